@@ -1,0 +1,6 @@
+reckon_library(adapters)
+target_link_libraries(reckon_adapters PUBLIC reckon_store)
+set_property(SOURCE cli/version.cc PROPERTY COMPILE_DEFINITIONS RECKON_VERSION="${PROJECT_VERSION}")
+
+add_executable(reckon cli/main.cc)
+target_link_libraries(reckon PRIVATE reckon_adapters)

@@ -1,0 +1,56 @@
+// Everything that a controller needs, and all that it may use.
+#pragma once
+
+#include <cstdint>
+#include <string_view>
+#include <vector>
+
+#include "core/api/key.h"
+#include "core/api/plan.h"
+#include "core/api/question.h"
+#include "core/api/view.h"
+
+namespace reckon {
+
+// Pure: no clock, randomness, I/O, global state or unordered iteration. An exception backs off this key alone.
+using Reducer = Plan (*)(const View& view, const Key& key);
+
+struct Reconciler {
+  Kind kind;
+  Reducer reduce;
+
+  // Empty: it runs for every object of the kind. Otherwise it runs for this one only, whether or not it exists.
+  std::string_view fixed_name = {};
+  std::string_view fixed_namespace_setting = {};  // Names the setting that holds that object's namespace.
+};
+
+enum class Watch : uint8_t {
+  kAll,           // Every object, from the controller's start.
+  kAllOnDemand,   // Every object, once a reducer reads one.
+  kAsRead,        // Only the names and selectors that reducers read. Right for Secrets.
+  kOtherCluster,  // As read, and only in other clusters: it needs no rights in ours.
+};
+
+// What a controller may do to a kind besides reading it.
+enum Rights : uint8_t { kReadOnly = 0, kMayCreate = 1, kMayPatch = 2, kMayPatchStatus = 4, kMayDelete = 8 };
+
+// Patterns are pointers in which a step `*` stands for every member or item.
+struct Use {
+  Kind kind;
+  Watch watch = Watch::kAll;
+  int rights = kReadOnly;
+  std::vector<std::string_view> sensitive = {};  // Masked in all output. A Secret's data always is.
+  std::vector<std::string_view> dropped = {};    // Removed on arrival: never seen by a reducer, never logged.
+};
+
+// It starts when the cluster serves the kind of any of its reconcilers, and stops when it serves none.
+struct Controller {
+  std::string_view name;
+  std::string_view summary;
+  std::vector<Reconciler> reconcilers;
+  std::vector<Use> uses;  // Its reconcilers' kinds too. A write beyond these rights is an error.
+  std::vector<QuestionType> questions = {};
+  bool emits_events = false;
+};
+
+}  // namespace reckon

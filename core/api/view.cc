@@ -1,0 +1,90 @@
+#include "core/api/view.h"
+
+#include <string>
+
+#include "core/base/text.h"
+#include "core/engine/pass.h"
+#include "core/value/pointer.h"
+
+namespace reckon {
+namespace {
+
+bool refers_to(const Value& reference, std::string_view group, std::string_view kind) {
+  return reference["kind"].str() == kind && group_of(reference["apiVersion"].str()) == group;
+}
+
+}  // namespace
+
+Value Object::at(std::string_view pointer) const {
+  if (!body_) return {};  // Its arrival wakes the reader anyway.
+  pass_->note_field(read_, pointer);
+  return body_.at(pointer);
+}
+
+Value Object::label(std::string_view key) const { return at(pointer_to("/metadata/labels", key)); }
+Value Object::annotation(std::string_view key) const { return at(pointer_to("/metadata/annotations", key)); }
+
+Value Object::condition(std::string_view type, std::string_view field) const {
+  const std::string item = pointer_to("/status/conditions", std::string("[type=").append(type).append("]"));
+  return at(field.empty() ? item : pointer_to(item, field));
+}
+
+Value Object::owner(const Kind& kind) const {
+  for (const Value& reference : at("/metadata/ownerReferences").items()) {
+    if (refers_to(reference, group_of(kind.api_version), kind.kind)) return reference;
+  }
+  return {};
+}
+
+Value Object::controller() const {
+  for (const Value& reference : at("/metadata/ownerReferences").items()) {
+    if (reference["controller"].is_true()) return reference;
+  }
+  return {};
+}
+
+bool Object::controlled_by(const Object& owner) const {
+  const Value reference = controller();
+  return reference && refers_to(reference, owner.key_.group(), owner.key_.kind()) &&
+         reference["name"].str() == owner.name();
+}
+
+Value Object::secret_data(std::string_view key) const {
+  const Value encoded = at(pointer_to("/data", key));
+  const std::optional<std::string> bytes = encoded ? base64_decode(encoded.str()) : std::nullopt;
+  return bytes ? Value(*bytes) : Value();
+}
+
+Object View::self() const { return pass_->self(); }
+
+Object View::get(const Kind& kind, std::string_view ns, std::string_view name) const {
+  return pass_->get({kind, ns, name}, kind.has_status, Pass::IfUnknown::kSuspend).value;
+}
+
+Attempt<Object> View::try_get(const Kind& kind, std::string_view ns, std::string_view name) const {
+  return pass_->get({kind, ns, name}, kind.has_status, Pass::IfUnknown::kGoOn);
+}
+
+std::vector<Object> View::list(const Kind& kind, std::string_view ns, std::string_view selector) const {
+  return pass_->list({kind, ns, ""}, selector, kind.has_status, Pass::IfUnknown::kSuspend).value;
+}
+
+Attempt<std::vector<Object>> View::try_list(const Kind& kind, std::string_view ns, std::string_view selector,
+                                            std::string_view cluster) const {
+  const Key scope(type_of(kind.api_version, kind.kind, cluster), kind.scope == Scope::kCluster ? "" : ns, "");
+  return pass_->list(scope, selector, kind.has_status, Pass::IfUnknown::kGoOn);
+}
+
+Value View::ask(const Key& question) const {
+  return pass_->get(question, false, Pass::IfUnknown::kSuspend).value.at("");
+}
+
+Attempt<Value> View::try_ask(const Key& question) const {
+  const Attempt<Object> answer = pass_->get(question, false, Pass::IfUnknown::kGoOn);
+  return {static_cast<Attempt<Value>::State>(answer.state), answer.value.at(""), answer.reason, answer.message};
+}
+
+Time View::now() const { return pass_->state().now(); }
+Value View::setting(std::string_view name) const { return pass_->state().settings().config[name]; }
+
+}  // namespace reckon

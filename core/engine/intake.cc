@@ -1,0 +1,191 @@
+#include "core/engine/intake.h"
+
+#include <algorithm>
+
+#include "core/engine/redact.h"
+#include "core/engine/refusal_text.h"
+#include "core/engine/write_memory.h"
+
+namespace reckon {
+namespace {
+
+constexpr size_t kMostGraves = 8192;
+
+const Value& uid_of(const Value& object) { return object.member("metadata").member("uid"); }
+const Value& version_of(const Value& object) { return object.member("metadata").member("resourceVersion"); }
+
+// Versions of one resource compare as integers of any length. Anything else cannot be called older.
+bool is_older(const Value& object, const Value& than) {
+  const std::string_view a = version_of(object).str();
+  const std::string_view b = version_of(than).str();
+  const auto is_number = [](std::string_view text) {
+    return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
+  };
+  return std::pair(a.size(), a) < std::pair(b.size(), b) && is_number(a) && is_number(b);
+}
+
+Key key_in(const Key& scope, const Value& object) {
+  const Value& metadata = object.member("metadata");
+  const Value& ns = metadata.member("namespace");
+  return {scope.type(), ns.is_string() ? ns : Value(""), metadata.member("name")};
+}
+
+// A delete answers with a Status, or with the object. Removing the last finalizer answers with a body never stored.
+bool reply_means_gone(const Write& write, const Value& reply) {
+  const Value metadata = reply["metadata"];
+  const bool terminating = !metadata["deletionTimestamp"].empty();
+  const bool held = !metadata["finalizers"].empty() || metadata["deletionGracePeriodSeconds"].integer() > 0 ||
+                    (write.key.kind() == kNamespace.kind && !reply.at("/spec/finalizers").empty());
+  if (write.verb == Verb::kDelete) return !terminating || !held;
+  return terminating && !held && write.body.at("/metadata/finalizers");
+}
+
+}  // namespace
+
+Value Intake::normalized(const Key& scope, Value object) const {
+  if (!object.member("kind"))
+    object = object.with_member("apiVersion", scope.api_version()).with_member("kind", scope.kind());
+  const Settings::KindInfo* kind = state().settings().find_kind(scope.type());
+  return kind != nullptr && kind->dropped ? drop_parts(object, kind->dropped) : object;
+}
+
+void Intake::see(const Source& source, Origin origin, const Value& object, Seq asked_after) {
+  const Key key = key_in(source.scope(), object);
+  if (key.name().empty()) return;
+  if (const auto grave = graves_.find(uid_of(object)); grave != graves_.end()) {
+    if (grave->second > asked_after) return;
+    graves_.erase(grave);  // A restored etcd has brought it back.
+  }
+  Value newest = object;
+  if (const ObjectState* known = state().objects().find(key)) {
+    const bool held = known->holders.contains(source.value());
+    const bool same_uid = uid_of(known->object) == uid_of(object);
+    if (known->seq > asked_after && is_older(object, known->object)) {
+      if (!same_uid) return;
+      newest = known->object;
+    }
+    if (held && newest == known->object) return;
+    if (!same_uid) lose(*known, source, origin, true);
+  }
+  recorder_.commit(ObjectSeen{key, source, origin, std::move(newest)});
+}
+
+void Intake::lose(const ObjectState& known, const Source& source, Origin origin, bool deleted,
+                  const Value& resource_version) {
+  const Value uid = uid_of(known.object);
+  recorder_.commit(ObjectGone{known.key, source, origin, deleted, resource_version});
+  if (deleted) bury(uid, state().last_seq());
+}
+
+void Intake::bury(const Value& uid, Seq seq) {
+  if (!uid) return;
+  if (graves_.try_emplace(uid, seq).second) grave_order_.push_back(uid);
+  if (grave_order_.size() <= kMostGraves) return;
+  graves_.erase(grave_order_.front());
+  grave_order_.pop_front();
+}
+
+void Intake::list_began(const Source& source) {
+  if (is_open(source)) lists_[source] = {state().last_seq(), {}};
+}
+
+void Intake::listed(const Source& source, const Value& object) {
+  const auto list = lists_.find(source);
+  if (list == lists_.end()) return;
+  list->second.uids.insert(uid_of(object));
+  see(source, Origin::kList, normalized(source.scope(), object), list->second.began);
+}
+
+void Intake::list_ended(const Source& source) {
+  const auto list = lists_.extract(source);
+  if (!list || !is_open(source)) return;
+  for (const ObjectState* known : state().objects().held_by(source)) {
+    if (known->seq <= list.mapped().began && !list.mapped().uids.contains(uid_of(known->object))) {
+      lose(*known, source, Origin::kList, source.selector().empty());
+    }
+  }
+  if (state().sources().phase(source) != SourcePhase::kSynced)
+    recorder_.commit(SourceChanged{source, SourceEvent::kSynced});
+}
+
+void Intake::changed(const Source& source, const Value& object) {
+  if (is_open(source)) see(source, Origin::kWatch, normalized(source.scope(), object), 0);
+}
+
+void Intake::deleted(const Source& source, const Value& object) {
+  if (!is_open(source)) return;
+  const bool certain = source.selector().empty();
+  const ObjectState* known = state().objects().find(key_in(source.scope(), object));
+  const bool ours = known != nullptr && uid_of(known->object) == uid_of(object);
+  if (ours && (certain || known->holders.contains(source.value()))) {
+    lose(*known, source, Origin::kWatch, certain, version_of(object));
+  } else if (certain) {
+    bury(uid_of(object), state().last_seq() + 1);  // Later than every request made so far.
+  }
+}
+
+void Intake::gap(const Source& source, std::string_view reason) {
+  if (state().sources().phase(source) == SourcePhase::kSynced)
+    recorder_.commit(SourceChanged{source, SourceEvent::kGap, reason});
+}
+
+void Intake::failed(const Source& source, std::string_view reason, std::string_view message) {
+  if (!is_open(source)) return;
+  lists_.erase(source);
+  const SourceState& current = *state().sources().find(source);
+  if (current.phase == SourcePhase::kFailed && current.reason.str() == reason && current.message.str() == message)
+    return;
+  if (reason == kNotServed) {
+    for (const ObjectState* known : state().objects().held_by(source)) lose(*known, source, Origin::kList, false);
+  }
+  recorder_.commit(SourceChanged{source, SourceEvent::kFailed, reason, message});
+}
+
+void Intake::take_reply(const WriteOutcome& outcome, const OpenWrite& sent, WriteFinished& finished) {
+  const Write& write = sent.write;
+  const Value reply = normalized(write.key, outcome.reply);
+  for (const Value& event : write.events.items()) {
+    std::optional<EventRequest> request =
+        aggregator_.record(finished.task.controller.str(), sent.base ? sent.base : reply, event, recorder_.now());
+    if (request) events_.push_back(std::move(*request));
+  }
+  if (reply_means_gone(write, reply)) {
+    const ObjectState* known = state().objects().find(write.key);
+    if (known != nullptr && uid_of(known->object) == write.uid) lose(*known, write.source, Origin::kReply, true);
+    return;
+  }
+  finished.resource_version = version_of(reply);
+  if (is_open(write.source)) see(write.source, Origin::kReply, reply, outcome.request.decision);
+  const ObjectState* known = state().objects().find(write.key);
+  if (write.verb == Verb::kDelete || known == nullptr || uid_of(known->object) != uid_of(reply)) return;
+  const Value memory = remember_reply(known->memory, sent, reply);
+  if (memory.unless_empty() != known->memory) finished.memory = memory;
+}
+
+void Intake::write_finished(const WriteOutcome& outcome) {
+  const WriteRequest& request = outcome.request;
+  const Write& write = request.write;
+  const TaskState* task = state().tasks().find(request.task);
+  if (task == nullptr || task->last_decision != request.decision) return;
+  const auto open = std::ranges::find(task->open_writes, write, &OpenWrite::write);
+  if (open == task->open_writes.end()) return;
+
+  WriteFinished finished{request.task, request.decision,   write.key, outcome.result, outcome.code,
+                         {},           outcome.retry_after};
+  if (outcome.result == WriteResult::kStored) {
+    take_reply(outcome, OpenWrite(*open), finished);
+  } else if (outcome.result != WriteResult::kDropped) {
+    finished.message = refusal_text(outcome, Redactor(state().settings()).has_secrets(write.key));
+  }
+  if (outcome.result == WriteResult::kConflict || outcome.result == WriteResult::kUnknown) {
+    const ObjectState* known = state().objects().find(write.key);
+    if (outcome.current && is_open(write.source)) {
+      see(write.source, Origin::kRead, normalized(write.key, outcome.current), request.decision);
+    } else if (!outcome.current && known != nullptr && uid_of(known->object) == write.uid) {
+      lose(*known, write.source, Origin::kRead, true);
+    }
+  }
+  recorder_.commit(std::move(finished));
+}
+
+}  // namespace reckon

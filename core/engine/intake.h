@@ -1,0 +1,62 @@
+#pragma once
+
+#include <deque>
+#include <unordered_map>
+#include <unordered_set>
+#include <vector>
+
+#include "core/engine/cluster_inputs.h"
+#include "core/engine/events.h"
+#include "core/engine/recorder.h"
+
+namespace reckon {
+
+// Turns a client's reports into records. It drops what is stale or already known, and finds what a list lacks, so the
+// log holds only news and the view never steps back. Its own state is lost at a restart, which lists everything again.
+class Intake : public ClusterInputs {
+ public:
+  explicit Intake(Recorder& recorder) : recorder_(recorder) {}
+
+  void list_began(const Source& source) override;
+  void listed(const Source& source, const Value& object) override;
+  void list_ended(const Source& source) override;
+  void changed(const Source& source, const Value& object) override;
+  void deleted(const Source& source, const Value& object) override;
+  void gap(const Source& source, std::string_view reason) override;
+  void failed(const Source& source, std::string_view reason, std::string_view message) override;
+  void write_finished(const WriteOutcome& outcome) override;
+
+  // The source was opened anew or closed: a list that began earlier no longer counts.
+  void abandon_list(const Source& source) { lists_.erase(source); }
+
+  std::vector<EventRequest> take_events() { return std::exchange(events_, {}); }
+
+ private:
+  struct List {
+    Seq began = 0;
+    std::unordered_set<Value, ValueHash> uids;
+  };
+
+  const State& state() const { return recorder_.state(); }
+  bool is_open(const Source& source) const { return state().sources().phase(source) != SourcePhase::kWanted; }
+  Value normalized(const Key& scope, Value object) const;
+
+  // What a request returned is the truth about all that happened before record `asked_after`. Events have 0.
+  void see(const Source& source, Origin origin, const Value& object, Seq asked_after);
+  void lose(const ObjectState& known, const Source& source, Origin origin, bool deleted,
+            const Value& resource_version = {});
+  void take_reply(const WriteOutcome& outcome, const OpenWrite& sent, WriteFinished& finished);
+  void bury(const Value& uid, Seq seq);
+
+  Recorder& recorder_;
+  std::unordered_map<Source, List, SourceHash> lists_;
+
+  // Recently deleted UIDs and when, so that a late event or reply cannot bring one back.
+  std::unordered_map<Value, Seq, ValueHash> graves_;
+  std::deque<Value> grave_order_;
+
+  EventAggregator aggregator_;
+  std::vector<EventRequest> events_;
+};
+
+}  // namespace reckon

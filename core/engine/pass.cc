@@ -1,0 +1,115 @@
+#include "core/engine/pass.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/api/selector.h"
+
+namespace reckon {
+
+template <typename T>
+std::optional<uint32_t> Pass::begin_read(const Key& key, const Value& selector, IfUnknown if_unknown,
+                                         Attempt<T>& attempt) {
+  // What a reducer reads after a made-up absence could open sources that it has no business with.
+  if (!suspended_on_.empty()) return std::nullopt;
+  auto noted =
+      std::ranges::find_if(reads_, [&](const Noted& n) { return n.read.key == key && n.read.selector == selector; });
+  if (noted == reads_.end()) {
+    reads_.reserve(8);
+    noted = reads_.insert(reads_.end(), {{key, selector}, state_.settings().source_for(key, selector), {}});
+  }
+  noted->read.handles_unknown |= if_unknown == IfUnknown::kGoOn;
+
+  const SourceState* source = state_.sources().find(noted->source);
+  if (source != nullptr && source->phase == SourcePhase::kSynced) {
+    attempt.state = Attempt<T>::State::kKnown;
+    return static_cast<uint32_t>(noted - reads_.begin());
+  }
+  noted->read.unknown = true;
+  if (source != nullptr && source->phase == SourcePhase::kFailed) {
+    attempt = {Attempt<T>::State::kFailed, {}, source->reason, source->message};
+  }
+  if (if_unknown == IfUnknown::kSuspend) {
+    suspended_on_ = noted->source.to_string();
+    if (attempt.failed()) suspended_on_ += fmt::format(", which fails: {}", attempt.message.str());
+  }
+  return std::nullopt;
+}
+
+Object Pass::make_object(const Key& key, const Value& body, uint32_t read, bool has_status) {
+  Object object;
+  object.pass_ = this;
+  object.read_ = read;
+  object.has_status_ = has_status;
+  object.key_ = key;
+  object.body_ = body;
+  return object;
+}
+
+Attempt<Object> Pass::get(const Key& key, bool has_status, IfUnknown if_unknown) {
+  Attempt<Object> attempt;
+  attempt.value.key_ = key;
+  if (key.name_value().empty()) {
+    attempt.state = Attempt<Object>::State::kKnown;
+  } else if (const std::optional<uint32_t> read = begin_read(key, {}, if_unknown, attempt)) {
+    const auto imagined = overlay_.find(key);
+    attempt.value = make_object(key, imagined != overlay_.end() ? imagined->second : state_.objects().object(key),
+                                *read, has_status);
+  }
+  return attempt;
+}
+
+Attempt<std::vector<Object>> Pass::list(const Key& scope, std::string_view selector, bool has_status,
+                                        IfUnknown if_unknown) {
+  Attempt<std::vector<Object>> attempt;
+  const std::optional<uint32_t> read = begin_read(scope, selector, if_unknown, attempt);
+  if (!read) return attempt;
+  const auto consider = [&](const Key& key, const Value& body) {
+    if (body && selector_matches(selector, body.member("metadata").member("labels"))) {
+      attempt.value.push_back(make_object(key, body, *read, has_status));
+    }
+  };
+  for (const ObjectState* stored : state_.objects().in(scope)) {
+    if (!overlay_.contains(stored->key)) consider(stored->key, stored->object);
+  }
+  for (const auto& [key, body] : overlay_) {
+    if (key.type() == scope.type() && (scope.ns().empty() || key.ns() == scope.ns())) consider(key, body);
+  }
+  if (!overlay_.empty())
+    std::ranges::sort(attempt.value, [](const Object& a, const Object& b) { return a.key() < b.key(); });
+  return attempt;
+}
+
+void Pass::note_field(uint32_t read, std::string_view pointer) {
+  std::vector<Value>& fields = reads_[read].fields;
+  fields.reserve(16);
+  if (Value field(pointer); std::ranges::find(fields, field) == fields.end()) fields.push_back(std::move(field));
+}
+
+const Refusal* Pass::refusal_of(const Write& write) const {
+  const auto found = std::ranges::find_if(task_.refusals, [&](const Refusal& refusal) {
+    return refusal.write.key == write.key && refusal.write.verb == write.verb && refusal.write.body == write.body;
+  });
+  return found == task_.refusals.end() ? nullptr : &*found;
+}
+
+std::vector<Read> Pass::reads() const {
+  std::vector<Read> reads;
+  reads.reserve(reads_.size());
+  for (const Noted& noted : reads_) {
+    reads.push_back(noted.read);
+    reads.back().fields = Value::array(noted.fields);
+  }
+  if (suspended_on_.empty()) return reads;
+  // It will get further soon. Until then, keep what it read before, or those sources and answers would be dropped.
+  for (const Read& earlier : task_.reads) {
+    const auto same = [&](const Read& read) { return read.key == earlier.key && read.selector == earlier.selector; };
+    const bool superseded = earlier.key.is_question() && earlier.unknown;
+    if (!superseded && std::ranges::none_of(reads, same))
+      reads.push_back({earlier.key, earlier.selector, Value::array()});
+  }
+  return reads;
+}
+
+}  // namespace reckon

@@ -1,0 +1,173 @@
+#include "core/engine/redact.h"
+
+#include <algorithm>
+
+#include "core/value/pointer.h"
+
+namespace reckon {
+namespace {
+
+constexpr std::string_view kLastApplied = "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
+constexpr std::string_view kSecretMember = "/secret";
+constexpr std::string_view kMaskedAndChanged = "<masked, changed>";
+
+}  // namespace
+
+Value replace_parts(const Value& value, std::string_view pattern, FunctionRef<Value(const Value&)> replace) {
+  if (!value || value.is_null()) return value;
+  if (pattern.empty()) return replace(value);
+  const std::string_view step = pop_step(pattern);
+  const auto inside = [&](const Value& child) { return replace_parts(child, pattern, replace); };
+  if (value.is_array()) {
+    // Every item that fits, since a list may hold one name twice.
+    std::vector<Value> items;
+    for (const Value& item : value.items()) {
+      const bool fits =
+          picks_item(step) ? item_index(Value::array({item}), step) == 0 : step == std::to_string(items.size());
+      items.push_back(step == "*" || fits ? inside(item) : item);
+    }
+    return Value::array(items);
+  }
+  if (step != "*") {
+    const Value& child = step_into(value, step);
+    return child ? value.with_member(unescape_step(step), inside(child)) : value;
+  }
+  if (!value.is_object()) return replace(value);  // Malformed, but it stands where secrets do.
+  std::vector<Value::Member> members;
+  for (const auto& [key, member] : value.members()) members.push_back({key, inside(member)});
+  return Value::object(members);
+}
+
+Value drop_parts(const Value& object, const Value& patterns) {
+  Value rest = object.without(kLastApplied);
+  for (const Value& pattern : patterns.items())
+    rest = replace_parts(rest, pattern.str(), [](const Value&) { return Value(); });
+  return rest;
+}
+
+Redactor::Redactor(const Settings& settings, Replace replace)
+    : secret_config_keys_(settings.secret_config_keys), replace_(std::move(replace)) {
+  if (!replace_) replace_ = [](const Value&) { return Value(kMasked); };
+  add("", kSecret.kind, "/data/*");
+  add("", kSecret.kind, "/stringData/*");
+  for (const Settings::KindInfo& kind : settings.kinds) {
+    const Key key(kind.type, {}, {});
+    for (const Value& pattern : kind.sensitive.items()) add(key.group(), key.kind(), pattern.str());
+  }
+}
+
+Redactor Redactor::none() { return {}; }
+
+void Redactor::add(std::string_view group, std::string_view kind, std::string_view pattern) {
+  const auto same = [&](const Rule& rule) {
+    return rule.group == group && rule.kind == kind && rule.pattern == pattern;
+  };
+  if (std::ranges::none_of(rules_, same))
+    rules_.push_back({std::string(group), std::string(kind), std::string(pattern)});
+}
+
+bool Redactor::has_secrets(const Key& key) const {
+  return std::ranges::any_of(rules_, [&](const Rule& rule) { return rule.applies_to(key); });
+}
+
+Value Redactor::hide(const Key& key, Value object, FunctionRef<Value(const Value&)> replace) const {
+  if (!replace_) return object;
+  if (key.is_question()) return replace_parts(object, kSecretMember, replace);
+  if (!has_secrets(key)) return object;
+  for (const Rule& rule : rules_) {
+    if (rule.applies_to(key)) object = replace_parts(object, rule.pattern, replace);
+  }
+  return replace_parts(object, kLastApplied, replace);
+}
+
+Value Redactor::object(const Key& key, const Value& object) const { return hide(key, object, replace_); }
+
+Key Redactor::key(const Key& key) const {
+  return key.is_question() ? Key(key.type(), key.ns_value(), object(key, key.name_value())) : key;
+}
+
+Source Redactor::source(const Source& source) const {
+  return source.is_question() ? Source(key(source.scope())) : source;
+}
+
+Write Redactor::write(Write write) const {
+  write.body = object(write.key, write.body);
+  return write;
+}
+
+Value Redactor::config(Value config, const Value& secret_keys) const {
+  for (const Value& name : secret_keys.items()) config = replace_parts(config, pointer_to("", name.str()), replace_);
+  return config;
+}
+
+Value Redactor::settings(const Value& settings) const {
+  return settings.with_member("config", config(settings["config"], settings["secretConfigKeys"]));
+}
+
+Value Redactor::memory(const Key& key, const Value& memory) const {
+  return replace_parts(memory, "/*", [&](const Value& patch) { return object(key, patch); });
+}
+
+void Redactor::hide_reads(Trigger& trigger, std::vector<Read>& reads) const {
+  trigger.key = key(trigger.key);
+  for (Read& read : reads) read.key = key(read.key);
+}
+
+Record Redactor::record(Record record) const {
+  if (!replace_) return record;
+  std::visit(Overloaded{[&](Started& started) { started.settings = settings(started.settings); },
+                        [&](Configured& changed) { changed.config = config(changed.config, secret_config_keys_); },
+                        [&](SourceChanged& changed) { changed.source = source(changed.source); },
+                        [&](ObjectSeen& seen) { seen.object = object(seen.key, seen.object); },
+                        [&](Answered& given) { given = {key(given.question), object(given.question, given.answer)}; },
+                        [&](WriteFinished& outcome) { outcome.memory = memory(outcome.key, outcome.memory); },
+                        [&](Decision& decision) {
+                          hide_reads(decision.trigger, decision.reads);
+                          for (Write& sent : decision.writes) sent = write(sent);
+                        },
+                        [](const TurnBegan&) {}, [](const LeadershipChanged&) {}, [](const ObjectGone&) {},
+                        [](const TimerFired&) {}, [](const Noted&) {}},
+             record.body);
+  return record;
+}
+
+SnapshotItem Redactor::item(SnapshotItem item) const {
+  if (!replace_) return item;
+  std::visit(Overloaded{[&](SnapshotHead& head) { head.settings = settings(head.settings); },
+                        [&](SourceState& state) { state.source = source(state.source); },
+                        [&](ObjectState& state) {
+                          state.object = object(state.key, state.object);
+                          state.memory = memory(state.key, state.memory);
+                          state.key = key(state.key);
+                          if (state.key.is_question()) state.holders = Value::array({Source(state.key).value()});
+                        },
+                        [&](TaskState& task) {
+                          hide_reads(task.trigger, task.reads);
+                          for (OpenWrite& open : task.open_writes)
+                            open = {write(open.write), object(open.write.key, open.base)};
+                          for (Refusal& refusal : task.refusals) refusal.write = write(refusal.write);
+                        }},
+             item);
+  return item;
+}
+
+std::vector<Difference> Redactor::differences(const Key& key, const Value& before, const Value& after) const {
+  // Number the distinct secrets, compare by number, and then hide the numbers too.
+  constexpr std::string_view kStandIn = "\x01secret ";
+  std::vector<Value> secrets;
+  const auto number = [&](const Value& secret) {
+    if (std::ranges::find(secrets, secret) == secrets.end()) secrets.push_back(secret);
+    return Value(std::string(kStandIn) + std::to_string(std::ranges::find(secrets, secret) - secrets.begin()));
+  };
+  std::vector<Difference> found = diff(hide(key, before, number), hide(key, after, number));
+  const Value shown_before = object(key, before);
+  const Value shown_after = object(key, after);
+  for (Difference& difference : found) {
+    const bool replaced = difference.before.str().starts_with(kStandIn) && difference.after.str().starts_with(kStandIn);
+    difference.before = shown_before.at(difference.pointer);
+    difference.after = replaced ? Value(kMaskedAndChanged) : shown_after.at(difference.pointer);
+  }
+  return found;
+}
+
+}  // namespace reckon

@@ -1,0 +1,17 @@
+#include "core/engine/source.h"
+
+#include <fmt/core.h>
+
+namespace reckon {
+
+std::string Source::to_string() const {
+  const Key key = scope();
+  if (key.is_question() || !key.name().empty()) return key.to_string();
+  std::string text = fmt::format("{} ({})", key.kind(), key.api_version());
+  if (!key.ns().empty()) text += fmt::format(" in {}", key.ns());
+  if (!selector().empty()) text += fmt::format(" with {}", selector());
+  if (!key.cluster().empty()) text += fmt::format(" in the cluster behind Secret {}", key.cluster());
+  return text;
+}
+
+}  // namespace reckon

@@ -1,0 +1,19 @@
+find_package(GTest REQUIRED)
+
+# Tests are never optimised: compiling them would take longer than running them.
+add_compile_options(${RECKON_WARNINGS} -Wno-missing-field-initializers -O0)
+
+file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
+add_library(reckon_test_support STATIC ${support_sources})
+target_link_libraries(reckon_test_support PUBLIC reckon_core GTest::gmock)
+
+# One binary for each folder: FOLDER_tests.
+function(reckon_tests folder)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cc)
+  add_executable(${folder}_tests ${sources})
+  target_link_libraries(${folder}_tests PRIVATE ${ARGN} reckon_test_support GTest::gmock_main)
+  target_precompile_headers(${folder}_tests PRIVATE <gmock/gmock.h>)
+  add_test(NAME ${folder} COMMAND ${folder}_tests --gtest_brief=1 WORKING_DIRECTORY ${PROJECT_SOURCE_DIR})
+endfunction()
+
+reckon_tests(core reckon_core)
