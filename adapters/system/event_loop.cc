@@ -1,0 +1,97 @@
+#include "adapters/system/event_loop.h"
+
+#include <sys/epoll.h>
+#include <sys/eventfd.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cerrno>
+#include <csignal>
+#include <system_error>
+
+#include "adapters/system/clock.h"
+
+namespace reckon {
+namespace {
+
+int checked(int result, const char* action) {
+  if (result < 0) throw std::system_error(errno, std::generic_category(), action);
+  return result;
+}
+
+}  // namespace
+
+EventLoop::EventLoop()
+    : epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "cannot make an event loop")),
+      wakeup_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an event loop")) {
+  watch(wakeup_.get(), {.read = true}, [this](Readiness) { run_posted(); });
+}
+
+Duration EventLoop::now() const { return steady_time(); }
+Time EventLoop::wall() const { return wall_time(); }
+
+void EventLoop::post(std::function<void()> task) {
+  std::unique_lock lock(posted_mutex_);
+  posted_.push_back(std::move(task));
+  const bool first = posted_.size() == 1;
+  lock.unlock();
+  if (first) eventfd_write(wakeup_.get(), 1);
+}
+
+void EventLoop::run_posted() {
+  eventfd_t count = 0;
+  eventfd_read(wakeup_.get(), &count);
+  std::unique_lock lock(posted_mutex_);
+  const std::vector<std::function<void()>> tasks = std::exchange(posted_, {});
+  lock.unlock();
+  for (const auto& task : tasks) task();
+}
+
+void EventLoop::watch(int fd, Readiness wanted, std::function<void(Readiness)> ready) {
+  epoll_event event{(wanted.read ? EPOLLIN : 0U) | (wanted.write ? EPOLLOUT : 0U), {.fd = fd}};
+  const bool added = watched_.insert_or_assign(fd, std::move(ready)).second;
+  // The kernel forgets a descriptor that was closed, and its number may have been given out again.
+  if (!added && epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, fd, &event) == 0) return;
+  checked(epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event), "cannot watch a socket");
+}
+
+void EventLoop::unwatch(int fd) {
+  if (watched_.erase(fd) > 0) epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, fd, nullptr);
+}
+
+void EventLoop::on_stop_signal(std::function<void()> handler) {
+  static_cast<void>(std::signal(SIGPIPE, SIG_IGN));
+  sigset_t stops;
+  sigemptyset(&stops);
+  sigaddset(&stops, SIGINT);
+  sigaddset(&stops, SIGTERM);
+  pthread_sigmask(SIG_BLOCK, &stops, nullptr);
+  if (!signals_)
+    signals_ = Descriptor(checked(signalfd(-1, &stops, SFD_CLOEXEC | SFD_NONBLOCK), "cannot take signals"));
+  watch(signals_.get(), {.read = true}, [this, handler = std::move(handler)](Readiness) {
+    signalfd_siginfo signal{};
+    if (read(signals_.get(), &signal, sizeof signal) > 0) handler();
+  });
+}
+
+void EventLoop::run_until(FunctionRef<bool()> done) {
+  std::array<epoll_event, 64> events{};
+  while (!done()) {
+    const Duration deadline = next_deadline();
+    const Duration wait = deadline < 0 ? kHour : std::clamp<Duration>(deadline - now(), 0, kHour);
+    const int count = epoll_wait(epoll_.get(), events.data(), events.size(),
+                                 static_cast<int>((wait + kMillisecond - 1) / kMillisecond));
+    if (errno != EINTR) checked(count, "cannot wait for events");
+    for (int i = 0; i < count; ++i) {
+      const auto found = watched_.find(events[i].data.fd);
+      if (found == watched_.end()) continue;
+      const std::function<void(Readiness)> ready = found->second;  // It may unwatch itself.
+      ready({(events[i].events & ~EPOLLOUT) != 0, (events[i].events & EPOLLOUT) != 0});
+    }
+    run_due_timers();
+  }
+}
+
+}  // namespace reckon

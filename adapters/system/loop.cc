@@ -1,0 +1,33 @@
+#include "adapters/system/loop.h"
+
+#include <algorithm>
+
+namespace reckon {
+
+void Loop::run_due_timers() {
+  const Duration time = now();
+  const uint64_t newest = timers_started_;
+  while (!timers_.empty()) {
+    const auto [slot, timer] = *timers_.begin();
+    if (slot.first > time || slot.second > newest) return;
+    timer->stop();
+    const std::function<void()> action = timer->action_;
+    action();
+  }
+}
+
+void Timer::start(Duration delay) {
+  stop();
+  slot_ = {loop_.now() + std::max<Duration>(delay, 0), ++loop_.timers_started_};
+  loop_.timers_.emplace(slot_, this);
+}
+
+void Timer::start_within(Duration delay) {
+  if (!running() || slot_.first > loop_.now() + delay) start(delay);
+}
+
+void Timer::stop() {
+  if (running()) loop_.timers_.erase(std::exchange(slot_, {}));
+}
+
+}  // namespace reckon
