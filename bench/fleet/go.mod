@@ -1,0 +1,3 @@
+module reckon/bench/fleet
+
+go 1.26.0
