@@ -7,7 +7,9 @@ include(cmake/toolchain.cmake)
 
 # Each folder is one library, and depends only on those before it.
 add_subdirectory(core)
+add_subdirectory(schemas)
 add_subdirectory(store)
+add_subdirectory(replay)
 add_subdirectory(adapters)
 
 if(RECKON_TESTS)

@@ -1,5 +1,5 @@
 reckon_library(adapters)
-target_link_libraries(reckon_adapters PUBLIC reckon_store)
+target_link_libraries(reckon_adapters PUBLIC reckon_replay)
 set_property(SOURCE cli/version.cc PROPERTY COMPILE_DEFINITIONS RECKON_VERSION="${PROJECT_VERSION}")
 
 add_executable(reckon cli/main.cc)

@@ -5,7 +5,7 @@ add_compile_options(${RECKON_WARNINGS} -Wno-missing-field-initializers -O0)
 
 file(GLOB support_sources CONFIGURE_DEPENDS support/*.cc)
 add_library(reckon_test_support STATIC ${support_sources})
-target_link_libraries(reckon_test_support PUBLIC reckon_core GTest::gmock)
+target_link_libraries(reckon_test_support PUBLIC reckon_store GTest::gmock)
 
 # One binary for each folder: FOLDER_tests.
 function(reckon_tests folder)
@@ -17,3 +17,4 @@ function(reckon_tests folder)
 endfunction()
 
 reckon_tests(core reckon_core)
+reckon_tests(store reckon_store)

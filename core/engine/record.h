@@ -163,6 +163,7 @@ struct Decision {
   Time timer = 0;
   Value waits_for;
   Value error;
+  Value gauges;            // For metrics. They stand until the task's next decision that is not suspended.
   bool suspended = false;  // It read something unknown.
   bool blocked = false;    // A refused write awaits its retry.
   bool shadow = false;     // The writes are the net difference that it would make. None is sent.

@@ -120,6 +120,7 @@ void Scheduler::decided(TaskState& task, const Decision& decision, const std::ve
   task.trigger = {};
   task.last_decision = seq;
   task.waits_for = decision.waits_for;
+  if (!decision.suspended) task.gauges = decision.gauges;
   set_timers(task, decision.timer, task.retry_at);
   if (!decision.shadow && !decision.writes.empty()) {
     for (size_t i = 0; i < decision.writes.size(); ++i) task.open_writes.push_back({decision.writes[i], bases[i]});

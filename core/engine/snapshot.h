@@ -69,6 +69,7 @@ struct TaskState {
   Time timer = 0;
   Time retry_at = 0;
   Value waits_for;
+  Value gauges;
   uint16_t failures = 0;
   uint16_t write_streak = 0;  // Decisions in a row that wrote.
   Lane lane = Lane::kPrompt;

@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
 #include "core/value/json.h"
-#include "tests/core/engine/widget.h"
+#include "tests/support/widget.h"
 
 namespace reckon {
 namespace {

@@ -1,0 +1,41 @@
+#include "adapters/cli/source_flags.h"
+
+#include <fmt/core.h>
+
+#include "adapters/system/clock.h"
+#include "store/data_directory.h"
+
+namespace reckon {
+
+Result<LogReader> open_source(const Arguments& arguments) {
+  const std::string& path = arguments.operands.at(0);
+  const Result<LogStorage> storage = open_data_directory(path, arguments.text(kSourceKeyFlag.name), Access::kRead);
+  RECKON_TRY(storage);
+  Result<LogReader> log = LogReader::open(*storage);
+  if (!log) return fail(path, log.error());
+  return log;
+}
+
+Result<When> when_flag(const Arguments& arguments, const Flag& flag) {
+  if (!arguments.has(flag.name)) return When();
+  Result<When> when = parse_when(arguments.text(flag.name), wall_time());
+  if (!when) return fail(fmt::format("--{}", flag.name), when.error());
+  return when;
+}
+
+Result<Period> period_flags(const Arguments& arguments) {
+  const Result<When> from = when_flag(arguments, kFromFlag);
+  RECKON_TRY(from);
+  const Result<When> to = when_flag(arguments, kToFlag);
+  RECKON_TRY(to);
+  if ((to->seq && from->seq > to->seq) || (to->time && from->time > to->time)) return fail("--from is later than --to; swap them");
+  return Period{*from, *to};
+}
+
+Redactor redactor_for(const Arguments& arguments, Settings settings) {
+  if (arguments.on(kShowSecretsFlag.name)) return Redactor::none();
+  settings.add_kinds_of(arguments.controllers);
+  return Redactor(settings);
+}
+
+}  // namespace reckon

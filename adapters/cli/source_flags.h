@@ -1,0 +1,25 @@
+// What the commands that read a SOURCE share.
+#pragma once
+
+#include "adapters/cli/command.h"
+#include "core/engine/redact.h"
+#include "replay/history.h"
+
+namespace reckon {
+
+constexpr Flag kSourceKeyFlag{"key-file", "FILE", "The key that sealed the log (default $XDG_CONFIG_HOME/reckon/key)"};
+constexpr Flag kShowSecretsFlag{"show-secrets", "", "Print sensitive values instead of masking them"};
+constexpr Flag kAtFlag{"at", "WHEN", "A record's number, an RFC 3339 time, or an age such as 10m (default: the end)"};
+constexpr Flag kFromFlag{"from", "WHEN", "Start here: a record's number, an RFC 3339 time, or an age such as 10m"};
+constexpr Flag kToFlag{"to", "WHEN", "Stop here"};
+
+// The first operand.
+Result<LogReader> open_source(const Arguments& arguments);
+
+Result<When> when_flag(const Arguments& arguments, const Flag& flag);
+Result<Period> period_flags(const Arguments& arguments);
+
+// Hides what the log's settings and this build's controllers call sensitive, unless --show-secrets is given.
+Redactor redactor_for(const Arguments& arguments, Settings settings);
+
+}  // namespace reckon

@@ -1,0 +1,48 @@
+#pragma once
+
+#include <cstdint>
+#include <memory>
+
+#include "core/engine/record.h"
+#include "store/blocks.h"
+
+namespace reckon {
+
+// Inline, every call returns when its work is done: for imports, tests and the simulator.
+enum class Threading : bool { kInline, kBackground };
+
+// Carries blocks to the disk in order, on a thread of its own, so that sockets never wait for a sync.
+// Syncs that pile up become one. After an error it does nothing more, and durable() stays where it is.
+class Committer {
+ public:
+  struct Step {
+    enum class Action : uint8_t { kPut, kSync, kCut, kTrim };
+
+    Action action;
+    Seq seq = 0;  // A sync makes records up to here durable; a trim keeps segments from here.
+    Block block = {};
+  };
+
+  Committer(std::shared_ptr<Blocks> blocks, Seq durable, Threading threading);
+  Committer(const Committer&) = delete;
+  Committer& operator=(const Committer&) = delete;
+  ~Committer();  // Finishes what was submitted.
+
+  // Blocks only while a slow disk is many megabytes behind.
+  void submit(Step step);
+  Result<void> drain();
+
+  Seq durable() const;
+  bool busy() const;
+  Result<void> status() const;
+
+  // An eventfd that becomes readable when a sync ends or a step fails.
+  int progress_fd() const;
+  void clear_progress() const;
+
+ private:
+  struct Shared;
+  std::unique_ptr<Shared> shared_;
+};
+
+}  // namespace reckon

@@ -1,0 +1,74 @@
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "core/engine/state.h"
+#include "store/compression.h"
+#include "store/segment.h"
+#include "store/value_codec.h"
+
+namespace reckon {
+
+// Walks the records from the start of a segment to the end of the log, folding them as it goes.
+// Errors are kCorrupt and name the first record that cannot be read; the cursor is useless after one.
+class LogCursor {
+ public:
+  // Folds the previous record into state() and returns the next, or null at the end. It lives until the next call.
+  Result<const Record*> next();
+
+  // As it is before the record that next() last returned; at the end, after all of them.
+  const State& state() const { return state_; }
+  State take_state() { return std::move(state_); }
+
+  uint64_t record_bytes_read() const { return record_bytes_; }
+
+ private:
+  friend class LogReader;
+
+  LogCursor(LogStorage storage, std::vector<Segment> segments)
+      : storage_(std::move(storage)), segments_(std::move(segments)) {}
+  Result<void> restore_snapshot();
+  Result<bool> load_records();
+  void load(const Block& block);
+
+  LogStorage storage_;
+  std::vector<Segment> segments_;  // From the one that it began in.
+  size_t segment_ = 0;
+  State state_;
+  std::optional<Record> record_;
+  Decompressor decompressor_;
+  ValueDecoder values_;
+  std::string entries_;
+  size_t position_ = 0;
+  uint64_t record_bytes_ = 0;
+};
+
+// A log as it was when it was opened. Finding a moment or an object costs one segment, however long the log is.
+class LogReader {
+ public:
+  static Result<LogReader> open(LogStorage storage);
+
+  // Oldest first; none if nothing was ever written. If the first starts after record 1, retention has trimmed the log.
+  const std::vector<Segment>& segments() const { return segments_; }
+
+  // The index of the last segment that starts at or before this record or time, else 0.
+  size_t segment_at_seq(Seq seq) const;
+  size_t segment_at_time(Time time) const;
+
+  // False only if no record of the segment is about this object, in any API version: see for_each_subject().
+  Result<bool> may_mention(size_t segment, const Key& key) const;
+
+  // Its state starts as the segment's snapshot. On an empty log it is at the end at once.
+  Result<LogCursor> read_from(size_t segment) const;
+
+  const LogStorage& storage() const { return storage_; }
+
+ private:
+  explicit LogReader(LogStorage storage) : storage_(std::move(storage)) {}
+
+  LogStorage storage_;
+  std::vector<Segment> segments_;
+};
+
+}  // namespace reckon

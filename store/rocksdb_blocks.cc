@@ -1,0 +1,124 @@
+#include <rocksdb/convenience.h>
+#include <rocksdb/db.h>
+#include <rocksdb/table.h>
+#include <sys/resource.h>
+
+#include <algorithm>
+
+#include "store/blocks.h"
+
+namespace reckon {
+namespace {
+
+constexpr int kMostOpenAttempts = 20;
+
+// RocksDB's own log would grow beside ours and say nothing that a status does not.
+class SilentLogger : public rocksdb::Logger {
+ public:
+  using rocksdb::Logger::Logv;
+  void Logv(const char* /*format*/, va_list /*arguments*/) override {}
+};
+
+// Keys only grow and blocks are already compressed, so files never overlap and compaction only moves them.
+rocksdb::Options options_for(Access access) {
+  rocksdb::Options options;
+  options.create_if_missing = access == Access::kWrite;
+  options.compression = rocksdb::kNoCompression;
+  options.write_buffer_size = size_t{2} << 20;
+  options.arena_block_size = size_t{256} << 10;
+  options.level0_file_num_compaction_trigger = 1;  // Only files below level 0 can be dropped whole.
+  options.max_bytes_for_level_base = uint64_t{1} << 40;
+  options.max_manifest_file_size = uint64_t{1} << 20;
+  options.allow_fallocate = false;
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  options.info_log = std::make_shared<SilentLogger>();
+  options.stats_dump_period_sec = 0;
+  options.stats_persist_period_sec = 0;
+  options.skip_stats_update_on_db_open = true;
+  options.max_file_opening_threads = 1;
+  options.max_open_files =
+      access == Access::kWrite ? 32 : -1;  // A reader holds every file, so retention cannot take one.
+  rocksdb::BlockBasedTableOptions table;
+  table.no_block_cache = true;
+  table.block_size = size_t{32} << 10;
+  options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
+  return options;
+}
+
+Result<void> checked(const rocksdb::Status& status) {
+  if (status.ok()) return {};
+  if (status.IsNoSpace()) return fail("the disk is full", ErrorCode::kNoSpace);
+  return fail("RocksDB: " + status.ToString(), status.IsCorruption() ? ErrorCode::kCorrupt : ErrorCode::kFailed);
+}
+
+class RocksDbBlocks : public Blocks {
+ public:
+  explicit RocksDbBlocks(std::unique_ptr<rocksdb::DB> db) : db_(std::move(db)) {}
+
+  Result<std::optional<Block>> next(const BlockKey& from) override {
+    if (!iterator_) iterator_.reset(db_->NewIterator({}));
+    const std::string target = from.bytes();
+    const auto is_behind = [&] { return iterator_->Valid() && iterator_->key().compare(target) < 0; };
+    const bool may_step = is_behind();
+    if (may_step) iterator_->Next();
+    if (!may_step || is_behind()) iterator_->Seek(target);
+    RECKON_TRY(checked(iterator_->status()));
+    if (!iterator_->Valid()) return std::nullopt;
+    const std::optional<BlockKey> key = BlockKey::from_bytes(iterator_->key().ToStringView());
+    if (!key) return fail("the database holds a key that is not a block's", ErrorCode::kCorrupt);
+    return Block{*key, iterator_->value().ToString()};
+  }
+
+  Result<void> put(const BlockKey& key, std::string_view bytes) override {
+    iterator_.reset();  // It would pin old files, and miss this block.
+    return checked(db_->Put({}, key.bytes(), {bytes.data(), bytes.size()}));
+  }
+
+  Result<void> sync() override { return checked(db_->SyncWAL()); }
+  Result<void> cut() override { return checked(db_->Flush({})); }
+
+  // A range tombstone would overlap every file and have them all rewritten.
+  Result<void> trim(uint64_t first_kept) override {
+    const std::string bytes = BlockKey{first_kept}.bytes();
+    const rocksdb::Slice end(bytes);
+    return checked(rocksdb::DeleteFilesInRange(db_.get(), db_->DefaultColumnFamily(), nullptr, &end, false));
+  }
+
+ private:
+  std::unique_ptr<rocksdb::DB> db_;
+  std::unique_ptr<rocksdb::Iterator> iterator_;
+};
+
+std::vector<std::string> files_in(const std::string& path) {
+  std::vector<std::string> names;
+  if (rocksdb::Env::Default()->GetChildren(path, &names).ok()) std::ranges::sort(names);
+  return names;
+}
+
+void allow_many_files() {
+  rlimit limit{};
+  if (getrlimit(RLIMIT_NOFILE, &limit) != 0) return;
+  limit.rlim_cur = limit.rlim_max;
+  setrlimit(RLIMIT_NOFILE, &limit);
+}
+
+}  // namespace
+
+Result<std::shared_ptr<Blocks>> open_rocksdb_blocks(const std::string& path, Access access) {
+  const rocksdb::Options options = options_for(access);
+  if (access == Access::kRead) allow_many_files();
+  for (int attempt = 0; attempt < kMostOpenAttempts; ++attempt) {
+    const std::vector<std::string> before = files_in(path);
+    rocksdb::DB* opened = nullptr;
+    const rocksdb::Status status = access == Access::kWrite ? rocksdb::DB::Open(options, path, &opened)
+                                                            : rocksdb::DB::OpenForReadOnly(options, path, &opened);
+    std::unique_ptr<rocksdb::DB> db(opened);
+    // A writer that replaced a file meanwhile may have hidden blocks from us.
+    if (access == Access::kRead && files_in(path) != before) continue;
+    RECKON_TRY(checked(status));
+    return std::make_shared<RocksDbBlocks>(std::move(db));
+  }
+  return fail("its files keep changing while they are being opened; try again");
+}
+
+}  // namespace reckon

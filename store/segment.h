@@ -1,0 +1,42 @@
+// What the log's writer and reader agree on.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <vector>
+
+#include "core/base/function_ref.h"
+#include "core/engine/record.h"
+#include "store/blocks.h"
+#include "store/seal.h"
+
+namespace reckon {
+
+// A log, wherever it is kept.
+struct LogStorage {
+  std::shared_ptr<Blocks> blocks;
+  Seal seal;
+};
+
+// An empty one, under a throwaway key.
+LogStorage memory_log();
+
+// A snapshot and the records up to the next one. It can be read without any other.
+struct Segment {
+  Seq first_seq = 0;
+  Time start_time = 0;
+  uint64_t snapshot_blocks = 0;
+  uint64_t snapshot_bytes = 0;
+  uint64_t bytes = 0;  // In all; 0 for the newest, which is still growing.
+};
+
+// The first byte of a snapshot or record block, before the compressed entries.
+enum BlockFlags : uint8_t { kNewStream = 1, kNewValueTable = 2 };
+
+// The objects that a record is about; not those that a decision merely read.
+void for_each_subject(const Record& record, FunctionRef<void(const Key&)> visit);
+
+// What a segment's index holds for an object. It leaves out the API version, so that all versions are found together.
+uint32_t index_hash(const Key& key);
+
+}  // namespace reckon

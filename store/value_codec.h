@@ -1,0 +1,74 @@
+// JSON values as the log stores them: a table in which each distinct subtree stands once, and deltas.
+// docs/log-format.md gives the bytes.
+#pragma once
+
+#include <cstdint>
+#include <stdexcept>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/value/value.h"
+
+namespace reckon {
+
+// Thrown by decoders, and turned into an error at the store's edge.
+struct Malformed : std::runtime_error {
+  using std::runtime_error::runtime_error;
+};
+
+class ValueEncoder {
+ public:
+  // The value's number, after adding to the table whatever it lacks.
+  uint32_t ref(const Value& value);
+  void append_delta(const Value& before, const Value& after, std::string& out);
+
+  // The entries added since the caller last cleared this.
+  std::string& additions() { return additions_; }
+
+  // The table keeps its values alive, so it must be started afresh now and then.
+  bool is_large() const;
+  void clear();
+
+ private:
+  struct Slot {
+    uint32_t identity = 0;
+    uint32_t ref = 0;
+  };
+
+  Slot& slot_for(const Value& value);
+  uint32_t add(const Value& value);
+
+  std::vector<Value> table_;
+  std::vector<Slot> slots_ = std::vector<Slot>(1024);
+  std::vector<uint32_t> child_refs_;
+  std::string additions_;
+  size_t text_bytes_ = 0;
+};
+
+class ValueDecoder {
+ public:
+  void add(std::string_view additions);
+  Value value(uint64_t ref) const { return ref == 0 ? Value() : entry(ref).value; }
+  Value apply_delta(const Value& before, std::string_view delta);
+  void clear() { table_.clear(); }
+
+ private:
+  // With its size when written out, since a few shared entries could stand for terabytes.
+  struct Entry {
+    Value value;
+    uint32_t weight = 1;
+    uint16_t height = 0;
+    bool known_shape = false;
+  };
+
+  const Entry& entry(uint64_t ref) const;
+  const Value& shape(uint64_t ref);
+  Entry read_container(bool object, std::string_view& in);
+  Value read_delta(const Value& before, std::string_view& in, int depth);
+
+  std::vector<Entry> table_;
+  std::vector<Value> stack_;
+};
+
+}  // namespace reckon

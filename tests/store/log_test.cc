@@ -1,0 +1,222 @@
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "store/data_directory.h"
+#include "store/files.h"
+#include "tests/support/random_value.h"
+#include "tests/support/recording.h"
+#include "tests/support/temporary_directory.h"
+#include "tests/support/widget.h"
+
+namespace reckon {
+namespace {
+
+using ::testing::HasSubstr;
+
+constexpr LogOptions kSmallSegments{{0, 0}, Threading::kInline, 1};
+
+// Edits, refusals, timers, deletions, a failing source and restarts, a minute apart.
+std::vector<Record> eventful_story(int steps, uint64_t seed = 1) {
+  Scenario cluster({widget_controller()});
+  RandomValues random(seed, false);
+  cluster.cluster().admission = [](const Key& key, const Value& object) {
+    if (key.kind() != "Part") return object;
+    return key.name() == "w0" ? yaml("{kind: Status, code: 422}") : object.with("/spec/default", 1);
+  };
+  for (int step = 0; step < steps; ++step) {
+    const std::string name = fmt::format("w{}", random.below(6));
+    if (!cluster.get("Widget/" + name)) {
+      cluster.given_object(yaml(kOneWidget).with("/metadata/name", name));
+    } else if (random.below(6) == 0) {
+      cluster.remove("Widget/" + name);
+    } else {
+      const Value widget = cluster.get("Widget/" + name);
+      cluster.given_object(widget.with("/spec/part", random.mutated(widget.at("/spec/part"))));
+    }
+    if (step % 17 == 16) cluster.restart();
+    if (step % 13 == 12) cluster.fail_sources("Part", kForbidden).settle().fail_sources("Part", "");
+    cluster.advance(kMinute);
+  }
+  return cluster.records();
+}
+
+std::vector<SnapshotItem> items_of(const State& state) {
+  std::vector<SnapshotItem> items;
+  state.snapshot([&](const SnapshotItem& item) { items.push_back(item); });
+  return items;
+}
+
+MemoryBlocks& blocks_of(const LogStorage& storage) { return static_cast<MemoryBlocks&>(*storage.blocks); }
+
+TEST(ValueCodec, DeltasRoundTrip) {
+  RandomValues random(7);
+  ValueEncoder encoder;
+  ValueDecoder decoder;
+  Value before;
+  for (int i = 0; i < 2000; ++i) {
+    const Value after = i % 20 == 0 ? random.object() : random.mutated(before);
+    std::string delta;
+    encoder.append_delta(before, after, delta);
+    decoder.add(std::exchange(encoder.additions(), {}));
+    ASSERT_EQ(decoder.apply_delta(before, delta), after) << "step " << i;
+    before = after;
+  }
+}
+
+TEST(ValueCodec, RefusesATableThatExpandsWithoutBound) {
+  std::string bomb(1, '\0');
+  for (int i = 0; i < 40; ++i) bomb += "\x06\x02\x01\x01";  // Twice the entry before.
+  EXPECT_THROW(ValueDecoder().add(bomb), Malformed);
+}
+
+TEST(Log, ReadsBackEveryRecordFromEverySegment) {
+  const std::vector<Record> records = eventful_story(40);
+  const LogReader log = log_of(records, kSmallSegments);
+  ASSERT_GT(log.segments().size(), 5);
+  for (size_t segment = 0; segment < log.segments().size(); segment += 3) {
+    const std::vector<Record> tail(records.begin() + static_cast<ptrdiff_t>(log.segments()[segment].first_seq) - 1,
+                                   records.end());
+    EXPECT_TRUE(read_records(log.storage(), segment).value() == tail) << "from segment " << segment;
+  }
+}
+
+TEST(Log, AFoldFromAnySnapshotEqualsTheFoldFromTheStart) {
+  for (uint64_t seed = 1; seed <= 3; ++seed) {
+    const LogReader log = log_of(eventful_story(25, seed), kSmallSegments);
+    LogCursor whole = log.read_from(0).value();
+    std::optional<LogCursor> recent;
+    while (const Record* record = whole.next().value()) {
+      if (recent) recent->next().value();
+      const size_t segment = log.segment_at_seq(record->seq);
+      if (log.segments()[segment].first_seq != record->seq) continue;
+      ASSERT_TRUE(!recent || items_of(recent->state()) == items_of(whole.state()))
+          << "seed " << seed << " record " << record->seq;
+      recent = log.read_from(segment).value();
+      recent->next().value();
+      ASSERT_TRUE(items_of(recent->state()) == items_of(whole.state())) << "seed " << seed << " record " << record->seq;
+    }
+  }
+}
+
+TEST(Log, GoesOnAfterACrashAtAnyBlock) {
+  const std::vector<Record> records = eventful_story(4);
+  const LogStorage whole = log_of(records, kSmallSegments).storage();
+  MemoryBlocks survivors;
+  for (const auto& [key, bytes] : blocks_of(whole).all) {
+    survivors.all[key] = bytes;
+    const LogStorage crashed{std::make_shared<MemoryBlocks>(survivors), whole.seal};
+    write_records(records, crashed, kSmallSegments);
+    ASSERT_TRUE(read_records(crashed).value() == records) << "segment " << key.segment << " block " << key.index;
+  }
+}
+
+TEST(Log, DamageIsNamedAndNeverMisread) {
+  const std::vector<Record> records = eventful_story(4);
+  const LogStorage whole = log_of(records, kSmallSegments).storage();
+  for (const auto& [key, bytes] : blocks_of(whole).all) {
+    if (key.part < BlockPart::kHeader || key == blocks_of(whole).all.rbegin()->first) continue;
+    for (const bool missing : {false, true}) {
+      const LogStorage damaged{std::make_shared<MemoryBlocks>(blocks_of(whole)), whole.seal};
+      blocks_of(damaged).all[key][bytes.size() / 2] ^= 1;
+      if (missing) blocks_of(damaged).all.erase(key);
+      const Result<std::vector<Record>> read = read_records(damaged);
+      ASSERT_FALSE(read);
+      EXPECT_EQ(read.error().code, ErrorCode::kCorrupt);
+      EXPECT_THAT(read.error().message, HasSubstr(fmt::format("record {}:", std::max(key.segment, key.index))));
+    }
+  }
+}
+
+TEST(Log, FindsSegmentsByTimeAndObject) {
+  const std::vector<Record> records = eventful_story(30);
+  const LogReader log = log_of(records, kSmallSegments);
+  const Key stranger(kWidget, "a", "stranger");
+  for (const Record& record : records) {
+    const size_t segment = log.segment_at_seq(record.seq);
+    for_each_subject(record, [&](const Key& key) { ASSERT_TRUE(log.may_mention(segment, key).value()); });
+    ASSERT_EQ(log.may_mention(segment, stranger).value(), segment + 1 == log.segments().size());
+    ASSERT_LE(log.segments()[log.segment_at_time(record.time)].start_time, record.time);
+    ASSERT_GE(log.segment_at_time(record.time), segment);
+  }
+}
+
+TEST(Retention, ByAgeKeepsTheWholeWindowAndLittleMore) {
+  const std::vector<Record> records = eventful_story(60);
+  const LogReader log = log_of(records, {{16 * kMinute, 0}});
+  const Duration kept = records.back().time - read_records(log.storage()).value().front().time;
+  EXPECT_GE(kept, 16 * kMinute);
+  EXPECT_LE(kept, 24 * kMinute);
+}
+
+TEST(Retention, BySizeFreesTheDisk) {
+  const TemporaryDirectory root;
+  const LogStorage storage = open_data_directory(root / "data", root / "key", Access::kWrite).value();
+  auto [writer, state] = LogWriter::open(storage, {{0, 400'000}}).value();
+  Recorder recorder(std::move(state), *writer);
+  for (int i = 0; i < 400; ++i) {
+    recorder.begin_turn(i + 1);
+    recorder.commit(
+        ObjectSeen{{kWidget, "a", "w"}, {}, Origin::kWatch, Value::object({{"noise", random_bytes(10'000)}})});
+    ASSERT_TRUE(writer->sync());
+  }
+  uintmax_t on_disk = 0;
+  for (const auto& file : std::filesystem::directory_iterator(root / "data/log")) on_disk += file.file_size();
+  EXPECT_LT(on_disk, 600'000);
+
+  const std::vector<Record> kept =
+      read_records(open_data_directory(root / "data", root / "key", Access::kRead).value()).value();
+  EXPECT_GT(kept.size(), 40);
+  EXPECT_EQ(kept.back().seq, writer->durable());
+}
+
+TEST(Retention, ParsesAgesAndSizes) {
+  EXPECT_EQ(parse_retention("48h")->age, 48 * kHour);
+  EXPECT_EQ(parse_retention("48h")->bytes, Retention().bytes);
+  EXPECT_EQ(parse_retention("100MB")->bytes, 100'000'000);
+  EXPECT_EQ(parse_retention("2d, 1.5Gi")->bytes, 1'610'612'736);
+  EXPECT_EQ(parse_retention("100m")->age, 100 * kMinute);
+  EXPECT_EQ(parse_retention("forever")->age, 0);
+  for (const char* bad : {"100", "-1h", "0s", "1X", "nanG", "1h,"}) EXPECT_FALSE(parse_retention(bad)) << bad;
+}
+
+class DataDirectory : public ::testing::Test {
+ protected:
+  Result<LogStorage> open(Access access, std::string_view key = "key") {
+    return open_data_directory(root / "data", root / key, access);
+  }
+
+  TemporaryDirectory root;
+};
+
+TEST_F(DataDirectory, CanBeReadWhileItIsWrittenButNotWrittenTwice) {
+  const std::vector<Record> records = eventful_story(5);
+  const LogStorage storage = open(Access::kWrite).value();
+  write_records(records, storage, kSmallSegments);
+  EXPECT_TRUE(read_records(open(Access::kRead).value()).value() == records);
+  EXPECT_EQ(open(Access::kWrite).error().code, ErrorCode::kLocked);
+}
+
+TEST_F(DataDirectory, AWrongOrMissingKeyChangesNothing) {
+  const std::vector<Record> records = eventful_story(2);
+  write_records(records, open(Access::kWrite).value());
+  ASSERT_TRUE(write_file(root / "other", "a different key of some length"));
+  EXPECT_EQ(open(Access::kWrite, "other").error().code, ErrorCode::kWrongKey);
+  EXPECT_EQ(open(Access::kWrite, "missing").error().code, ErrorCode::kWrongKey);
+  EXPECT_FALSE(read_file(root / "missing"));
+  EXPECT_TRUE(read_records(open(Access::kRead).value()).value() == records);
+}
+
+TEST_F(DataDirectory, RefusesAForeignFolderANewerFormatAndAKeyInside) {
+  ASSERT_TRUE(make_directories(root / "data"));
+  EXPECT_THAT(open(Access::kWrite, "data/key").error().message, HasSubstr("inside the data directory"));
+  ASSERT_TRUE(write_file(root / "data/thesis.txt", "precious"));
+  EXPECT_THAT(open(Access::kWrite).error().message, HasSubstr("it holds thesis.txt"));
+  ASSERT_TRUE(write_file(root / "data/reckon.json", R"({"format": 2})"));
+  EXPECT_EQ(open(Access::kWrite).error().code, ErrorCode::kNewerFormat);
+  EXPECT_FALSE(std::filesystem::exists(root / "data/log"));
+}
+
+}  // namespace
+}  // namespace reckon
