@@ -3,10 +3,19 @@
 #include <vector>
 
 #include "adapters/answers/answerer.h"
+#include "adapters/answers/x509.h"
+#include "core/api/certificates.h"
 
 namespace reckon {
 
 // The functions behind the built-in controllers' pure and random questions, one a row.
-inline std::vector<AnswerFunction> builtin_answer_functions() { return {}; }
+inline std::vector<AnswerFunction> builtin_answer_functions() {
+  return {
+      {kMakeKey.name, answer_make_key},
+      {kIssueCertificate.name, answer_issue_certificate},
+      {kInspectCertificate.name, answer_inspect_certificate},
+      {kRandomPassword.name, answer_random_password},
+  };
+}
 
 }  // namespace reckon

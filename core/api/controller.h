@@ -43,6 +43,31 @@ struct Use {
   std::vector<std::string_view> dropped = {};    // Removed on arrival: never seen by a reducer, never logged.
 };
 
+struct AdmissionRequest;
+struct Verdict;
+
+// What the webhook server does for creates and updates of a kind: see admission.h. Either function may be null.
+// Both are as pure as a reducer, and run on the server's threads.
+struct Admission {
+  Kind kind;
+  Value (*with_defaults)(const AdmissionRequest& request) = nullptr;  // Returns the whole object.
+  Verdict (*validate)(const AdmissionRequest& request) = nullptr;
+};
+
+// A setting that people may change, and that reducers read with View::setting(): see config.h.
+struct ConfigKey {
+  // A duration reads as text in Go's syntax, and a list as an array of strings.
+  enum class Type : uint8_t { kText, kBool, kInteger, kDuration, kList };
+
+  std::string_view name;      // As in the environment: OPERATOR_NAMESPACE. Controllers may share a key.
+  std::string_view fallback;  // The default, as people would write it. Empty leaves the setting absent.
+  Type type = Type::kText;
+  std::string_view help = {};
+  std::string_view flag = {};     // Without dashes; empty if it has none.
+  std::string_view aliases = {};  // Further flag names, separated by commas.
+  std::string_view choices = {};  // For text: "a|b". Empty allows any.
+};
+
 // It starts when the cluster serves the kind of any of its reconcilers, and stops when it serves none.
 struct Controller {
   std::string_view name;
@@ -51,6 +76,8 @@ struct Controller {
   std::vector<Use> uses;  // Its reconcilers' kinds too. A write beyond these rights is an error.
   std::vector<QuestionType> questions = {};
   bool emits_events = false;
+  std::vector<Admission> admissions = {};
+  std::vector<ConfigKey> config = {};
 };
 
 }  // namespace reckon
