@@ -18,3 +18,4 @@ endfunction()
 
 reckon_tests(core reckon_core)
 reckon_tests(store reckon_store)
+reckon_tests(adapters reckon_adapters)

@@ -1,13 +1,17 @@
 #include "core/value/heap.h"
 
 #define XXH_INLINE_ALL
+#include <pthread.h>
 #include <xxhash.h>
 
 #include <array>
 #include <atomic>
+#include <deque>
+#include <mutex>
 #include <new>
 #include <span>
 #include <stdexcept>
+#include <utility>
 #include <vector>
 
 namespace reckon::heap {
@@ -63,8 +67,6 @@ class Heap {
 
   size_t live() const { return live_; }
   size_t made() const { return made_; }
-
-  Heap* older = nullptr;
 
  private:
   Handle& bucket(uint32_t type, const void* payload, size_t bytes) {
@@ -130,16 +132,48 @@ class Heap {
   size_t made_ = 0;
 };
 
-// Heaps are never freed, since values with static or thread storage may be destroyed in any order. The list keeps
-// them reachable for leak checkers.
-Heap& this_thread() {
-  static std::atomic<Heap*> newest = nullptr;
-  static thread_local Heap* heap = nullptr;
-  if (heap == nullptr) [[unlikely]] {
-    heap = new Heap;
-    heap->older = newest.exchange(heap);
+thread_local Heap* current = nullptr;
+
+// Heaps are never freed, since values with static or thread storage may be destroyed in any order. A thread that ends
+// leaves its heap to the next, so a server may start any number of them.
+class Heaps {
+ public:
+  Heaps() {
+    pthread_key_create(&at_thread_end_, [](void* heap) { all().give_back(static_cast<Heap*>(heap)); });
   }
-  return *heap;
+
+  static Heaps& all() {
+    static auto* const heaps = new Heaps;
+    return *heaps;
+  }
+
+  Heap* take() {
+    const std::scoped_lock lock(mutex_);
+    if (unused_.empty()) unused_.push_back(&heaps_.emplace_back());
+    Heap* heap = unused_.back();
+    unused_.pop_back();
+    pthread_setspecific(at_thread_end_, heap);
+    return heap;
+  }
+
+ private:
+  // A key's destructor runs after those of every thread_local, which may hold values.
+  void give_back(Heap* heap) {
+    const std::scoped_lock lock(mutex_);
+    if (heap->live() == 0) unused_.push_back(std::exchange(current, nullptr));
+  }
+
+  pthread_key_t at_thread_end_{};
+  std::mutex mutex_;
+  std::deque<Heap> heaps_;
+  std::vector<Heap*> unused_;
+};
+
+Heap& this_thread() {
+  if (current == nullptr) [[unlikely]] {
+    current = Heaps::all().take();
+  }
+  return *current;
 }
 
 }  // namespace
