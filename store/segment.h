@@ -16,6 +16,7 @@ namespace reckon {
 struct LogStorage {
   std::shared_ptr<Blocks> blocks;
   Seal seal;
+  bool masked = false;  // An export replaced its sensitive values with strings that start with "<masked".
 };
 
 // An empty one, under a throwaway key.

@@ -1,0 +1,116 @@
+#include "replay/preview.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <map>
+
+#include "core/api/selector.h"
+#include "core/base/text.h"
+#include "core/engine/engine.h"
+#include "replay/write_diff.h"
+
+namespace reckon {
+namespace {
+
+class Previewer : private Journal {
+ public:
+  Previewer(std::span<const Controller> controllers, const PreviewInput& input) : input_(input), engine_(controllers, {}, *this) {
+    for (const Value& object : input.objects) objects_[Key::of(object)] = object;
+    Settings settings = input.settings;
+    settings.shadow = true;
+    settings.add_controllers(controllers);
+    engine_.begin_turn(input.now);
+    engine_.start(settings);
+    engine_.set_leader(true);
+  }
+
+  const std::map<TaskId, Decision>& run() {
+    // Random questions could go on for ever with a reducer that never accepts an answer.
+    const size_t most_turns = 1000 + input_.objects.size();
+    for (size_t turn = 0; turn < most_turns; ++turn) {
+      const Effects effects = engine_.end_turn();
+      if (effects.sources.empty() && !engine_.has_work()) break;
+      for (const Effects::SourceOrder& order : effects.sources) {
+        if (order.open) open(order.source);
+      }
+    }
+    return decisions_;
+  }
+
+  const State& state() const { return engine_.state(); }
+
+ private:
+  void append(const Record& record, const State& /*before*/) override {
+    if (const Decision* decision = record.as<Decision>()) decisions_[decision->task] = *decision;
+  }
+
+  // So that of a kind with several versions, the one that was given is the one that is reconciled.
+  bool is_idle_primary(const Value& type) const {
+    const auto first = objects_.lower_bound({type, "", ""});
+    const auto reconciles = [&](const Settings::ControllerInfo& info) { return std::ranges::count(info.primaries, type) > 0; };
+    const Key scope(type, "", "");
+    const auto other_version = [&](const auto& entry) { return entry.first.kind() == scope.kind() && entry.first.group() == scope.group(); };
+    return (first == objects_.end() || first->first.type() != type) && std::ranges::any_of(state().settings().controllers, reconciles) &&
+           std::ranges::any_of(objects_, other_version);
+  }
+
+  void open(const Source& source) {
+    const Key scope = source.scope();
+    ClusterInputs& inputs = engine_.cluster();
+    if (source.is_question()) {
+      if (const Value answer = input_.answer ? input_.answer(scope) : Value()) engine_.answer(scope, answer);
+    } else if (is_idle_primary(scope.type())) {
+      inputs.failed(source, kNotServed, "the input has another version of this kind");
+    } else if (!scope.cluster().empty() || (input_.covers && !input_.covers(scope.type()))) {
+      inputs.failed(source, kUnreachable, "the input does not cover it");
+    } else {
+      inputs.list_began(source);
+      for (auto at = objects_.lower_bound(scope); at != objects_.end() && at->first.type() == scope.type(); ++at) {
+        if (!scope.ns().empty() && at->first.ns() != scope.ns()) break;
+        if (source_covers(source, at->first, at->second)) inputs.listed(source, at->second);
+      }
+      inputs.list_ended(source);
+    }
+  }
+
+  const PreviewInput& input_;
+  std::map<Key, Value> objects_;
+  std::map<TaskId, Decision> decisions_;
+  Engine engine_;
+};
+
+}  // namespace
+
+std::vector<Value> preview(std::span<const Controller> controllers, const PreviewInput& input, const Redactor& redactor) {
+  Previewer previewer(controllers, input);
+  std::vector<Value> plans;
+  for (const auto& [task, decision] : previewer.run()) {
+    const ObjectTable& objects = previewer.state().objects();
+    std::vector<Value> writes;
+    writes.reserve(decision.writes.size());
+    for (const Write& write : decision.writes) writes.push_back(describe_write(write, objects.object(write.key), redactor));
+    if (writes.empty() && objects.find(task.key) == nullptr) continue;
+    plans.push_back(describe_key(task.key)
+                        .with_member("controller", task.controller)
+                        .with_member("writes", Value::array(writes))
+                        .with_member("waitsFor", decision.waits_for)
+                        .with_member("error", decision.error));
+  }
+  return plans;
+}
+
+std::string preview_text(std::span<const Value> plans) {
+  std::string text;
+  for (const Value& plan : plans) {
+    text += fmt::format("# {}: {}\n", plan["controller"].str(), key_text(plan));
+    for (const Value& write : plan["writes"].items()) text += write_text(write);
+    if (plan["writes"].empty()) text += "no writes\n";
+    if (plan["waitsFor"]) text += fmt::format("waits for: {}\n", printable(plan["waitsFor"].str()));
+    if (plan["error"]) text += fmt::format("error: {}\n", printable(plan["error"].str()));
+    text += '\n';
+  }
+  return text;
+}
+
+}  // namespace reckon

@@ -1,0 +1,62 @@
+#include "replay/write_diff.h"
+
+#include <fmt/core.h>
+
+#include "core/base/text.h"
+#include "core/value/json.h"
+#include "core/value/pointer.h"
+#include "core/value/yaml.h"
+
+namespace reckon {
+namespace {
+
+bool defaults_could_explain(const Difference& difference) {
+  return difference.before && difference.after.empty() && !is_within(difference.pointer, "/metadata") &&
+         !is_within(difference.pointer, "/status");
+}
+
+std::string field_lines(char sign, std::string_view field, const Value& value, std::string_view remark) {
+  if (!value) return {};
+  if (value.size() == 0) return fmt::format("  {} {}: {}{}\n", sign, printable(field), to_json(value), remark);
+  std::string lines = fmt::format("  {} {}:{}\n", sign, printable(field), remark);
+  const std::string block = to_yaml(value);
+  for (const std::string_view line : split(trim(block), '\n')) lines += fmt::format("  {}   {}\n", sign, line);
+  return lines;
+}
+
+}  // namespace
+
+Value describe_key(const Key& key) {
+  return Value::object({{"apiVersion", key.api_version()}, {"kind", key.kind()}, {"namespace", key.ns_value().unless_empty()}, {"name", key.name()}});
+}
+
+Value describe_write(const Write& write, const Value& before, const Redactor& redactor) {
+  const Value base = before.or_else(Value::object());
+  std::vector<Value> changes;
+  for (const Difference& difference : redactor.differences(write.key, base, apply_merge_patch(base, write.body))) {
+    if (difference.pointer == "/apiVersion" || difference.pointer == "/kind") continue;
+    changes.push_back(Value::object({{"field", difference.pointer},
+                                     {"before", difference.before},
+                                     {"after", difference.after},
+                                     {"unconfirmed", defaults_could_explain(difference) ? Value(true) : Value()}}));
+  }
+  return describe_key(write.key).with_member("verb", name_of(write.verb)).with_member("changes", Value::array(changes));
+}
+
+std::string key_text(const Value& described) {
+  return printable(Key(type_of("", described["kind"].str()), described["namespace"], described["name"]).to_string());
+}
+
+std::string write_text(const Value& described) {
+  std::string text = fmt::format("{} {}\n", described["verb"].str(), key_text(described));
+  for (const Value& change : described["changes"].items()) {
+    const std::string_view remark = change["unconfirmed"] ? "  (unconfirmed: the API server may have filled this in)" : "";
+    text += field_lines('-', change["field"].str(), change["before"], remark);
+    text += field_lines('+', change["field"].str(), change["after"], "");
+  }
+  return text;
+}
+
+std::string value_text(const Value& value) { return value ? to_json(value) : "(absent)"; }
+
+}  // namespace reckon
