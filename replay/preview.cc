@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <map>
 
-#include "core/api/selector.h"
 #include "core/base/text.h"
 #include "core/engine/engine.h"
 #include "replay/write_diff.h"
@@ -15,7 +14,8 @@ namespace {
 
 class Previewer : private Journal {
  public:
-  Previewer(std::span<const Controller> controllers, const PreviewInput& input) : input_(input), engine_(controllers, {}, *this) {
+  Previewer(std::span<const Controller> controllers, const PreviewInput& input)
+      : input_(input), engine_(controllers, {}, *this) {
     for (const Value& object : input.objects) objects_[Key::of(object)] = object;
     Settings settings = input.settings;
     settings.shadow = true;
@@ -48,10 +48,15 @@ class Previewer : private Journal {
   // So that of a kind with several versions, the one that was given is the one that is reconciled.
   bool is_idle_primary(const Value& type) const {
     const auto first = objects_.lower_bound({type, "", ""});
-    const auto reconciles = [&](const Settings::ControllerInfo& info) { return std::ranges::count(info.primaries, type) > 0; };
+    const auto reconciles = [&](const Settings::ControllerInfo& info) {
+      return std::ranges::count(info.primaries, type) > 0;
+    };
     const Key scope(type, "", "");
-    const auto other_version = [&](const auto& entry) { return entry.first.kind() == scope.kind() && entry.first.group() == scope.group(); };
-    return (first == objects_.end() || first->first.type() != type) && std::ranges::any_of(state().settings().controllers, reconciles) &&
+    const auto other_version = [&](const auto& entry) {
+      return entry.first.kind() == scope.kind() && entry.first.group() == scope.group();
+    };
+    return (first == objects_.end() || first->first.type() != type) &&
+           std::ranges::any_of(state().settings().controllers, reconciles) &&
            std::ranges::any_of(objects_, other_version);
   }
 
@@ -68,7 +73,7 @@ class Previewer : private Journal {
       inputs.list_began(source);
       for (auto at = objects_.lower_bound(scope); at != objects_.end() && at->first.type() == scope.type(); ++at) {
         if (!scope.ns().empty() && at->first.ns() != scope.ns()) break;
-        if (source_covers(source, at->first, at->second)) inputs.listed(source, at->second);
+        if (source.covers(at->first, at->second)) inputs.listed(source, at->second);
       }
       inputs.list_ended(source);
     }
@@ -82,14 +87,16 @@ class Previewer : private Journal {
 
 }  // namespace
 
-std::vector<Value> preview(std::span<const Controller> controllers, const PreviewInput& input, const Redactor& redactor) {
+std::vector<Value> preview(std::span<const Controller> controllers, const PreviewInput& input,
+                           const Redactor& redactor) {
   Previewer previewer(controllers, input);
   std::vector<Value> plans;
   for (const auto& [task, decision] : previewer.run()) {
     const ObjectTable& objects = previewer.state().objects();
     std::vector<Value> writes;
     writes.reserve(decision.writes.size());
-    for (const Write& write : decision.writes) writes.push_back(describe_write(write, objects.object(write.key), redactor));
+    for (const Write& write : decision.writes)
+      writes.push_back(describe_write(write, objects.object(write.key), redactor));
     if (writes.empty() && objects.find(task.key) == nullptr) continue;
     plans.push_back(describe_key(task.key)
                         .with_member("controller", task.controller)

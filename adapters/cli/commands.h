@@ -7,7 +7,13 @@
 
 namespace reckon {
 
+Command replay_command();
+
 // In the order that help lists them.
-inline std::vector<Command> all_commands() { return {}; }
+inline std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  commands.push_back(replay_command());
+  return commands;
+}
 
 }  // namespace reckon

@@ -2,7 +2,16 @@
 
 #include <fmt/core.h>
 
+#include "core/api/selector.h"
+
 namespace reckon {
+
+bool Source::covers(const Key& key, const Value& object) const {
+  const Key wanted = scope();
+  return object && wanted.type() == key.type() && (wanted.ns().empty() || wanted.ns() == key.ns()) &&
+         (wanted.name().empty() || wanted.name() == key.name()) &&
+         selector_matches(selector(), object.at("/metadata/labels"));
+}
 
 std::string Source::to_string() const {
   const Key key = scope();

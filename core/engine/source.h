@@ -23,6 +23,7 @@ class Source {
   std::string_view selector() const { return value_.item(3).str(); }
   bool is_question() const { return value_.item(2).is_object(); }
   const Value& value() const { return value_; }
+  bool covers(const Key& key, const Value& object) const;
   std::string to_string() const;
 
   bool operator==(const Source&) const = default;

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/api/controller.h"
-#include "tests/support/scenario.h"
+#include "core/testkit/scenario.h"
 
 namespace reckon {
 

@@ -1,8 +1,7 @@
-#include "tests/support/fake_cluster.h"
+#include "core/testkit/fake_cluster.h"
 
 #include <fmt/core.h>
 
-#include "core/api/selector.h"
 #include "core/value/patch.h"
 
 namespace reckon {
@@ -19,17 +18,10 @@ Value status(int code, std::string_view reason) {
 
 }  // namespace
 
-bool source_covers(const Source& source, const Key& key, const Value& object) {
-  const Key scope = source.scope();
-  return object && scope.type() == key.type() && (scope.ns().empty() || scope.ns() == key.ns()) &&
-         (scope.name().empty() || scope.name() == key.name()) &&
-         selector_matches(source.selector(), object.at("/metadata/labels"));
-}
-
 void deliver(const FakeCluster::Event& event, const Source& source, ClusterInputs& inputs) {
-  if (source_covers(source, event.key, event.after)) {
+  if (source.covers(event.key, event.after)) {
     inputs.changed(source, event.after);
-  } else if (source_covers(source, event.key, event.before)) {
+  } else if (source.covers(event.key, event.before)) {
     inputs.deleted(source, event.before);
   }
 }
@@ -44,7 +36,7 @@ std::vector<Value> FakeCluster::list(const Source& source) const {
   const Key scope = source.scope();
   for (auto at = objects_.lower_bound(scope); at != objects_.end() && at->first.type() == scope.type(); ++at) {
     if (!scope.ns().empty() && at->first.ns() != scope.ns()) break;
-    if (source_covers(source, at->first, at->second)) items.push_back(at->second);
+    if (source.covers(at->first, at->second)) items.push_back(at->second);
   }
   return items;
 }

@@ -1,4 +1,4 @@
-#include "tests/support/scenario.h"
+#include "core/testkit/scenario.h"
 
 #include <fmt/core.h>
 

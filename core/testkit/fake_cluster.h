@@ -42,8 +42,6 @@ class FakeCluster {
   int64_t revision_ = 0;
 };
 
-bool source_covers(const Source& source, const Key& key, const Value& object);
-
 // Tells `inputs` of the event as the watch of this source would.
 void deliver(const FakeCluster::Event& event, const Source& source, ClusterInputs& inputs);
 
