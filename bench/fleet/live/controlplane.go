@@ -114,7 +114,10 @@ func (s *Server) boot() error {
 // Close ends the two servers.
 func (s *Server) Close() {
 	s.cancel(context.Canceled)
-	for _, started := range slices.Backward(s.processes) {
+	for i, started := range slices.Backward(s.processes) {
+		if i == 0 {
+			_ = started.Stop() // etcd writes its data out, and then dies of the signal.
+		}
 		started.Kill()
 	}
 }

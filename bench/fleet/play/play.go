@@ -28,6 +28,14 @@ type Pace struct {
 	Progress func(sent int) // Optional; called after each change.
 }
 
+// due is how long after the start a change is sent.
+func (p Pace) due(change int) time.Duration {
+	if p.Rate == 0 {
+		return 0
+	}
+	return time.Duration(float64(change) / p.Rate * float64(time.Second))
+}
+
 // Latencies are the times from a change to the write of the agent pool's spec.
 type Latencies map[workload.Class][]time.Duration
 
@@ -101,11 +109,7 @@ func (p *Player) Play(ctx context.Context, script []workload.Change, pace Pace) 
 		p.catchUp()
 		pause := time.Second
 		for ; next < len(script); next++ {
-			due := script[next].At
-			if pace.Rate > 0 {
-				due = time.Duration(float64(next) / pace.Rate * float64(time.Second))
-			}
-			early := due - time.Since(start)
+			early := max(script[next].At, pace.due(next)) - time.Since(start)
 			if pace.Rate > 0 && -early > maxLag {
 				return nil, ErrBehind
 			}
@@ -119,6 +123,9 @@ func (p *Player) Play(ctx context.Context, script []workload.Change, pace Pace) 
 			if pace.Progress != nil {
 				pace.Progress(next + 1)
 			}
+		}
+		if pace.Rate > 0 && time.Since(start)-pace.due(len(script)) > maxLag {
+			return nil, ErrBehind
 		}
 		if next == len(script) && len(p.bySlot) == 0 {
 			return p.latencies, nil

@@ -142,6 +142,11 @@ func (p *Process) Rest(ctx context.Context) (time.Duration, error) {
 
 // Stop sends SIGTERM and fails unless the command ends well.
 func (p *Process) Stop() error {
+	select {
+	case <-p.exited:
+		return p.ending("before SIGTERM, the command")
+	default:
+	}
 	if err := syscall.Kill(p.pid, syscall.SIGTERM); err != nil {
 		return err
 	}

@@ -3,6 +3,7 @@ package report
 import (
 	"fmt"
 	"maps"
+	"math"
 	"slices"
 	"strings"
 	"unicode/utf8"
@@ -11,7 +12,7 @@ import (
 // number keeps about three digits.
 func number(value float64) string {
 	switch {
-	case value >= 100 || value == 0:
+	case value >= 100 || value == math.Trunc(value):
 		return fmt.Sprintf("%.0f", value)
 	case value >= 10:
 		return fmt.Sprintf("%.1f", value)
@@ -97,10 +98,10 @@ var fanOutColumns = []column{
 }
 
 func describe(run Run) string {
-	text := fmt.Sprintf("%d objects", run.Objects)
-	if run.Workload != FanOut {
-		text += fmt.Sprintf(", %d events", run.Events)
+	if run.Workload == FanOut {
+		return fmt.Sprintf("one change that %d pools read", run.Objects/3)
 	}
+	text := fmt.Sprintf("%d objects, %d events", run.Objects, run.Events)
 	if run.Rate > 0 {
 		text += fmt.Sprintf(" at %g a second", run.Rate)
 	}

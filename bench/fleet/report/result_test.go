@@ -14,7 +14,7 @@ func TestRatiosAreBetweenMedians(t *testing.T) {
 		}
 	}
 	result.Summarize()
-	if row := "| `feed_cpu_vs_kube_rs` | 1.50 (0.50–8.00) | 2 or more | **missed** |"; !strings.Contains(result.Markdown(), row) {
+	if row := "| `feed_cpu_vs_kube_rs` | 1.50 (0.50–8) | 2 or more | **missed** |"; !strings.Contains(result.Markdown(), row) {
 		t.Errorf("no row %s in\n%s", row, result.Markdown())
 	}
 	if value, named := result.Ratios["feed_cpu_vs_controller_runtime"]; !named || value != nil {

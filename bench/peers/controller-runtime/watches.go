@@ -9,10 +9,12 @@ import (
 	"strings"
 
 	corev1 "k8s.io/api/core/v1"
+	"k8s.io/client-go/util/workqueue"
 	ctrl "sigs.k8s.io/controller-runtime"
 	"sigs.k8s.io/controller-runtime/pkg/builder"
 	"sigs.k8s.io/controller-runtime/pkg/client"
 	"sigs.k8s.io/controller-runtime/pkg/controller"
+	"sigs.k8s.io/controller-runtime/pkg/controller/priorityqueue"
 	"sigs.k8s.io/controller-runtime/pkg/event"
 	"sigs.k8s.io/controller-runtime/pkg/handler"
 	"sigs.k8s.io/controller-runtime/pkg/predicate"
@@ -85,6 +87,20 @@ func enqueue(pools mapper) handler.EventHandler {
 	})
 }
 
+// enqueueBehind is for objects that many pools read: those pools wait behind ones that changed themselves.
+func enqueueBehind(pools mapper) handler.EventHandler {
+	type queue = workqueue.TypedRateLimitingInterface[ctrl.Request]
+	add := func(ctx context.Context, object client.Object, q queue) {
+		q.(priorityqueue.PriorityQueue[ctrl.Request]).AddWithOpts(priorityqueue.AddOpts{Priority: new(handler.LowPriority)},
+			pools(ctx, client.ObjectKeyFromObject(object))...)
+	}
+	return handler.Funcs{
+		CreateFunc: func(ctx context.Context, e event.CreateEvent, q queue) { add(ctx, e.Object, q) },
+		UpdateFunc: func(ctx context.Context, e event.UpdateEvent, q queue) { add(ctx, e.ObjectNew, q) },
+		DeleteFunc: func(ctx context.Context, e event.DeleteEvent, q queue) { add(ctx, e.Object, q) },
+	}
+}
+
 func (r *reconciler) register(ctx context.Context, manager ctrl.Manager, workers int) error {
 	index := func(object client.Object, parent func(client.Object) client.ObjectKey) error {
 		return manager.GetFieldIndexer().IndexField(ctx, object, parentIndex,
@@ -110,9 +126,9 @@ func (r *reconciler) register(ctx context.Context, manager ctrl.Manager, workers
 	return ctrl.NewControllerManagedBy(manager).Named("aks-pool").For(&Pool{}).
 		Watches(&AgentPool{}, &handler.EnqueueRequestForObject{}, when(agentPoolChanged)).
 		Watches(&MachinePool{}, enqueue(ofMachinePool), when(machinePoolChanged)).
-		Watches(&Cluster{}, enqueue(ofCluster), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
-		Watches(&ControlPlane{}, enqueue(ofControlPlane), when(controlPlaneChanged)).
+		Watches(&Cluster{}, enqueueBehind(ofCluster), builder.WithPredicates(predicate.GenerationChangedPredicate{})).
+		Watches(&ControlPlane{}, enqueueBehind(ofControlPlane), when(controlPlaneChanged)).
 		WatchesMetadata(&corev1.Secret{}, enqueue(ofSecret)).
-		WithOptions(controller.Options{MaxConcurrentReconciles: workers}).
+		WithOptions(controller.Options{MaxConcurrentReconciles: workers, UsePriorityQueue: new(true)}).
 		Complete(r)
 }
