@@ -1,0 +1,42 @@
+// What several of the reconcilers need.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "core/api/admission.h"
+#include "core/controllers/postgres/names.h"
+
+namespace reckon::postgres {
+
+// The setting, or its default.
+Value setting(const View& view, const ConfigKey& key);
+
+// The parts of an object that admission looks at, so that a reducer can repeat the webhook's check.
+AdmissionRequest admission_request(const View& view, const Object& object);
+
+// "spec.a: why; spec.b: why".
+std::string describe(const Verdict& verdict);
+
+bool reconciliation_disabled(const Object& object);
+
+// "cnpg.io/cluster=NAME".
+std::string cluster_selector(std::string_view cluster_name);
+
+// As Go's path.Match: `*` and `?` stop at `/`. A malformed glob matches nothing.
+bool glob_matches(std::string_view glob, std::string_view text);
+
+// The members of `metadata` whose keys match one of the globs in a setting.
+Value inherited(const View& view, const ConfigKey& globs, const Value& metadata);
+
+// Sets each of the members, and leaves all others.
+void add_labels(Change& change, const Value& labels);
+void add_annotations(Change& change, const Value& annotations);
+
+// YYYYMMDDhhmmss.
+std::string compact_time(Time time);
+
+// 0 if the field holds no time.
+Time time_at(const Object& object, std::string_view pointer);
+
+}  // namespace reckon::postgres
