@@ -7,11 +7,13 @@
 
 namespace reckon {
 
+Command run_command();
 Command replay_command();
 
 // In the order that help lists them.
 inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
+  commands.push_back(run_command());
   commands.push_back(replay_command());
   return commands;
 }

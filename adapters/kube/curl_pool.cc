@@ -1,0 +1,180 @@
+#include "adapters/kube/curl_pool.h"
+
+#include <fmt/core.h>
+
+#include <new>
+
+#include "adapters/cli/version.h"
+
+namespace reckon {
+namespace {
+
+constexpr size_t kMostSpareHandles = 64;
+constexpr long kConnectSeconds = 10;
+constexpr long kLongestIdleSeconds = 30;  // A connection that sat idle for longer may have died unnoticed.
+constexpr long kUploadBuffer = 16L * 1024;
+constexpr long kMostKeptConnections = 64;  // For a server that speaks HTTP/1.1 only.
+
+void set_blob(CURL* handle, CURLoption option, const std::string& pem) {
+  curl_blob blob{const_cast<char*>(pem.data()), pem.size(), CURL_BLOB_NOCOPY};
+  if (!pem.empty()) curl_easy_setopt(handle, option, &blob);
+}
+
+CURLM* new_multi() {
+  static const CURLcode initialized = curl_global_init(CURL_GLOBAL_DEFAULT);
+  CURLM* multi = initialized == CURLE_OK ? curl_multi_init() : nullptr;
+  if (multi == nullptr) throw std::bad_alloc();
+  return multi;
+}
+
+}  // namespace
+
+CurlList make_curl_list(const std::vector<std::string>& lines) {
+  CurlList list;
+  for (const std::string& line : lines) {
+    curl_slist* head = curl_slist_append(list.get(), line.c_str());
+    if (head == nullptr) throw std::bad_alloc();
+    if (!list) list.reset(head);
+  }
+  return list;
+}
+
+CurlPool::CurlPool(EventLoop& loop, const ClusterConfig& config, TlsMaterial tls,
+                   std::function<void(CurlPool&)> progressed)
+    : loop_(loop),
+      config_(config),
+      tls_(std::move(tls)),
+      progressed_(std::move(progressed)),
+      base_url_(config.server),
+      multi_(new_multi()),
+      timer_(loop, [this] { act(CURL_SOCKET_TIMEOUT, 0); }) {
+  const ServerAddress address = parse_server_address(config.server).value_or(ServerAddress());
+  on_loopback_ = address.host == "localhost" || address.host == "[::1]" || address.host.starts_with("127.");
+  if (!config.tls_server_name.empty() && address.scheme == "https") {
+    // libcurl verifies the name in the URL, so that is where this one goes.
+    const bool ipv6 = config.tls_server_name.find(':') != std::string::npos;
+    const std::string name = ipv6 ? "[" + config.tls_server_name + "]" : config.tls_server_name;
+    base_url_ = fmt::format("https://{}:{}{}", name, address.port, address.prefix);
+    connect_to_ = make_curl_list({fmt::format("::{}:{}", address.host, address.port)});
+  }
+  curl_multi_setopt(multi_, CURLMOPT_MAXCONNECTS, kMostKeptConnections);
+  curl_multi_setopt(multi_, CURLMOPT_SOCKETFUNCTION, on_socket);
+  curl_multi_setopt(multi_, CURLMOPT_SOCKETDATA, this);
+  curl_multi_setopt(multi_, CURLMOPT_TIMERFUNCTION, on_timeout);
+  curl_multi_setopt(multi_, CURLMOPT_TIMERDATA, this);
+}
+
+CurlPool::~CurlPool() {
+  while (!lent_.empty()) give_back(*lent_.begin());
+  for (CURL* handle : spare_) curl_easy_cleanup(handle);
+  curl_multi_cleanup(multi_);
+  for (const int socket : sockets_) loop_.unwatch(socket);
+}
+
+CURL* CurlPool::new_handle() const {
+  CURL* handle = curl_easy_init();
+  if (handle == nullptr) throw std::bad_alloc();
+  curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
+  curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
+  curl_easy_setopt(handle, CURLOPT_PIPEWAIT, 1L);
+  curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
+  curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
+  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, kLongestIdleSeconds);
+  curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, kUploadBuffer);
+  curl_easy_setopt(handle, CURLOPT_USERAGENT, fmt::format("reckon/{}", version()).c_str());
+  curl_easy_setopt(handle, CURLOPT_CONNECT_TO, connect_to_.get());
+  curl_easy_setopt(handle, CURLOPT_SUPPRESS_CONNECT_HEADERS, 1L);
+  curl_easy_setopt(handle, CURLOPT_QUICK_EXIT, 1L);  // Cancelling must not wait for a slow name look-up.
+
+  curl_easy_setopt(handle, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_2));
+  curl_easy_setopt(handle, CURLOPT_SSL_SESSIONID_CACHE, 0L);
+  curl_easy_setopt(handle, CURLOPT_SSL_VERIFYPEER, config_.insecure ? 0L : 1L);
+  curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, config_.insecure ? 0L : 2L);
+  curl_easy_setopt(handle, CURLOPT_KEYPASSWD, "");  // Never prompt.
+  if (!tls_.authority.empty() || config_.insecure) {
+    curl_easy_setopt(handle, CURLOPT_CAINFO, nullptr);
+    curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
+  }
+  set_blob(handle, CURLOPT_CAINFO_BLOB, tls_.authority);
+  set_blob(handle, CURLOPT_SSLCERT_BLOB, tls_.certificate);
+  set_blob(handle, CURLOPT_SSLKEY_BLOB, tls_.key);
+
+  // As in kubectl: proxy-url beats NO_PROXY, and the environment's proxy is never used for this machine.
+  if (!config_.proxy_url.empty() || on_loopback_) {
+    const bool socks = config_.proxy_url.starts_with("socks5:");
+    const std::string proxy = socks ? "socks5h" + config_.proxy_url.substr(6) : config_.proxy_url;
+    curl_easy_setopt(handle, CURLOPT_PROXY, proxy.c_str());
+    curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+  }
+  return handle;
+}
+
+CURL* CurlPool::borrow(bool& fresh) {
+  fresh = spare_.empty();
+  CURL* handle = fresh ? new_handle() : spare_.back();
+  if (!fresh) spare_.pop_back();
+  lent_.insert(handle);
+  return handle;
+}
+
+void CurlPool::start(CURL* handle) {
+  if (curl_multi_add_handle(multi_, handle) != CURLM_OK) throw std::bad_alloc();
+}
+
+void CurlPool::give_back(CURL* handle) {
+  curl_multi_remove_handle(multi_, handle);
+  lent_.erase(handle);
+  if (spare_.size() < kMostSpareHandles) {
+    spare_.push_back(handle);
+  } else {
+    curl_easy_cleanup(handle);
+  }
+}
+
+CURL* CurlPool::take_finished(CURLcode& result) {
+  int left = 0;
+  const CURLMsg* message = curl_multi_info_read(multi_, &left);
+  if (message == nullptr) return nullptr;
+  result = message->data.result;
+  return message->easy_handle;
+}
+
+void CurlPool::act(curl_socket_t socket, int events) {
+  int running = 0;
+  curl_multi_socket_action(multi_, socket, events, &running);
+  // libcurl does not always ask again for a timer that fired a moment early.
+  if (!timer_.running()) {
+    long milliseconds = -1;
+    curl_multi_timeout(multi_, &milliseconds);
+    on_timeout(multi_, milliseconds, this);
+  }
+  progressed_(*this);
+}
+
+int CurlPool::on_socket(CURL* /*handle*/, curl_socket_t socket, int what, void* self, void* /*assigned*/) {
+  auto* pool = static_cast<CurlPool*>(self);
+  if (what == CURL_POLL_REMOVE) {
+    pool->sockets_.erase(socket);
+    pool->loop_.unwatch(socket);
+    return 0;
+  }
+  pool->sockets_.insert(socket);
+  pool->loop_.watch(socket, {(what & CURL_POLL_IN) != 0, (what & CURL_POLL_OUT) != 0},
+                    [pool, socket](EventLoop::Readiness ready) {
+                      pool->act(socket, (ready.read ? CURL_CSELECT_IN : 0) | (ready.write ? CURL_CSELECT_OUT : 0));
+                    });
+  return 0;
+}
+
+int CurlPool::on_timeout(CURLM* /*multi*/, long milliseconds, void* self) {
+  Timer& timer = static_cast<CurlPool*>(self)->timer_;
+  if (milliseconds < 0) {
+    timer.stop();
+  } else {
+    timer.start(milliseconds * kMillisecond);
+  }
+  return 0;
+}
+
+}  // namespace reckon

@@ -1,0 +1,60 @@
+// Private to the libcurl transport.
+#pragma once
+
+#include <curl/curl.h>
+
+#include <functional>
+#include <unordered_set>
+#include <vector>
+
+#include "adapters/kube/credentials.h"
+#include "adapters/system/event_loop.h"
+
+namespace reckon {
+
+struct CurlListDeleter {
+  void operator()(curl_slist* list) const { curl_slist_free_all(list); }
+};
+using CurlList = std::unique_ptr<curl_slist, CurlListDeleter>;
+CurlList make_curl_list(const std::vector<std::string>& lines);
+
+// The connections made with one set of TLS material, and the handles that use them, driven by the event loop.
+class CurlPool {
+ public:
+  // `progressed` is called from the loop, outside libcurl, whenever take_finished() may have something.
+  CurlPool(EventLoop& loop, const ClusterConfig& config, TlsMaterial tls, std::function<void(CurlPool&)> progressed);
+  ~CurlPool();
+
+  const TlsMaterial& tls() const { return tls_; }
+  const std::string& base_url() const { return base_url_; }
+  bool idle() const { return lent_.empty(); }
+
+  // A handle that has everything set that does not depend on the request. `fresh` says that it was never used.
+  CURL* borrow(bool& fresh);
+  void start(CURL* handle);
+  void give_back(CURL* handle);
+
+  // Null if there is none.
+  CURL* take_finished(CURLcode& result);
+
+ private:
+  static int on_socket(CURL* handle, curl_socket_t socket, int what, void* self, void* assigned);
+  static int on_timeout(CURLM* multi, long milliseconds, void* self);
+  void act(curl_socket_t socket, int events);
+  CURL* new_handle() const;
+
+  EventLoop& loop_;
+  const ClusterConfig& config_;
+  TlsMaterial tls_;
+  std::function<void(CurlPool&)> progressed_;
+  std::string base_url_;
+  bool on_loopback_ = false;
+  CurlList connect_to_;
+  CURLM* multi_;
+  Timer timer_;
+  std::vector<CURL*> spare_;
+  std::unordered_set<CURL*> lent_;
+  std::unordered_set<int> sockets_;
+};
+
+}  // namespace reckon

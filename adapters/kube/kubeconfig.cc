@@ -1,0 +1,296 @@
+#include "adapters/kube/kubeconfig.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <cstdlib>
+
+#include "core/base/text.h"
+#include "core/value/json.h"
+#include "core/value/yaml.h"
+#include "store/files.h"
+
+namespace reckon {
+namespace {
+
+constexpr std::string_view kServiceAccount = "/var/run/secrets/kubernetes.io/serviceaccount";
+constexpr std::string_view kExecV1 = "client.authentication.k8s.io/v1";
+constexpr std::string_view kExecV1Beta1 = "client.authentication.k8s.io/v1beta1";
+
+struct File {
+  std::string path;  // Empty for a Secret's text.
+  Value content;
+};
+
+// A named cluster, user or context.
+struct Entry {
+  Value body;
+  std::string file;
+  std::string place;  // For messages.
+
+  bool from_secret() const { return file.empty(); }
+  std::string text(std::string_view field) const { return std::string(body[field].str()); }
+  tl::unexpected<Error> wrong(std::string_view problem) const { return fail(fmt::format("{}: {}", place, problem)); }
+};
+
+std::string environment(const char* name) {
+  const char* value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+std::string beside(const std::string& file, std::string_view path) {
+  if (path.starts_with('/')) return std::string(path);
+  const size_t slash = file.rfind('/');
+  return fmt::format("{}/{}", slash == std::string::npos ? "." : file.substr(0, slash), path);
+}
+
+// The first file that has the name wins, whole.
+Result<Entry> find_entry(const std::vector<File>& files, std::string_view what, std::string_view name) {
+  std::vector<std::string> paths;
+  for (const File& file : files) {
+    for (const Value& item : file.content[fmt::format("{}s", what)].items()) {
+      if (item["name"].str() != name && to_json(item["name"]) != name) continue;
+      return Entry{item[what], file.path,
+                   file.path.empty() ? fmt::format("the kubeconfig's {}", what)
+                                     : fmt::format("kubeconfig {}, {} \"{}\"", file.path, what, name)};
+    }
+    paths.push_back(file.path);
+  }
+  if (files[0].path.empty()) return fail(fmt::format("the kubeconfig lacks the {} that it refers to", what));
+  return fail(fmt::format("kubeconfig {} has no {} \"{}\"; 'kubectl config view' shows what it has", join(paths, ":"),
+                          what, name));
+}
+
+Result<void> read_path(const Entry& entry, std::string_view field, Material& material) {
+  if (entry.body[field].empty()) return {};
+  if (entry.from_secret()) return entry.wrong(fmt::format("{} names a file, and only inline data is accepted", field));
+  material = {.data = {}, .path = beside(entry.file, entry.text(field))};
+  if (const Result<std::string> content = read_file(material.path); !content) {
+    return entry.wrong(fmt::format("{}: {}", field, content.error().message));
+  }
+  return {};
+}
+
+Result<void> read_pem(const Entry& entry, std::string_view field, Material& material) {
+  const std::string encoded = entry.text(fmt::format("{}-data", field));
+  if (encoded.empty()) return read_path(entry, field, material);
+  if (!entry.body[field].empty()) return entry.wrong(fmt::format("it has both {0} and {0}-data; keep one", field));
+  material.data = base64_decode(trim(encoded)).value_or("");
+  if (material.data.find("-----BEGIN ") == std::string::npos) {
+    return entry.wrong(fmt::format("{}-data is not PEM in base64", field));
+  }
+  return {};
+}
+
+Result<void> read_cluster(const Entry& cluster, ClusterConfig& config) {
+  RECKON_TRY(read_pem(cluster, "certificate-authority", config.authority));
+  config.insecure = cluster.body["insecure-skip-tls-verify"].is_true();
+  if (config.insecure && !config.authority.empty()) {
+    return cluster.wrong("it has both a certificate authority and insecure-skip-tls-verify; keep one");
+  }
+  config.server = trim(cluster.body["server"].str());
+  if (config.server.find("://") == std::string::npos) config.server.insert(0, "https://");
+  if (!parse_server_address(config.server)) return cluster.wrong("server must be a URL such as https://host:6443");
+  while (config.server.ends_with('/')) config.server.pop_back();
+  config.tls_server_name = cluster.text("tls-server-name");
+  config.compress = !cluster.body["disable-compression"].is_true();
+  config.proxy_url = cluster.text("proxy-url");
+  const std::string_view proxy = config.proxy_url;
+  if (!proxy.empty() && !proxy.starts_with("http://") && !proxy.starts_with("https://") &&
+      !proxy.starts_with("socks5://")) {
+    return cluster.wrong("proxy-url must start with http://, https:// or socks5://");
+  }
+  return {};
+}
+
+Value cluster_info(const Entry& cluster, const ClusterConfig& config) {
+  const std::string authority =
+      config.authority.path.empty() ? config.authority.data : read_file(config.authority.path).value_or("");
+  return Value::object(
+      {{"server", cluster.body["server"]},
+       {"tls-server-name", cluster.body["tls-server-name"]},
+       {"insecure-skip-tls-verify", cluster.body["insecure-skip-tls-verify"]},
+       {"certificate-authority-data", Value(base64_encode(authority)).unless_empty()},
+       {"proxy-url", cluster.body["proxy-url"]},
+       {"disable-compression", cluster.body["disable-compression"]},
+       {"config", cluster.body.at("/extensions/[name=client.authentication.k8s.io~1exec]/extension")}});
+}
+
+Result<void> read_exec(const Entry& user, const Entry& cluster, ClusterConfig& config) {
+  const Value exec = user.body["exec"];
+  if (user.from_secret()) return user.wrong("exec runs a program, and only inline data is accepted");
+  ExecPlugin plugin;
+  plugin.command = exec["command"].str();
+  plugin.api_version = exec["apiVersion"].str();
+  plugin.install_hint = trim(exec["installHint"].str());
+  if (plugin.command.empty()) return user.wrong("exec has no command");
+  if (plugin.api_version != kExecV1 && plugin.api_version != kExecV1Beta1) {
+    return user.wrong(fmt::format("exec's apiVersion must be {} or {}", kExecV1, kExecV1Beta1));
+  }
+  const std::string_view mode = exec["interactiveMode"].str();
+  if (mode != "Never" && mode != "IfAvailable" && (!mode.empty() || plugin.api_version == kExecV1)) {
+    return user.wrong("exec's interactiveMode must be Never or IfAvailable, since an operator has no terminal");
+  }
+  if (plugin.command.find('/') != std::string::npos) plugin.command = beside(user.file, plugin.command);
+  const auto text = [](const Value& value) { return value.is_string() ? std::string(value.str()) : to_json(value); };
+  for (const Value& argument : exec["args"].items()) plugin.arguments.push_back(text(argument));
+  for (const Value& variable : exec["env"].items()) {
+    plugin.environment.push_back(fmt::format("{}={}", variable["name"].str(), text(variable["value"].or_else(""))));
+  }
+  const Value spec =
+      Value::object({{"interactive", false},
+                     {"cluster", exec["provideClusterInfo"].is_true() ? cluster_info(cluster, config) : Value()}});
+  const Value info = Value::object({{"apiVersion", plugin.api_version}, {"kind", "ExecCredential"}, {"spec", spec}});
+  plugin.environment.push_back("KUBERNETES_EXEC_INFO=" + to_json(info));
+  if (config.token.empty() && config.certificate.empty()) config.exec = std::move(plugin);
+  return {};
+}
+
+Result<void> read_headers(const Entry& user, std::vector<std::string>& headers) {
+  const auto add = [&](std::string_view name, const Value& value) {
+    if (!value.str().empty()) headers.push_back(fmt::format("{}: {}", name, value.str()));
+  };
+  add("Impersonate-User", user.body["as"]);
+  add("Impersonate-Uid", user.body["as-uid"]);
+  for (const Value& group : user.body["as-groups"].items()) add("Impersonate-Group", group);
+  for (const auto& [key, values] : user.body["as-user-extra"].members()) {
+    for (const Value& value : values.items()) add("Impersonate-Extra-" + percent_encode(key), value);
+  }
+  if ((!headers.empty() || !user.body["as"].empty()) && user.text("as").empty()) {
+    return user.wrong("impersonation needs a user name in as");
+  }
+  if (!user.body["username"].empty()) {
+    add("Authorization", "Basic " + base64_encode(user.text("username") + ":" + user.text("password")));
+  }
+  if (!std::ranges::all_of(headers, is_header_text)) return user.wrong("a name to impersonate has a control character");
+  return {};
+}
+
+Result<void> read_user(const Entry& user, const Entry& cluster, ClusterConfig& config) {
+  if (!user.body["auth-provider"].empty()) {
+    return user.wrong(user.from_secret() ? "it has an auth-provider, and only inline data is accepted"
+                                         : "auth-provider is not supported; use an exec plugin such as kubelogin");
+  }
+  RECKON_TRY(read_pem(user, "client-certificate", config.certificate));
+  RECKON_TRY(read_pem(user, "client-key", config.key));
+  if (config.certificate.empty() != config.key.empty())
+    return user.wrong("it needs both a client certificate and a key");
+  config.token.data = trim(user.body["token"].str());
+  if (!is_header_text(config.token.data)) return user.wrong("the token has a control character");
+  RECKON_TRY(read_path(user, "tokenFile", config.token));
+  if (!config.token.empty() && !user.body["username"].empty()) return user.wrong("it has both a token and a username");
+  RECKON_TRY(read_headers(user, config.headers));
+  return user.body["exec"].empty() ? Result<void>() : read_exec(user, cluster, config);
+}
+
+Result<ClusterConfig> resolve(const std::vector<File>& files, std::string context_name) {
+  for (const File& file : files) {
+    if (context_name.empty()) context_name = file.content["current-context"].str();
+  }
+  if (context_name.empty()) {
+    return fail(files[0].path.empty()
+                    ? "the kubeconfig has no current-context"
+                    : fmt::format("kubeconfig {} has no current-context; choose one with --context", files[0].path));
+  }
+  const Result<Entry> context = find_entry(files, "context", context_name);
+  RECKON_TRY(context);
+  const Result<Entry> cluster = find_entry(files, "cluster", context->text("cluster"));
+  RECKON_TRY(cluster);
+  ClusterConfig config;
+  RECKON_TRY(read_cluster(*cluster, config));
+  if (context->text("user").empty()) return config;
+  const Result<Entry> user = find_entry(files, "user", context->text("user"));
+  RECKON_TRY(user);
+  RECKON_TRY(read_user(*user, *cluster, config));
+  return config;
+}
+
+Result<File> parse_file(const std::string& path, std::string_view text) {
+  const std::string name = path.empty() ? "the kubeconfig" : "kubeconfig " + path;
+  const Result<Value> content = parse_yaml(text);
+  if (!content) return path.empty() ? fail(name + " is not YAML") : fail(name, content.error());
+  if (!content->empty() && !content->is_object())
+    return fail(name + " is not a mapping of clusters, users and contexts");
+  return File{path, *content};
+}
+
+Result<File> load_file(const std::string& path) {
+  const Result<std::string> text = read_file(path);
+  if (!text) return fail("kubeconfig", text.error());
+  return parse_file(path, *text);
+}
+
+Result<ClusterConfig> in_cluster_config(const std::string& host, const std::string& port) {
+  ClusterConfig config;
+  config.server = host.find(':') == std::string::npos ? fmt::format("https://{}:{}", host, port)
+                                                      : fmt::format("https://[{}]:{}", host, port);
+  if (!parse_server_address(config.server)) return fail("KUBERNETES_SERVICE_HOST and _PORT do not make an address");
+  config.token.path = fmt::format("{}/token", kServiceAccount);
+  config.authority.path = fmt::format("{}/ca.crt", kServiceAccount);
+  if (const Result<std::string> token = read_file(config.token.path); !token) {
+    return fail(token.error().message + "; set automountServiceAccountToken on the Pod, or give --kubeconfig");
+  }
+  return config;
+}
+
+Result<ClusterConfig> load_list(const std::string& paths, const std::string& context) {
+  std::vector<File> files;
+  for (const std::string_view path : split(paths, ':')) {
+    Result<File> file = load_file(std::string(path));
+    if (!file && file.error().code == ErrorCode::kNotFound) continue;
+    RECKON_TRY(file);
+    files.push_back(std::move(*file));
+  }
+  if (files.empty()) {
+    return fail(fmt::format("there is no kubeconfig at {}; name one with --kubeconfig or KUBECONFIG", paths),
+                ErrorCode::kNotFound);
+  }
+  return resolve(files, context);
+}
+
+}  // namespace
+
+Result<ClusterConfig> load_cluster_config(const std::string& path, const std::string& context) {
+  if (!path.empty()) {
+    const Result<File> file = load_file(path);
+    RECKON_TRY(file);
+    return resolve({*file}, context);
+  }
+  if (const std::string paths = environment("KUBECONFIG"); !paths.empty()) return load_list(paths, context);
+  const std::string home = environment("HOME") + "/.kube/config";
+  const std::string host = environment("KUBERNETES_SERVICE_HOST");
+  const std::string port = environment("KUBERNETES_SERVICE_PORT");
+  if (host.empty() || port.empty() || !context.empty()) return load_list(home, context);
+  Result<ClusterConfig> config = in_cluster_config(host, port);
+  return config || access(home.c_str(), F_OK) != 0 ? config : load_list(home, context);
+}
+
+Result<ClusterConfig> parse_inline_kubeconfig(std::string_view text) {
+  if (trim(text).empty()) return fail("the Secret holds no kubeconfig");
+  const Result<File> file = parse_file("", text);
+  RECKON_TRY(file);
+  return resolve({*file}, "");
+}
+
+std::optional<ServerAddress> parse_server_address(std::string_view url) {
+  ServerAddress address;
+  address.scheme = url.substr(0, url.find("://"));
+  if (address.scheme == url || (address.scheme != "https" && address.scheme != "http")) return std::nullopt;
+  if (!is_header_text(url) || url.find_first_of(" ?#@") != std::string_view::npos) return std::nullopt;
+  url.remove_prefix(address.scheme.size() + 3);
+  const std::string_view authority = url.substr(0, url.find('/'));
+  address.prefix = url.substr(authority.size());
+  const size_t colon = authority.ends_with(']') ? std::string_view::npos : authority.rfind(':');
+  address.host = authority.substr(0, colon);
+  address.port = address.scheme == "https" ? "443" : "80";
+  if (colon != std::string_view::npos) address.port = authority.substr(colon + 1);
+  const bool numeric = !address.port.empty() && address.port.find_first_not_of("0123456789") == std::string::npos;
+  return numeric && !address.host.empty() ? std::optional(address) : std::nullopt;
+}
+
+bool is_header_text(std::string_view text) {
+  return std::ranges::none_of(text, [](unsigned char c) { return c < ' ' || c == 0x7F; });
+}
+
+}  // namespace reckon

@@ -1,0 +1,62 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "core/base/result.h"
+
+namespace reckon {
+
+// Given inline, or as a file that may be replaced while we run.
+struct Material {
+  std::string data;
+  std::string path;
+
+  bool empty() const { return data.empty() && path.empty(); }
+};
+
+struct ExecPlugin {
+  std::string command;
+  std::vector<std::string> arguments;
+  std::vector<std::string> environment;  // NAME=value, KUBERNETES_EXEC_INFO among them.
+  std::string api_version;
+  std::string install_hint;
+};
+
+// How to reach one cluster, and as whom. It holds no Value, so any thread may have a copy.
+struct ClusterConfig {
+  std::string server;  // With any path prefix, and no final slash.
+  std::string tls_server_name;
+  std::string proxy_url;
+  bool insecure = false;
+  bool compress = true;
+  Material authority;  // Empty means the system's.
+
+  Material certificate;
+  Material key;
+  Material token;
+  std::optional<ExecPlugin> exec;
+  std::vector<std::string> headers;  // Impersonation and basic authentication.
+};
+
+// The first of: the file `path`, the files in $KUBECONFIG, the Pod's service account, ~/.kube/config.
+// An empty `context` means the current one. Errors name the file and the entry.
+Result<ClusterConfig> load_cluster_config(const std::string& path, const std::string& context);
+
+// For a kubeconfig that comes from a Secret: it may name no file and no program, and errors quote nothing of it.
+Result<ClusterConfig> parse_inline_kubeconfig(std::string_view text);
+
+struct ServerAddress {
+  std::string scheme;
+  std::string host;  // An IPv6 address keeps its brackets.
+  std::string port;  // Never empty.
+  std::string prefix;
+};
+std::optional<ServerAddress> parse_server_address(std::string_view url);
+
+// Whether it can go into a header as it is.
+bool is_header_text(std::string_view text);
+
+}  // namespace reckon

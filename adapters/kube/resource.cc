@@ -1,0 +1,82 @@
+#include "adapters/kube/resource.h"
+
+#include <fmt/core.h>
+
+#include "core/api/view.h"
+#include "core/base/text.h"
+#include "core/value/json.h"
+
+namespace reckon {
+namespace {
+
+std::string field_selector_for(std::string_view name) {
+  std::string selector = "metadata.name=";
+  for (const char c : name) {
+    if (c == '\\' || c == ',' || c == '=') selector += '\\';
+    selector += c;
+  }
+  return selector;
+}
+
+}  // namespace
+
+std::string api_root(std::string_view api_version) {
+  return (group_of(api_version).empty() ? "/api/" : "/apis/") + percent_encode(api_version, "-./");
+}
+
+std::string Resource::collection_path(std::string_view ns) const {
+  std::string path = api_root(api_version);
+  if (namespaced && !ns.empty()) path.append("/namespaces/").append(percent_encode(ns));
+  return path.append("/").append(percent_encode(plural));
+}
+
+std::string Resource::object_path(const Key& key) const {
+  return collection_path(key.ns()).append("/").append(percent_encode(key.name()));
+}
+
+std::string Resource::query_path(const Source& source) const {
+  const Key scope = source.scope();
+  std::string path = collection_path(scope.ns()) + '?';
+  if (!scope.name().empty()) path += fmt::format("fieldSelector={}&", percent_encode(field_selector_for(scope.name())));
+  if (!source.selector().empty()) path += fmt::format("labelSelector={}&", percent_encode(source.selector()));
+  return path;
+}
+
+std::string Resource::action(std::string_view verb, std::string_view ns) const {
+  const std::string_view group = group_of(api_version);
+  const std::string text = fmt::format("{} {}{}{}", verb, plural, group.empty() ? "" : ".", group);
+  if (!namespaced) return text;
+  return ns.empty() ? text + " in all namespaces" : fmt::format("{} in namespace {}", text, ns);
+}
+
+bool is_path_segment(std::string_view name) {
+  return name != "." && name != ".." && name.find_first_of("/%") == std::string_view::npos;
+}
+
+Value reply_of(const HttpResponse& response) {
+  if (response.body.empty() || (response.status / 100 == 2 && !response.error.empty())) return response.error;
+  bool cut = false;
+  Result<Value> parsed = parse_json_cutting(response.body, cut);
+  if (parsed && parsed->is_object()) return std::move(*parsed);
+  return response.ok() ? Value("the reply is not a JSON object") : Value(response.body);
+}
+
+bool means_object_missing(const HttpResponse& response) {
+  return response.status == http::kNotFound && !reply_of(response).at("/details/name").empty();
+}
+
+Failure failure_of(const HttpResponse& response, std::string_view action) {
+  if (response.status == http::kForbidden) {
+    return {kForbidden, fmt::format("no right to {}; grant it with a Role or ClusterRole", action)};
+  }
+  if (response.status == http::kUnauthorized) {
+    return {kUnreachable, "the API server rejects the credentials (HTTP 401); renew them"};
+  }
+  if (response.status == 0 || (response.status == http::kOk && !response.error.empty())) {
+    return {kUnreachable, "cannot reach the API server: " + response.error};
+  }
+  if (response.ok()) return {kUnreachable, fmt::format("cannot {}: the reply is not an API server's", action)};
+  return {kUnreachable, fmt::format("cannot {}: the API server answers HTTP {}", action, response.status)};
+}
+
+}  // namespace reckon

@@ -1,0 +1,141 @@
+#include "adapters/kube/shared_watch.h"
+
+#include "adapters/system/logging.h"
+#include "core/api/view.h"
+
+namespace reckon {
+namespace {
+
+constexpr size_t kMostFetches = 8;
+constexpr int kFailuresBeforeReporting = 4;
+
+}  // namespace
+
+SharedWatch::SharedWatch(ApiServer& server, const Key& scope, ClusterInputs& inputs, GiveUp give_up)
+    : server_(server), type_(scope.type()), inputs_(inputs), give_up_(std::move(give_up)), timer_(server.loop, [this] {
+        pump();
+      }) {
+  watcher_.emplace(server, Source(scope), static_cast<ClusterInputs&>(*this), Watcher::Detail::kMetadata);
+}
+
+void SharedWatch::add(const Source& source) {
+  mark_stale(members_.try_emplace(source.scope(), Member{source}).first->second);
+}
+
+void SharedWatch::remove(const Source& source) {
+  const auto removed = members_.extract(source.scope());
+  if (!removed || !removed.mapped().fetch) return;
+  --fetching_;
+  if (!timer_.running()) timer_.start(0);
+}
+
+void SharedWatch::mark_stale(Member& member) {
+  if (!std::exchange(member.stale, true) && !member.fetch) queue_.push_back(member.source.scope());
+  if (!timer_.running()) timer_.start(0);
+}
+
+// Every fetch begins after the list's snapshot, so the watch mentions any change that a fetch can miss.
+void SharedWatch::list_ended(const Source& /*source*/) {
+  in_step_ = true;
+  failure_.reset();
+  for (auto& [key, member] : members_) mark_stale(member);
+}
+
+void SharedWatch::changed(const Source& /*source*/, const Value& object) {
+  const Value& metadata = object.member("metadata");
+  const auto found = members_.find(Key(type_, metadata["namespace"].or_else(""), metadata["name"]));
+  if (found != members_.end()) mark_stale(found->second);
+}
+
+void SharedWatch::suspend() {
+  in_step_ = false;
+  fetching_ = 0;
+  queue_.clear();
+  for (auto& [key, member] : members_) {
+    member.stale = false;
+    member.fetch.reset();
+  }
+}
+
+void SharedWatch::gap(const Source& /*source*/, std::string_view reason) {
+  suspend();
+  for (const auto& [key, member] : members_) inputs_.gap(member.source, reason);
+}
+
+void SharedWatch::failed(const Source& source, std::string_view reason, std::string_view message) {
+  suspend();
+  if (reason == kForbidden) {
+    log_line(Level::kInfo, "watching objects one by one, since they cannot share a watch",
+             {{"source", source.to_string()}, {"detail", message}});
+    refused_ = true;
+    timer_.start(0);
+    return;
+  }
+  failure_ = {reason, std::string(message)};
+  for (const auto& [key, member] : members_) inputs_.failed(member.source, reason, message);
+}
+
+void SharedWatch::pump() {
+  if (refused_) {
+    watcher_.reset();
+    while (!members_.empty()) hand_back(Key(members_.begin()->first));
+  }
+  while (!queue_.empty() && fetching_ < kMostFetches) {
+    const Key key = std::move(queue_.front());
+    queue_.pop_front();
+    const auto found = members_.find(key);
+    if (found == members_.end() || !found->second.stale || found->second.fetch) continue;
+    found->second.stale = false;
+    if (!in_step_) {
+      if (failure_) inputs_.failed(found->second.source, failure_->reason, failure_->message);
+    } else if (const Resource* resource = server_.discovery.find(key)) {
+      fetch(found->second, *resource);
+    } else {
+      hand_back(key);
+    }
+  }
+}
+
+void SharedWatch::fetch(Member& member, const Resource& resource) {
+  const Key key = member.source.scope();
+  ++fetching_;
+  inputs_.list_began(member.source);
+  member.fetch = server_.transport.send({.path = resource.object_path(key)},
+                                        [this, key, action = resource.action("get", key.ns())](
+                                            const HttpResponse& response) { fetched(key, response, action); });
+}
+
+void SharedWatch::fetched(const Key& key, const HttpResponse& response, const std::string& action) {
+  Member& member = members_.at(key);
+  member.fetch.reset();
+  --fetching_;
+  bool again = std::exchange(member.stale, false);
+  if (const Value object = reply_of(response);
+      (response.ok() && object.is_object()) || means_object_missing(response)) {
+    if (response.ok()) inputs_.listed(member.source, object);
+    inputs_.list_ended(member.source);
+    member.failures = 0;
+    backoff_.reset();
+    timer_.start(0);
+  } else if (response.status == http::kForbidden || response.status == http::kNotFound) {
+    hand_back(key);
+    timer_.start(0);
+    return;
+  } else {
+    if (++member.failures >= kFailuresBeforeReporting) {
+      const Failure failure = failure_of(response, action);
+      inputs_.failed(member.source, failure.reason, failure.message);
+    }
+    if (!timer_.running()) timer_.start(backoff_.next(server_.jitter, response.retry_after));
+    again = true;
+  }
+  if (again) mark_stale(member);
+}
+
+void SharedWatch::hand_back(const Key& key) {
+  const Source source = members_.at(key).source;
+  remove(source);
+  give_up_(source);
+}
+
+}  // namespace reckon

@@ -1,0 +1,47 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+
+#include "adapters/kube/api_server.h"
+#include "adapters/kube/kubeconfig.h"
+#include "core/engine/cluster_inputs.h"
+
+namespace reckon {
+
+// Makes the transport to another cluster.
+using Connect = std::function<std::unique_ptr<Transport>(ClusterConfig)>;
+
+// Every open source, in our cluster and in others. Neither open() nor close() may be called while it reports.
+class Sources {
+ public:
+  // Further named sources of a kind share one watch.
+  static constexpr size_t kMostSingleWatches = 24;
+
+  // `by_namespace` says that rights may end at a namespace, so that watches are shared within one only.
+  Sources(ApiServer& home, Connect connect, ClusterInputs& inputs, bool by_namespace);
+  ~Sources();
+
+  // Opening what is open starts it over. `kubeconfig` is text, for a source in another cluster.
+  void open(const Source& source, const Value& kubeconfig);
+  void close(const Source& source);
+  void close_all();
+
+ private:
+  class Cluster;
+  struct Remote;
+
+  Result<std::shared_ptr<Remote>> remote_for(const std::string& name, const Value& kubeconfig);
+
+  ApiServer& home_server_;
+  Connect connect_;
+  ClusterInputs& inputs_;
+  bool by_namespace_;
+  std::unique_ptr<Cluster> home_;
+  std::map<std::string, std::weak_ptr<Remote>> remotes_;  // The newest connection to each cluster.
+  std::map<Source, std::shared_ptr<Remote>> remote_of_;
+};
+
+}  // namespace reckon

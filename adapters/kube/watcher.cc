@@ -1,0 +1,239 @@
+#include "adapters/kube/watcher.h"
+
+#include <fmt/core.h>
+
+#include "adapters/system/logging.h"
+#include "core/api/view.h"
+#include "core/base/text.h"
+#include "core/value/json.h"
+
+namespace reckon {
+namespace {
+
+constexpr int kPageSize = 500;
+constexpr Duration kPageTimeout = 70 * kSecond;  // The server gives up after 60 s.
+constexpr Duration kShortestHealthyWatch = kSecond;
+constexpr size_t kLongestDetail = 512;
+
+Value parsed(std::string_view text) {
+  bool cut = false;
+  return parse_json_cutting(text, cut).value_or(Value());
+}
+
+std::string_view version_of(const Value& object) { return object.member("metadata").member("resourceVersion").str(); }
+
+bool is_before(std::string_view a, std::string_view b) {
+  const auto is_number = [](std::string_view text) { return text.find_first_not_of("0123456789") == text.npos; };
+  return is_number(a) && is_number(b) && std::pair(a.size(), a) < std::pair(b.size(), b);
+}
+
+}  // namespace
+
+Watcher::Watcher(ApiServer& server, Source source, ClusterInputs& inputs, Detail detail)
+    : server_(server), source_(std::move(source)), inputs_(inputs), detail_(detail), timer_(server.loop, [this] {
+        std::visit([this](auto& state) { begin(state); }, state_);
+      }) {
+  timer_.start(0);
+}
+
+void Watcher::enter(State state, Duration delay) {
+  call_ = {};
+  state_ = std::move(state);
+  timer_.start(delay);
+}
+
+void Watcher::begin(Resolving& state) {
+  const Key scope = source_.scope();
+  if (!is_path_segment(scope.ns()) || !is_path_segment(scope.name())) {
+    inputs_.list_began(source_);
+    inputs_.list_ended(source_);
+  } else if (const Resource* resource = server_.discovery.find(scope)) {
+    resolved({resource});
+  } else {
+    state.ticket = server_.discovery.ask(scope, [this](const Discovery::Answer& answer) { resolved(answer); });
+  }
+}
+
+void Watcher::resolved(const Discovery::Answer& answer) {
+  if (answer.resource != nullptr) {
+    resource_ = *answer.resource;
+    enter(Listing());
+    return;
+  }
+  was_in_step_ = false;
+  fails_at_.reset();
+  inputs_.failed(source_, answer.failure.reason, answer.failure.message);
+  if (answer.failure.reason != kNotServed) enter(Resolving(), backoff_.next(server_.jitter));
+}
+
+void Watcher::begin(Listing& state) {
+  HttpRequest request{.path = fmt::format("{}limit={}", resource_.query_path(source_), kPageSize),
+                      .accept = detail_ == Detail::kMetadata ? Accept::kMetadataList : Accept::kJson,
+                      .timeout = kPageTimeout};
+  if (state.continue_token.empty()) {
+    inputs_.list_began(source_);
+  } else {
+    request.path += "&continue=" + percent_encode(state.continue_token);
+  }
+  request.on_data = [this, &state](std::string_view data) {
+    state.page.feed(data, [this](std::string_view item) { take_item(item); });
+  };
+  call_ = server_.transport.send(std::move(request), [this](const HttpResponse& response) { page_ended(response); });
+}
+
+void Watcher::take_item(std::string_view text) {
+  if (const Value object = parsed(text)) {
+    inputs_.listed(source_, object);
+  } else {
+    warn("left out a listed object that cannot be parsed", {});
+  }
+}
+
+void Watcher::page_ended(const HttpResponse& response) {
+  const Listing& state = std::get<Listing>(state_);
+  const Value list = response.ok() ? parsed(state.page.envelope()) : Value();
+  if (response.status == http::kGone && !state.continue_token.empty()) {
+    enter(Listing(), backoff_.next(server_.jitter));  // The snapshot was compacted away.
+  } else if (version_of(list).empty()) {
+    stumble(response, "list", Listing{state.continue_token});
+  } else if (const std::string_view token = list.at("/metadata/continue").str(); !token.empty()) {
+    enter(Listing{std::string(token)});
+  } else {
+    version_ = version_of(list);
+    was_in_step_ = true;
+    fails_at_.reset();
+    inputs_.list_ended(source_);
+    enter(Watching());
+  }
+}
+
+HttpRequest Watcher::watch_request(Duration length) const {
+  return {.path = fmt::format("{}watch=1&resourceVersion={}&allowWatchBookmarks=true&timeoutSeconds={}",
+                              resource_.query_path(source_), percent_encode(version_), length / kSecond),
+          .accept = detail_ == Detail::kMetadata ? Accept::kMetadata : Accept::kJson,
+          .timeout = length + kWatchMargin,
+          .is_watch = true};
+}
+
+void Watcher::begin(Watching& state) {
+  const Duration length = server_.jitter.between(kShortestWatch, kLongestWatch) / kSecond * kSecond;
+  state.opened_at = server_.loop.now();
+  state.asked_until = state.opened_at + length;
+  HttpRequest request = watch_request(length);
+  request.on_data = [this, &state](std::string_view data) {
+    state.lines.feed(data, [&](std::string_view line) { take_event(state, line); });
+    if (state.garbled || state.error) watch_ended({.status = http::kOk});
+  };
+  call_ = server_.transport.send(std::move(request), [this](const HttpResponse& response) { watch_ended(response); });
+}
+
+void Watcher::take_event(Watching& state, std::string_view line) {
+  if (state.garbled || state.error) return;
+  const Value event = parsed(line);
+  const std::string_view type = event.member("type").str();
+  const Value& object = event.member("object");
+  if (type == "ERROR" && object) {
+    state.error = object;
+    return;
+  }
+  const std::string_view version = version_of(object);
+  if (version.empty()) {
+    state.garbled = !trim(line).empty();
+    return;
+  }
+  if (type == "MODIFIED" || type == "ADDED") inputs_.changed(source_, object);
+  if (type == "DELETED") inputs_.deleted(source_, object);
+  version_ = version;
+  state.delivered = true;
+}
+
+void Watcher::watch_ended(const HttpResponse& response) {
+  const Watching& state = std::get<Watching>(state_);
+  const Duration now = server_.loop.now();
+  const int status = state.error ? static_cast<int>(state.error["code"].integer(http::kServerError)) : response.status;
+  const bool healthy =
+      response.status == http::kOk && (state.delivered || now - state.opened_at >= kShortestHealthyWatch);
+  if (healthy) backoff_.reset();
+  if (healthy || status == http::kOk) fails_at_.reset();
+
+  if (state.garbled) {
+    start_over("a watch event could not be parsed", Listing());
+  } else if (status == http::kGone) {
+    start_over("the server no longer has the events since the last one seen (410)", Listing());
+  } else if (state.error) {
+    const Duration retry_after =
+        std::clamp<int64_t>(state.error.at("/details/retryAfterSeconds").integer(), 0, 60) * kSecond;
+    stumble({.status = status, .body = to_json(state.error), .retry_after = retry_after}, "watch", Checking());
+  } else if (status != http::kOk) {
+    stumble(response, "watch", Checking());
+  } else if (response.ok() && now >= state.asked_until - kSecond) {
+    enter(Watching());
+  } else {
+    if (response.timed_out) warn("a watch went silent; reconnecting", {});
+    enter(Checking(), healthy ? 0 : backoff_.next(server_.jitter));
+  }
+}
+
+void Watcher::begin(Checking& /*state*/) {
+  call_ = server_.transport.send({.path = resource_.query_path(source_) + "limit=1", .accept = Accept::kMetadataList},
+                                 [this](const HttpResponse& response) { checked(response); });
+}
+
+void Watcher::checked(const HttpResponse& response) {
+  const Value list = response.ok() ? reply_of(response) : Value();
+  if (version_of(list).empty()) {
+    stumble(response, "list", Checking());
+  } else if (is_before(version_of(list), version_)) {
+    start_over("the server's resource version went back, as after restoring etcd", Listing());
+  } else {
+    enter(Watching());
+  }
+}
+
+void Watcher::begin(AwaitingRight& /*state*/) {
+  HttpRequest request = watch_request(kSecond);
+  request.on_data = [](std::string_view /*data*/) {};
+  call_ = server_.transport.send(std::move(request), [this](const HttpResponse& response) {
+    const bool refused = response.status == http::kForbidden;
+    enter(refused ? State(AwaitingRight()) : State(Listing()), refused ? backoff_.next(server_.jitter) : 0);
+  });
+}
+
+void Watcher::start_over(std::string_view why, State next) {
+  inputs_.gap(source_, why);
+  enter(std::move(next), backoff_.next(server_.jitter));
+}
+
+// A request failed. Within the patience it is tried again; after that the source fails, and needs a new list.
+void Watcher::stumble(const HttpResponse& response, std::string_view verb, State retry) {
+  const Key scope = source_.scope();
+  const Failure failure = failure_of(response, resource_.action(verb, scope.ns()));
+  const bool forbidden = failure.reason == kForbidden;
+  const bool missing = response.status == http::kNotFound;
+  if (!fails_at_) {
+    const bool patient = (was_in_step_ && !forbidden) || missing || response.status == http::kTooManyRequests;
+    fails_at_ = server_.loop.now() + (patient ? kPatience : 0);
+    const bool may_quote = scope.cluster().empty() && scope.kind() != kSecret.kind;
+    if (!forbidden && !missing && response.status != http::kTooManyRequests) {
+      warn(failure.message, may_quote ? reply_of(response)["message"].str() : "");
+    }
+  }
+  if (server_.loop.now() >= *fails_at_) {
+    was_in_step_ = false;
+    inputs_.failed(source_, failure.reason, failure.message);
+    retry = forbidden && verb == "watch" ? State(AwaitingRight()) : State(Listing());
+  }
+  if (missing) {
+    server_.discovery.forget(scope);
+    start_over("the server stopped serving the kind", Resolving());
+  } else {
+    enter(std::move(retry), backoff_.next(server_.jitter, response.retry_after));
+  }
+}
+
+void Watcher::warn(std::string_view message, std::string_view detail) const {
+  log_line(Level::kWarning, message,
+           {{"source", source_.to_string()}, {"detail", Value(clip(detail, kLongestDetail)).unless_empty()}});
+}
+
+}  // namespace reckon

@@ -1,0 +1,160 @@
+#include "adapters/kube/writer.h"
+
+#include <algorithm>
+
+#include "core/api/view.h"
+#include "core/value/json.h"
+
+namespace reckon {
+namespace {
+
+bool blames_uid(const Value& status) {
+  return std::ranges::any_of(status.at("/details/causes").children(),
+                             [](const Value& cause) { return cause["field"].str() == "metadata.uid"; });
+}
+
+WriteResult classify(const Write& write, const HttpResponse& response, const Value& reply) {
+  if (!response.sent) return WriteResult::kThrottled;
+  if (response.status / 100 == 2)
+    return response.ok() && reply.is_object() ? WriteResult::kStored : WriteResult::kUnknown;
+  switch (response.status) {
+    case http::kConflict:
+      return WriteResult::kConflict;
+    case http::kNotFound:
+      return write.verb != Verb::kCreate && means_object_missing(response) ? WriteResult::kConflict
+                                                                           : WriteResult::kRefused;
+    case http::kUnprocessable:
+      return blames_uid(reply) ? WriteResult::kConflict : WriteResult::kRefused;
+    case http::kUnauthorized:
+    case http::kTooManyRequests:
+      return WriteResult::kThrottled;
+    case 0:
+    case http::kRequestTimeout:
+      return WriteResult::kUnknown;
+    default:
+      return response.status >= http::kServerError ? WriteResult::kUnknown : WriteResult::kRefused;
+  }
+}
+
+}  // namespace
+
+void Writer::send(WriteRequest request) {
+  queue_.push_back(std::move(request));
+  pump();
+}
+
+void Writer::drop_unsent() {
+  for (WriteRequest& request : std::exchange(queue_, {})) {
+    inputs_.write_finished({std::move(request), WriteResult::kDropped});
+  }
+  for (auto next = flights_.begin(); next != flights_.end();) {
+    const auto flight = next++;
+    if (flight->resolving) {
+      finish(flight, WriteResult::kDropped);
+    } else if (!flight->answered) {
+      flight->withdrawn = true;
+      flight->call.withdraw();
+    }
+  }
+}
+
+void Writer::pump() {
+  while (!queue_.empty() && flights_.size() < kMostInFlight && !pause_.running()) {
+    flights_.push_back({{std::move(queue_.front())}});
+    queue_.pop_front();
+    launch(std::prev(flights_.end()));
+  }
+}
+
+void Writer::launch(FlightRef flight) {
+  const Key& key = flight->outcome.request.write.key;
+  if (!key.cluster().empty() || !is_path_segment(key.ns()) || !is_path_segment(key.name())) {
+    flight->outcome.reply = "no such object can be written in this cluster";
+    finish(flight, WriteResult::kRefused);
+  } else if (const Resource* resource = server_.discovery.find(key)) {
+    transmit(flight, *resource);
+  } else {
+    flight->resolving = server_.discovery.ask(key, [this, flight](const Discovery::Answer& answer) {
+      flight->resolving = nullptr;
+      if (answer.resource != nullptr) {
+        transmit(flight, *answer.resource);
+        return;
+      }
+      flight->outcome.reply = answer.failure.message;
+      finish(flight, answer.failure.reason == kUnreachable ? WriteResult::kThrottled : WriteResult::kRefused);
+    });
+  }
+}
+
+void Writer::transmit(FlightRef flight, const Resource& resource) {
+  const Write& write = flight->outcome.request.write;
+  flight->object_path = resource.object_path(write.key);
+  HttpRequest request{Method::kPatch, flight->object_path, to_json(flight->outcome.request.body())};
+  request.timeout = kTimeout;
+  if (write.verb == Verb::kPatchStatus) request.path += "/status";
+  if (write.verb == Verb::kDelete) request.method = Method::kDelete;
+  if (write.verb == Verb::kCreate) {
+    request.method = Method::kPost;
+    request.path = resource.collection_path(write.key.ns());
+  }
+  flight->call = server_.transport.send(std::move(request),
+                                        [this, flight](const HttpResponse& response) { answered(flight, response); });
+}
+
+void Writer::answered(FlightRef flight, const HttpResponse& response) {
+  flight->answered = true;
+  if (flight->withdrawn && !response.sent) {
+    finish(flight, WriteResult::kDropped);
+    return;
+  }
+  WriteOutcome& outcome = flight->outcome;
+  outcome.code = response.status;
+  outcome.reply = reply_of(response);
+  outcome.retry_after = response.retry_after;
+  outcome.result = classify(outcome.request.write, response, outcome.reply);
+  if (response.status == http::kTooManyRequests && response.retry_after > 0) pause_.start(response.retry_after);
+  if (response.status == http::kNotFound && !means_object_missing(response)) {
+    server_.discovery.forget(outcome.request.write.key);
+  }
+  if (outcome.result == WriteResult::kConflict || outcome.result == WriteResult::kUnknown) {
+    read_again(flight);
+  } else {
+    finish(flight, outcome.result);
+  }
+}
+
+void Writer::read_again(FlightRef flight) {
+  flight->call = server_.transport.send({.path = flight->object_path},
+                                        [this, flight](const HttpResponse& response) { was_read(flight, response); });
+}
+
+void Writer::was_read(FlightRef flight, const HttpResponse& response) {
+  WriteOutcome& outcome = flight->outcome;
+  const Value reply = reply_of(response);
+  if (response.ok() && reply.is_object()) {
+    outcome.current = reply;
+    // A 404 for an object that is there: its kind has no status subresource.
+    const bool refused = outcome.code == http::kNotFound && reply.at("/metadata/uid") == outcome.request.write.uid;
+    finish(flight, refused ? WriteResult::kRefused : outcome.result);
+  } else if (means_object_missing(response)) {
+    finish(flight, outcome.result);
+  } else if (response.status == http::kForbidden || response.status == http::kNotFound) {
+    // No read will succeed soon. The engine backs off, the watch tells it the truth, and preconditions guard a retry.
+    outcome.code = response.status;
+    outcome.reply = reply;
+    finish(flight, WriteResult::kThrottled);
+  } else {
+    if (!flight->retry) flight->retry = std::make_unique<Timer>(server_.loop, [this, flight] { read_again(flight); });
+    flight->retry->start(flight->backoff.next(server_.jitter, response.retry_after));
+  }
+}
+
+void Writer::finish(FlightRef flight, WriteResult result) {
+  WriteOutcome outcome = std::move(flight->outcome);
+  outcome.result = result;
+  flights_.erase(flight);
+  inputs_.write_finished(outcome);
+  if (!queue_.empty() && !pause_.running()) pause_.start(0);
+}
+
+}  // namespace reckon
