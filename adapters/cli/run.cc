@@ -7,6 +7,7 @@
 #include "adapters/cli/version.h"
 #include "adapters/operator/process.h"
 #include "adapters/system/logging.h"
+#include "core/api/config.h"
 #include "core/api/selector.h"
 #include "core/base/text.h"
 
@@ -37,6 +38,7 @@ Result<Settings> settings_from(const Arguments& arguments, std::span<const Contr
   if (!settings.watch_filter.empty() && !is_label_value(settings.watch_filter)) {
     return fail(fmt::format("--watch-filter takes a label's value, not \"{}\"", settings.watch_filter));
   }
+  settings.config = default_config(controllers);
   settings.add_controllers(controllers);
   return settings;
 }
