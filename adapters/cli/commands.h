@@ -9,12 +9,16 @@ namespace reckon {
 
 Command run_command();
 Command replay_command();
+Command log_command();
+Command get_command();
 
 // In the order that help lists them.
 inline std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(run_command());
   commands.push_back(replay_command());
+  commands.push_back(log_command());
+  commands.push_back(get_command());
   return commands;
 }
 

@@ -1,0 +1,47 @@
+// Who changed what, from managedFields and audit entries.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "core/engine/redact.h"
+
+namespace reckon {
+
+// Parts that the history does not show are absent.
+struct Author {
+  Value manager;
+  Value user;
+  Value user_agent;
+
+  bool operator==(const Author&) const = default;
+  bool known() const { return manager || user || user_agent; }
+  std::string to_string() const;  // "kubectl-edit (user alice)", or "".
+  Value to_value() const;
+};
+
+// From an audit entry's {user, manager, userAgent}.
+Author author_from_actor(const Value& actor);
+
+// The managedFields entries that own the field, or a part of it.
+std::vector<Value> owners_of(const Value& object, std::string_view pointer);
+
+// Who made the field differ between two successive versions.
+Author author_of(const Value& before, const Value& after, std::string_view pointer, const Value& actor);
+
+struct FieldChange {
+  Difference difference;
+  Author author;
+};
+
+// Fields that the API server changes on each write.
+bool is_bookkeeping(std::string_view pointer);
+
+// What differs between two successive versions, masked and without bookkeeping.
+std::vector<FieldChange> field_changes(const Key& key, const Value& before, const Value& after, const Value& actor,
+                                       const Redactor& redactor);
+
+// {pointer, before, after, manager, user, userAgent}
+Value change_value(const FieldChange& change);
+
+}  // namespace reckon

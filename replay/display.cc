@@ -1,0 +1,55 @@
+#include "replay/display.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/value/json.h"
+
+namespace reckon {
+
+std::string Palette::operator()(Ink ink, std::string_view text) const {
+  if (!colour || ink == Ink::kPlain || text.empty()) return printable(text);
+  return fmt::format("\x1b[{}m{}\x1b[0m", static_cast<int>(ink), printable(text));
+}
+
+std::string brief(const Value& value, size_t limit) {
+  if (!value) return "(none)";
+  const std::string json = to_json(value);
+  return json.size() <= limit ? json : std::string(clip(json, limit)) + "...";
+}
+
+std::string display_time(Time time) { return time == 0 ? "-" : format_time(time); }
+
+std::string display_moment(uint64_t seq, Time time) {
+  return time == 0 ? fmt::format("record {}", seq) : fmt::format("record {} at {}", seq, format_time(time));
+}
+
+std::string display_difference(const Difference& difference, const Palette& palette, size_t limit) {
+  return fmt::format("{}: {} -> {}", printable(difference.pointer.empty() ? "the object" : difference.pointer),
+                     palette(Ink::kRed, brief(difference.before, limit)),
+                     palette(Ink::kGreen, brief(difference.after, limit)));
+}
+
+std::string display_table(const std::vector<std::vector<std::string>>& rows) {
+  std::vector<size_t> widths;
+  for (const std::vector<std::string>& row : rows) {
+    widths.resize(std::max(widths.size(), row.size()));
+    for (size_t i = 0; i < row.size(); ++i) widths[i] = std::max(widths[i], printable(row[i]).size());
+  }
+  std::string text;
+  for (const std::vector<std::string>& row : rows) {
+    for (size_t i = 0; i < row.size(); ++i) {
+      text += i + 1 == row.size() ? printable(row[i]) : fmt::format("{:{}}   ", printable(row[i]), widths[i]);
+    }
+    text += '\n';
+  }
+  return text;
+}
+
+std::string counted(size_t count, std::string_view noun) {
+  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+}
+
+}  // namespace reckon

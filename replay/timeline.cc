@@ -1,0 +1,199 @@
+#include "replay/timeline.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <optional>
+
+#include "core/api/question.h"
+#include "core/api/view.h"
+#include "core/base/text.h"
+
+namespace reckon {
+namespace {
+
+std::string with_detail(std::string_view text, std::string_view detail) {
+  return fmt::format("{}{}{}", text, text.empty() || detail.empty() ? "" : ": ", detail);
+}
+
+class Teller {
+ public:
+  Teller(const Record& record, const State& state, const Redactor& redactor)
+      : record_(record), state_(state), redactor_(redactor) {}
+
+  std::vector<TimelineEntry> tell() && {
+    std::visit([this](const auto& body) { tell(body); }, record_.body);
+    return std::move(entries_);
+  }
+
+ private:
+  TimelineEntry& add(std::string_view event, const Key& key, std::string text = {}, Author author = {}) {
+    return entries_.emplace_back(
+        TimelineEntry{record_.seq, record_.time, event, redactor_.key(key), std::move(author), std::move(text)});
+  }
+
+  void tell(const TurnBegan& /*turn*/) {}
+  void tell(const TimerFired& /*timer*/) {}
+  void tell(const Configured& /*changed*/) { add("config", {}, "the settings changed"); }
+  void tell(const LeadershipChanged& change) {
+    add("leader", {}, change.leader ? "this process leads" : "this process no longer leads");
+  }
+
+  void tell(const Started& started) {
+    const Settings settings = Settings::from_value(started.settings);
+    std::vector<std::string> names;
+    names.reserve(settings.controllers.size());
+    for (const Settings::ControllerInfo& controller : settings.controllers) names.emplace_back(controller.name.str());
+    add("start", {},
+        with_detail(fmt::format("reckon {}{}", settings.version, settings.shadow ? " in shadow mode" : ""),
+                    join(names, ", ")));
+  }
+
+  void tell(const SourceChanged& change) {
+    const std::string why = with_detail(change.reason.str(), change.message.str());
+    if (change.event == SourceEvent::kGap)
+      add("gap", change.source.scope(), with_detail("changes may have been missed", why));
+    if (change.event != SourceEvent::kFailed || change.reason.str() == kNotServed) return;
+    const SourceState* known = state_.sources().find(change.source);
+    if (known == nullptr || known->reason != change.reason) add("unreadable", change.source.scope(), why);
+  }
+
+  void tell(const ObjectSeen& seen) {
+    const Value before = state_.objects().object(seen.key);
+    if (!before || is_replacement(before, seen.object)) {
+      // A list or an import may show an object long after it was made.
+      const bool is_new =
+          seen.origin == Origin::kWatch || seen.origin == Origin::kReply || seen.actor["verb"].str() == "create";
+      const std::string_view first = is_new ? "created" : "seen";
+      add(before ? "replaced" : first, seen.key, {}, author_of({}, seen.object, "", seen.actor));
+      return;
+    }
+    std::vector<FieldChange> changes = field_changes(seen.key, before, seen.object, seen.actor, redactor_);
+    if (changes.empty()) return;
+    const auto known = std::ranges::find_if(changes, [](const FieldChange& change) { return change.author.known(); });
+    const bool deleting = seen.object.at("/metadata/deletionTimestamp") && !before.at("/metadata/deletionTimestamp");
+    TimelineEntry& entry =
+        add(deleting ? "deleting" : "updated", seen.key, {}, known == changes.end() ? Author() : known->author);
+    entry.changes = std::move(changes);
+  }
+
+  void tell(const ObjectGone& gone) {
+    if (!state_.objects().object(gone.key) && !gone.actor) return;
+    add(gone.deleted ? "deleted" : "left", gone.key, gone.deleted ? "" : "deleted, or no longer selected",
+        author_from_actor(gone.actor));
+  }
+
+  void tell(const Answered& given) {
+    if (state_.objects().object(given.question) == given.answer) return;
+    add("answer", given.question,
+        fmt::format("{} is {}", brief(question_arguments(given.question)),
+                    brief(redactor_.object(given.question, given.answer))));
+  }
+
+  void tell(const WriteFinished& outcome) {
+    if (outcome.result == WriteResult::kStored) return;
+    add(name_of(outcome.result), outcome.key,
+        with_detail(outcome.code == 0 ? "" : std::to_string(outcome.code), outcome.message.str()),
+        {outcome.task.controller, {}, {}});
+  }
+
+  void tell(const Noted& noted) {
+    const Value& note = noted.note;
+    if (note["type"].str() != "audit") {
+      add(note["type"].str() == "gap" ? "gap" : "note", noted.key,
+          note["message"] ? std::string(note["message"].str()) : brief(note));
+      return;
+    }
+    std::string text(note["verb"].str());
+    if (!note["subresource"].empty()) text += fmt::format(" {}", note["subresource"].str());
+    if (note["dryRun"].is_true()) text += " (dry run)";
+    if (note["code"]) text += fmt::format(", answered {}", note["code"].integer());
+    add("request", noted.key, with_detail(text, note["message"].str()), author_from_actor(note));
+  }
+
+  void tell(const Decision& decision) {
+    const Author controller{decision.task.controller, {}, {}};
+    for (const Write& write : decision.writes) {
+      const std::string task = write.key == decision.task.key ? "" : " for " + decision.task.key.to_string();
+      TimelineEntry& entry = add(decision.shadow ? "would-write" : "write", write.key,
+                                 std::string(name_of(write.verb)) + task, controller);
+      // What a real write changed shows in the version that it makes.
+      if (!decision.shadow) continue;
+      for (Difference& difference : write_differences(write, state_.objects().object(write.key), redactor_)) {
+        entry.changes.push_back({std::move(difference), controller});
+      }
+    }
+    if (!decision.error.empty()) add("error", decision.task.key, std::string(decision.error.str()), controller);
+    const TaskState* task = state_.tasks().find(decision.task);
+    if (!decision.suspended && !decision.waits_for.empty() &&
+        (task == nullptr || task->waits_for != decision.waits_for)) {
+      add("waiting", decision.task.key, fmt::format("waits for {}", decision.waits_for.str()), controller);
+    }
+  }
+
+  const Record& record_;
+  const State& state_;
+  const Redactor& redactor_;
+  std::vector<TimelineEntry> entries_;
+};
+
+Ink ink_of(std::string_view event) {
+  if (event == "created" || event == "replaced") return Ink::kGreen;
+  if (event == "write" || event == "would-write") return Ink::kCyan;
+  if (event == "gap" || event == "waiting" || event == "deleting" || event == "conflict") return Ink::kYellow;
+  if (event == "deleted" || event == "error" || event == "refused" || event == "unreadable") return Ink::kRed;
+  return Ink::kPlain;
+}
+
+}  // namespace
+
+Result<void> scan_masking(const LogReader& log, const Period& period, const Masking& masking,
+                          FunctionRef<bool(const Record&, const State&, const Redactor&)> visit) {
+  std::optional<Redactor> redactor;
+  return scan(log, period, [&](const Record& record, const State& state) {
+    if (const auto* started = record.as<Started>()) {
+      // Objects outlive the process that knew what is sensitive in them.
+      Settings settings = Settings::from_value(started->settings);
+      settings.kinds.insert(settings.kinds.end(), state.settings().kinds.begin(), state.settings().kinds.end());
+      redactor = masking(settings);
+    }
+    if (!redactor) redactor = masking(state.settings());
+    return visit(record, state, *redactor);
+  });
+}
+
+std::vector<TimelineEntry> timeline_entries(const Record& record, const State& state, const Redactor& redactor) {
+  return Teller(record, state, redactor).tell();
+}
+
+std::string display_entry(const TimelineEntry& entry, const Palette& palette, size_t most_changes) {
+  std::string text =
+      fmt::format("{}  {}  ", palette(Ink::kFaint, fmt::format("{:>6}  {}", entry.seq, display_time(entry.time))),
+                  palette(ink_of(entry.event), fmt::format("{:<8}", entry.event)));
+  std::string subject = entry.key ? palette(Ink::kBold, trim(entry.key.to_string())) : "";
+  if (entry.author.known()) subject += printable(" by " + entry.author.to_string());
+  text += with_detail(subject, printable(entry.text)) + "\n";
+  for (size_t i = 0; i < entry.changes.size() && i < most_changes; ++i) {
+    const FieldChange& change = entry.changes[i];
+    const bool other = change.author.known() && change.author != entry.author;
+    text += fmt::format("          {}{}\n", display_difference(change.difference, palette),
+                        other ? printable(" by " + change.author.to_string()) : "");
+  }
+  if (entry.changes.size() > most_changes)
+    text += fmt::format("          and {} more\n", entry.changes.size() - most_changes);
+  return text;
+}
+
+std::vector<Difference> write_differences(const Write& write, const Value& object, const Redactor& redactor) {
+  if (write.verb == Verb::kDelete) return {};
+  const Value base = write.verb == Verb::kCreate || !object ? Value::object() : object;
+  return redactor.differences(write.key, base, apply_merge_patch(base, write.body));
+}
+
+bool is_replacement(const Value& before, const Value& after) {
+  const Value old_uid = before.at("/metadata/uid");
+  const Value new_uid = after.at("/metadata/uid");
+  return old_uid && new_uid && old_uid != new_uid;
+}
+
+}  // namespace reckon

@@ -1,0 +1,43 @@
+// The log as people read it: what happened, without the bookkeeping.
+#pragma once
+
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "replay/authors.h"
+#include "replay/display.h"
+#include "replay/history.h"
+
+namespace reckon {
+
+// What is sensitive depends on the settings, which can change along a log.
+using Masking = std::function<Redactor(const Settings&)>;
+
+// As scan(), with the redactor that fits each record. The records themselves are not masked.
+Result<void> scan_masking(const LogReader& log, const Period& period, const Masking& masking,
+                          FunctionRef<bool(const Record&, const State&, const Redactor&)> visit);
+
+struct TimelineEntry {
+  Seq seq = 0;
+  Time time = 0;
+  std::string_view event;
+  Key key = {};  // May be absent, or lack a name.
+  Author author = {};
+  std::string text = {};
+  std::vector<FieldChange> changes = {};
+};
+
+// What a record tells people, masked. Most tell one thing or nothing. `state` is the one before it.
+std::vector<TimelineEntry> timeline_entries(const Record& record, const State& state, const Redactor& redactor);
+
+// One line, and one more for each of the first `most_changes` changes.
+std::string display_entry(const TimelineEntry& entry, const Palette& palette, size_t most_changes);
+
+// What a write would do to `object`, masked.
+std::vector<Difference> write_differences(const Write& write, const Value& object, const Redactor& redactor);
+
+// Whether two versions are of different objects with one name.
+bool is_replacement(const Value& before, const Value& after);
+
+}  // namespace reckon
