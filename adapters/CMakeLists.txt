@@ -4,6 +4,8 @@ find_package(CURL REQUIRED)
 find_package(OpenSSL REQUIRED)
 pkg_check_modules(server REQUIRED IMPORTED_TARGET libmicrohttpd gnutls)
 target_link_libraries(reckon_adapters PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::server)
+find_package(pugixml REQUIRED)
+target_link_libraries(reckon_adapters PRIVATE OpenSSL::SSL pugixml::pugixml)
 set_property(SOURCE cli/version.cc PROPERTY COMPILE_DEFINITIONS RECKON_VERSION="${PROJECT_VERSION}")
 
 add_executable(reckon cli/main.cc)

@@ -43,6 +43,7 @@ Value denied(int code, std::string_view reason, std::string_view message, const 
 }
 
 Value mutate(const Admission& admission, const AdmissionRequest& request) {
+  if (admission.with_defaults == nullptr) return allowed();
   std::vector<Value> operations;
   add_operations("", request.object, admission.with_defaults(request), operations);
   if (operations.empty()) return allowed();
@@ -65,6 +66,7 @@ Value invalid(const Kind& kind, std::string_view name, std::span<const Verdict::
 }
 
 Value validate(const Admission& admission, const AdmissionRequest& request) {
+  if (admission.validate == nullptr) return allowed();
   // An object that was stored invalid must still be able to lose its finalizers.
   if (!request.old_object.at("/metadata/deletionTimestamp").empty() &&
       request.object["spec"] == request.old_object["spec"]) {
@@ -100,8 +102,8 @@ std::vector<Webhook> webhooks_of(std::span<const Controller> controllers) {
   std::vector<Webhook> webhooks;
   for (const Controller& controller : controllers) {
     for (const Admission& admission : controller.admissions) {
-      if (admission.with_defaults != nullptr) webhooks.push_back({path_for("mutate", admission.kind), true, admission});
-      if (admission.validate != nullptr) webhooks.push_back({path_for("validate", admission.kind), false, admission});
+      webhooks.push_back({path_for("mutate", admission.kind), true, admission});
+      webhooks.push_back({path_for("validate", admission.kind), false, admission});
     }
   }
   return webhooks;

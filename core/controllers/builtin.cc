@@ -2,13 +2,16 @@
 
 #include "core/controllers/aks_pool/aks_pool.h"
 #include "core/controllers/postgres/postgres.h"
+#include "core/controllers/vsphere/vsphere.h"
+#include "core/controllers/webhook_pki/webhook_pki.h"
 
 namespace reckon {
 
 std::span<const Controller> builtin_controllers() {
   static const std::vector<Controller> controllers = {
       aks_pool::controller(),
-      postgres_controller(),
+      vsphere::controller(),
+      webhook_pki::added_to(postgres_controller()),
   };
   return controllers;
 }

@@ -1,0 +1,133 @@
+#include "adapters/vsphere/answers.h"
+
+#include <unordered_map>
+
+#include "adapters/system/logging.h"
+#include "adapters/vsphere/credentials_file.h"
+#include "adapters/vsphere/keeper.h"
+#include "core/base/text.h"
+#include "core/controllers/vsphere/vsphere.h"
+
+namespace reckon::vsphere {
+namespace {
+
+constexpr Duration kLinger = 500 * kMillisecond;  // A changed question is forgotten just before it is asked anew.
+constexpr Duration kPatience = kMinute;
+constexpr Duration kPatienceAtShutdown = 3 * kSecond;
+
+class VSphereAnswerer final : public Answerer, public std::enable_shared_from_this<VSphereAnswerer> {
+ public:
+  explicit VSphereAnswerer(Loop& loop) : loop_(loop), sweep_(loop, [this] { retire_unused(); }) {}
+
+  ~VSphereAnswerer() override {
+    for (auto& [id, session] : sessions_) session.keeper->stop(kPatienceAtShutdown);
+  }
+
+  void ask(const Key& question, Deliver deliver) override {
+    if (question.kind() == kCredentialsFile.name) {
+      file_of(question).ask(std::move(deliver));
+      return;
+    }
+    forget(question);
+    const uint64_t id = session_for(key_of(question));
+    Session& session = sessions_.at(id);
+    session.askers[question] = {session.keeper->ask_check(), std::move(deliver)};
+    asked_[question] = id;
+  }
+
+  void forget(const Key& question) override {
+    if (question.kind() == kCredentialsFile.name) {
+      file_of(question).forget();
+    } else if (const auto asked = asked_.extract(question)) {
+      sessions_.at(asked.mapped()).askers.erase(question);
+      sweep_.start_within(kLinger);
+    }
+  }
+
+ private:
+  struct Asker {
+    uint64_t first_check = 0;
+    Deliver deliver;
+  };
+
+  struct Session {
+    std::string url;
+    std::unique_ptr<Keeper> keeper;
+    std::map<Key, Asker> askers;
+    Value answer;
+  };
+
+  CredentialsFile& file_of(const Key& question) {
+    const std::string path(question_arguments(question)["file"].str());
+    return files_.try_emplace(path, path, loop_).first->second;
+  }
+
+  SessionKey key_of(const Key& question) {
+    const Value arguments = question_arguments(question);
+    const auto text = [&](std::string_view name) { return std::string(arguments[name].str()); };
+    const auto secret = [&](std::string_view name) { return base64_decode(question_secret(question)[name].str()).value_or(""); };
+    return {{text("server"), text("thumbprint"), arguments["insecure"].is_true()},
+            arguments["file"] ? file_of(question).login().value_or(Login()) : Login{secret("username"), secret("password")},
+            parse_duration(text("keepAlive")).value_or(0),
+            parse_duration(text("checkEvery")).value_or(kHour)};
+  }
+
+  uint64_t session_for(const SessionKey& key) {
+    const auto [found, added] = in_use_.try_emplace(key, last_id_ + 1);
+    if (!added) return found->second;
+    const uint64_t id = ++last_id_;
+    const auto on_loop = [&loop = loop_, weak = weak_from_this()](auto task) {
+      loop.post([weak, task] {
+        if (const auto self = weak.lock()) task(*self);
+      });
+    };
+    Session& session = sessions_[id];
+    session.url = url_of(key.address.server).value_or("");
+    session.keeper = std::make_unique<Keeper>(
+        key,
+        [on_loop, id](uint64_t check, const Result<std::string>& version) {
+          on_loop([=](VSphereAnswerer& self) { self.checked(self.sessions_.at(id), check, version); });
+        },
+        [on_loop, id] { on_loop([id](VSphereAnswerer& self) { self.sessions_.erase(id); }); });
+    return id;
+  }
+
+  static void checked(Session& session, uint64_t check, const Result<std::string>& version) {
+    const Value answer = version ? Value::object({{"version", *version}}) : Value::object({{"error", version.error().message}});
+    if (std::exchange(session.answer, answer) != answer && !session.askers.empty()) {
+      log_line(version ? Level::kInfo : Level::kWarning, version ? "logged in to vCenter" : "cannot log in to vCenter",
+               {{"server", session.url}, {"version", answer["version"]}, {"error", answer["error"]}});
+    }
+    // From a copy, since a delivery may ask and forget.
+    for (const auto& [question, asker] : std::map(session.askers)) {
+      const auto current = session.askers.find(question);
+      if (current != session.askers.end() && current->second.first_check <= check) asker.deliver(answer);
+    }
+  }
+
+  void retire_unused() {
+    std::erase_if(in_use_, [&](const auto& entry) {
+      const Session& session = sessions_.at(entry.second);
+      if (session.askers.empty()) session.keeper->stop(kPatience);
+      return session.askers.empty();
+    });
+  }
+
+  Loop& loop_;
+  std::map<std::string, CredentialsFile> files_;
+  std::map<uint64_t, Session> sessions_;  // Also those that are logging out.
+  std::map<SessionKey, uint64_t> in_use_;
+  std::unordered_map<Key, uint64_t, KeyHash> asked_;
+  uint64_t last_id_ = 0;
+  Timer sweep_;
+};
+
+}  // namespace
+
+void add_answerers(Answerers& answerers, Loop& loop) {
+  const auto answerer = std::make_shared<VSphereAnswerer>(loop);
+  answerers.add(kCredentialsFile.name, answerer);
+  answerers.add(kSession.name, answerer);
+}
+
+}  // namespace reckon::vsphere

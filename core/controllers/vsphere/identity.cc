@@ -1,0 +1,98 @@
+// Claims on Secrets, and the reducer of VSphereClusterIdentity.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/controllers/vsphere/kinds.h"
+#include "core/controllers/vsphere/vsphere.h"
+
+namespace reckon::vsphere {
+namespace {
+
+constexpr std::string_view kIdentityFinalizer = "vsphereclusteridentity/infrastructure.cluster.x-k8s.io";
+constexpr std::string_view kSecretFinalizer = "vspherecluster/infrastructure.cluster.x-k8s.io";
+constexpr std::string_view kOldSecretFinalizer = "identity/infrastructure.cluster.x-k8s.io";
+constexpr std::string_view kOwners = "/metadata/ownerReferences";
+constexpr const char* kCredentialsAvailable = "CredentialsAvailable";
+
+bool is_claim(const Value& owner) {
+  const std::string_view kind = owner["kind"].str();
+  return group_of(owner["apiVersion"].str()) == group_of(kIdentity.api_version) &&
+         (kind == kVSphereCluster.kind || kind == kIdentity.kind);
+}
+
+// Waits for a source that is being listed, but not for one that fails.
+Attempt<Object> known_or_failed(const View& view, const Kind& kind, std::string_view ns, std::string_view name) {
+  Attempt<Object> attempt = view.try_get(kind, ns, name);
+  if (!attempt.known() && !attempt.failed()) view.get(kind, ns, name);
+  return attempt;
+}
+
+Plan unavailable(Plan plan, Change status, const char* reason, const char* severity, const std::string& message) {
+  return plan.report(set_readiness(status, {kCredentialsAvailable, "False", reason, severity, message})).waiting(message);
+}
+
+}  // namespace
+
+Needed need(const View& view, const Kind& kind, std::string_view ns, std::string_view name) {
+  const Attempt<Object> attempt = known_or_failed(view, kind, ns, name);
+  if (attempt.value) return {attempt.value, {}};
+  if (name.empty()) return {{}, fmt::format("no {} is named", kind.kind)};
+  const std::string what = Key(kind, ns, name).to_string();
+  return {{}, attempt.failed() ? fmt::format("cannot read {}: {}", what, attempt.message.str()) : what + " not found"};
+}
+
+std::string rival_claim(const Object& secret, const Object& claimant) {
+  for (const Value& owner : secret.at(kOwners).items()) {
+    if (is_claim(owner) && (owner["kind"].str() != claimant.key().kind() || owner["name"].str() != claimant.name()))
+      return fmt::format("{} belongs to {} {}", secret.key().to_string(), owner["kind"].str(), owner["name"].str());
+  }
+  return {};
+}
+
+Change claim(const Object& secret, const Object& claimant) {
+  return Change::edit(secret).owned_by(claimant, Ownership::kPlain).add_finalizer(kSecretFinalizer);
+}
+
+Plan release(const View& view, const Object& claimant, std::string_view finalizer, std::string_view secret_namespace,
+             std::string_view secret_name) {
+  Plan plan;
+  const Object secret = view.get(kSecret, secret_namespace, secret_name);
+  const Value owners = secret.at(kOwners);
+  const auto is_ours = [&](const Value& owner) { return is_claim(owner) && owner["uid"] == claimant.uid(); };
+  if (std::ranges::any_of(owners.children(), is_ours) && rival_claim(secret, claimant).empty()) {
+    plan.then(Change::edit(secret).remove_finalizer(kSecretFinalizer).remove_finalizer(kOldSecretFinalizer));
+    plan.then(Change::remove(secret));
+  }
+  return plan.then(Change::edit(claimant).remove_finalizer(finalizer));
+}
+
+Change& set_readiness(Change& status, Condition condition) {
+  status.set_condition(condition, ConditionStyle::kClusterApi);
+  condition.type = "Ready";
+  return status.set_condition(condition, ConditionStyle::kClusterApi);
+}
+
+Plan reduce_identity(const View& view, const Key& /*key*/) {
+  const Object identity = view.self();
+  if (identity.annotation(kPaused)) return Plan().waiting("the end of its pause");
+  const Value ns = view.setting(kPodNamespace);
+  const std::string_view secret_name = identity.str("/spec/secretName");
+  if (identity.deleting()) return release(view, identity, kIdentityFinalizer, ns.str(), secret_name);
+  if (!identity.has_finalizer(kIdentityFinalizer))
+    return Plan().then(Change::edit(identity).add_finalizer(kIdentityFinalizer));
+
+  Change status = Change::edit(identity);
+  const auto [secret, problem] = need(view, kSecret, ns.str(), secret_name);
+  if (!secret) return unavailable({}, status, "SecretNotAvailable", "Warning", problem);
+  if (const std::string rival = rival_claim(secret, identity); !rival.empty())
+    return unavailable({}, status.set("/status/ready", {}), "SecretInUse", "Error", rival);
+
+  const Change claimed = claim(secret, identity);
+  Plan plan = Plan().then(claimed);
+  if (const auto refusal = claimed.refusal())
+    return unavailable(plan, status, "SecretOwnerReferenceFailed", "Warning", *refusal);
+  return plan.then(set_readiness(status, {kCredentialsAvailable, "True"}).set("/status/ready", true));
+}
+
+}  // namespace reckon::vsphere

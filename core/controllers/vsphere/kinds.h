@@ -1,0 +1,38 @@
+// Private to this controller.
+#pragma once
+
+#include <string>
+
+#include "core/api/controller.h"
+
+namespace reckon::vsphere {
+
+constexpr Kind kVSphereCluster{"infrastructure.cluster.x-k8s.io/v1beta1", "VSphereCluster", "vsphereclusters"};
+constexpr Kind kIdentity{"infrastructure.cluster.x-k8s.io/v1beta1", "VSphereClusterIdentity",
+                         "vsphereclusteridentities", Scope::kCluster};
+constexpr Kind kCluster{"cluster.x-k8s.io/v1beta1", "Cluster", "clusters"};
+
+constexpr std::string_view kPaused = "cluster.x-k8s.io/paused";
+
+// A read that must succeed: `problem` says why it did not.
+struct Needed {
+  Object object;
+  std::string problem;
+};
+
+Needed need(const View& view, const Kind& kind, std::string_view ns, std::string_view name);
+
+// Empty unless another VSphereCluster or identity has claimed the Secret.
+std::string rival_claim(const Object& secret, const Object& claimant);
+Change claim(const Object& secret, const Object& claimant);
+
+// Deletes the Secret if the claimant owns it, and then lets the claimant go.
+Plan release(const View& view, const Object& claimant, std::string_view finalizer, std::string_view secret_namespace,
+             std::string_view secret_name);
+
+// Sets the condition, and `Ready` as a copy of it.
+Change& set_readiness(Change& status, Condition condition);
+
+Plan reduce_identity(const View& view, const Key& key);
+
+}  // namespace reckon::vsphere
