@@ -3,11 +3,12 @@
 #include <algorithm>
 
 #include "adapters/cli/commands.h"
+#include "adapters/cli/controller_flags.h"
 #include "adapters/cli/log_flags.h"
 #include "adapters/cli/version.h"
+#include "adapters/cli/webhook_flags.h"
 #include "adapters/operator/process.h"
 #include "adapters/system/logging.h"
-#include "core/api/config.h"
 #include "core/api/selector.h"
 #include "core/base/text.h"
 
@@ -38,7 +39,9 @@ Result<Settings> settings_from(const Arguments& arguments, std::span<const Contr
   if (!settings.watch_filter.empty() && !is_label_value(settings.watch_filter)) {
     return fail(fmt::format("--watch-filter takes a label's value, not \"{}\"", settings.watch_filter));
   }
-  settings.config = default_config(controllers);
+  const Result<Value> config = config_from(arguments, controllers);
+  RECKON_TRY(config);
+  settings.config = *config;
   settings.add_controllers(controllers);
   return settings;
 }
@@ -59,10 +62,12 @@ Result<void> operate(Process& process, const Arguments& arguments) {
   RECKON_TRY(cluster_uid);
   RECKON_TRY(allowed);
   settings->cluster_uid = *cluster_uid;
+  const auto webhooks = start_webhooks(arguments, *controllers, *settings, process.loop());
+  RECKON_TRY(webhooks);
 
   Result<LogWriter::Opened> log = open_log_for_writing(arguments, *options);
   RECKON_TRY(log);
-  return process.operate(*controllers, std::move(*settings), std::move(*log));
+  return process.operate(*controllers, std::move(*settings), std::move(*log), webhooks->get());
 }
 
 Result<Exit> run(const Arguments& arguments) {
@@ -80,17 +85,19 @@ Command run_command() {
       .operands = "",
       .summary = "Run the operator, logging all that it sees and decides",
       .example = "reckon run --data-dir /var/lib/reckon --controllers aks-pool",
-      .flags = {kDataDirFlag,
-                kKeyFileFlag,
-                kRetainFlag,
-                {"controllers", "NAMES", "Which to run, separated by commas (default all, each once its CRDs exist)"},
-                {"shadow", "", "Decide and log, but never write to the cluster"},
-                {"kubeconfig", "FILE", "Default $KUBECONFIG, then the Pod's service account, then ~/.kube/config"},
-                {"context", "NAME", "The kubeconfig's context (default the current one)"},
-                {"namespace", "NAMES", "Reconcile only in these namespaces (default all)", 'n'},
-                {"watch-filter", "VALUE",
-                 "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value"},
-                {"log-level", "error|warning|info|debug", "How much to say on standard error (default info)"}},
+      .flags = with_controller_flags(
+          {kDataDirFlag,
+           kKeyFileFlag,
+           kRetainFlag,
+           {"controllers", "NAMES", "Which to run, separated by commas (default all, each once its CRDs exist)"},
+           {"shadow", "", "Decide and log, but never write to the cluster"},
+           {"kubeconfig", "FILE", "Default $KUBECONFIG, then the Pod's service account, then ~/.kube/config"},
+           {"context", "NAME", "The kubeconfig's context (default the current one)"},
+           {"namespace", "NAMES", "Reconcile only in these namespaces (default all)", 'n'},
+           {"watch-filter", "VALUE", "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value"},
+           {"log-level", "error|warning|info|debug", "How much to say on standard error (default info)"},
+           kWebhookPortFlag,
+           kWebhookHostFlag}),
       .run = run};
 }
 

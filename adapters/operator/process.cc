@@ -10,6 +10,7 @@
 #include "adapters/operator/operator.h"
 #include "adapters/operator/reporter.h"
 #include "adapters/system/logging.h"
+#include "adapters/vsphere/answers.h"
 
 namespace reckon {
 namespace {
@@ -117,7 +118,8 @@ Result<void> Process::check_rights(const Settings& settings) {
   return {};
 }
 
-Result<void> Process::operate(std::span<const Controller> controllers, Settings settings, LogWriter::Opened log) {
+Result<void> Process::operate(std::span<const Controller> controllers, Settings settings, LogWriter::Opened log,
+                              WebhookServer* webhooks) {
   const std::string& server = credentials_->config().server;
   const std::string logged_uid = log.state.settings().cluster_uid;
   if (settings.cluster_uid.empty()) settings.cluster_uid = logged_uid;
@@ -133,6 +135,7 @@ Result<void> Process::operate(std::span<const Controller> controllers, Settings 
   Reporter reporter(writer, loop_);
   Answerers answerers;
   answerers.add_functions(builtin_answer_functions(), loop_);
+  vsphere::add_answerers(answerers, loop_);
   const Connect connect = [this](ClusterConfig config) {
     return make_curl_transport(loop_, std::make_shared<Credentials>(loop_, std::move(config)), Connections::kOne);
   };
@@ -143,7 +146,10 @@ Result<void> Process::operate(std::span<const Controller> controllers, Settings 
     writer.clear_progress();
     running.log_progressed();
   });
-  loop_.run_until([&] { return running.stopped() || interrupted(); });
+  loop_.run_until([&] {
+    if (webhooks != nullptr) webhooks->follow(running.state());
+    return running.stopped() || interrupted();
+  });
   running.stop();
   loop_.run_until([&] { return running.stopped() || signals_ > 1; });
   loop_.unwatch(writer.progress_fd());

@@ -7,6 +7,7 @@
 #include "adapters/kube/api_server.h"
 #include "adapters/kube/credentials.h"
 #include "adapters/system/event_loop.h"
+#include "adapters/webhooks/webhook_server.h"
 #include "core/engine/settings.h"
 #include "store/log_writer.h"
 
@@ -26,9 +27,11 @@ class Process {
   Result<void> check_rights(const Settings& settings);
 
   bool interrupted() const { return signals_ > 0; }
+  Loop& loop() { return loop_; }
 
   // Until a signal, or until the log fails. It refuses a log from another cluster.
-  Result<void> operate(std::span<const Controller> controllers, Settings settings, LogWriter::Opened log);
+  Result<void> operate(std::span<const Controller> controllers, Settings settings, LogWriter::Opened log,
+                       WebhookServer* webhooks = nullptr);
 
  private:
   HttpResponse get(const HttpRequest& request);
