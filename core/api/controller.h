@@ -34,7 +34,8 @@ enum class Watch : uint8_t {
 // What a controller may do to a kind besides reading it.
 enum Rights : uint8_t { kReadOnly = 0, kMayCreate = 1, kMayPatch = 2, kMayPatchStatus = 4, kMayDelete = 8 };
 
-// Patterns are pointers in which a step `*` stands for every member or item.
+// Patterns are pointers in which a step `*` stands for every member or item, and `[name!=x]` for every
+// other item than `[name=x]`.
 struct Use {
   Kind kind;
   Watch watch = Watch::kAll;

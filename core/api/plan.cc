@@ -184,6 +184,11 @@ Plan& Plan::waiting(std::string what) {
   return *this;
 }
 
+Plan& Plan::gauge(std::string_view name, double value, const Value& labels) {
+  gauges = gauges.appended(Value::object({{"name", name}, {"value", value}, {"labels", labels}}));
+  return *this;
+}
+
 Plan& Plan::failed(std::string why) {
   error = std::move(why);
   return *this;

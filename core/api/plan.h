@@ -39,6 +39,8 @@ class Change {
   // Sent about this object once a write of this change has been stored. `type` is "Normal" or "Warning".
   Change& event(std::string_view type, std::string_view reason, std::string_view message);
 
+  const Key& key() const { return object_.key(); }
+
   // The part as it would be after this change.
   Value at(std::string_view pointer) const;
 
@@ -72,6 +74,7 @@ struct Plan {
   Time timer = 0;
   std::string waits_for;
   std::string error;
+  Value gauges;  // [{name, value, labels}]
 
   // Starts a new stage; adds to the newest one.
   Plan& then(Change change);
@@ -88,6 +91,10 @@ struct Plan {
 
   // Logs an error and runs the reducer again with back-off. The changes are still made.
   Plan& failed(std::string why);
+
+  // A measurement of this object, which stands until the next plan. Its metric is reckon_NAME, and carries the
+  // object's namespace and name beside `labels`, an object of strings.
+  Plan& gauge(std::string_view name, double value, const Value& labels = {});
 };
 
 }  // namespace reckon

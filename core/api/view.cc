@@ -1,6 +1,6 @@
 #include "core/api/view.h"
 
-#include <string>
+#include <fmt/core.h>
 
 #include "core/base/text.h"
 #include "core/engine/pass.h"
@@ -49,6 +49,12 @@ bool Object::controlled_by(const Object& owner) const {
          reference["name"].str() == owner.name();
 }
 
+std::string Object::rival_of(const Object& owner) const {
+  const Value reference = controller();
+  if (!reference || controlled_by(owner)) return {};
+  return fmt::format("{} is controlled by {} {}", key_.to_string(), reference["kind"].str(), reference["name"].str());
+}
+
 Value Object::secret_data(std::string_view key) const {
   const Value encoded = at(pointer_to("/data", key));
   const std::optional<std::string> bytes = encoded ? base64_decode(encoded.str()) : std::nullopt;
@@ -73,6 +79,16 @@ Attempt<std::vector<Object>> View::try_list(const Kind& kind, std::string_view n
                                             std::string_view cluster) const {
   const Key scope(type_of(kind.api_version, kind.kind, cluster), kind.scope == Scope::kCluster ? "" : ns, "");
   return pass_->list(scope, selector, kind.has_status, Pass::IfUnknown::kGoOn);
+}
+
+Object View::get_if_served(const Kind& kind, std::string_view ns, std::string_view name) const {
+  const Attempt<Object> attempt = try_get(kind, ns, name);
+  return attempt.known() || attempt.reason.str() == kNotServed ? attempt.value : get(kind, ns, name);
+}
+
+std::vector<Object> View::list_if_served(const Kind& kind, std::string_view ns, std::string_view selector) const {
+  const Attempt<std::vector<Object>> attempt = try_list(kind, ns, selector);
+  return attempt.known() || attempt.reason.str() == kNotServed ? attempt.value : list(kind, ns, selector);
 }
 
 Value View::ask(const Key& question) const {

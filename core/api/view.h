@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -42,6 +43,9 @@ class Object {
 
   // By group, kind and name. To tell an owner from an earlier namesake, also compare controller()["uid"].
   bool controlled_by(const Object& owner) const;
+
+  // A sentence that names this object's controller if that is not `owner`, else "".
+  std::string rival_of(const Object& owner) const;
 
   // The decoded value of one key of a Secret, or absent. The view lasts as long as the returned value.
   Value secret_data(std::string_view key) const;
@@ -98,6 +102,10 @@ class View {
   std::vector<Object> list(const Kind& kind, std::string_view ns, std::string_view selector = {}) const;
   Attempt<std::vector<Object>> try_list(const Kind& kind, std::string_view ns, std::string_view selector,
                                         std::string_view cluster = {}) const;
+
+  // As get and list, but a kind that the cluster does not serve has no objects.
+  Object get_if_served(const Kind& kind, std::string_view ns, std::string_view name) const;
+  std::vector<Object> list_if_served(const Kind& kind, std::string_view ns, std::string_view selector = {}) const;
 
   // See question().
   Value ask(const Key& question) const;

@@ -45,6 +45,11 @@ std::string objection(const Controller& controller, const Write& write) {
   return {};
 }
 
+// Whether a patch only takes fields away or empties them, as one does that fights the API server's defaults.
+bool only_empties(const Value& patch) {
+  return patch.empty() || (patch.is_object() && std::ranges::all_of(patch.children(), only_empties));
+}
+
 class Decider {
  public:
   Decider(const Controller& controller, const Reconciler& reconciler, const State& state, const TaskState& task)
@@ -89,6 +94,7 @@ class Decider {
 
   void follow(const Plan& plan) {
     decision_.timer = plan.timer;
+    decision_.gauges = plan.gauges;
     if (!plan.waits_for.empty()) decision_.waits_for = plan.waits_for;
     if (!plan.error.empty()) decision_.error = plan.error;
     for (const std::vector<Change>& stage : plan.stages) {
@@ -184,7 +190,9 @@ Value imagine(const Value& object, const Write& write, Time now) {
   Value after = write.verb == Verb::kDelete ? object.with(kDeletionTime, format_time(now))
                                             : apply_merge_patch(object, write.body);
   if (!after.at(kDeletionTime).empty() && after.at("/metadata/finalizers").empty()) return {};
-  if (after["spec"] != object["spec"]) after = after.with(kGeneration, object.at(kGeneration).integer() + 1);
+  // A difference that defaults could explain must not make the object look out of date, and so cause further ones.
+  if (after["spec"] != object["spec"] && !(object && only_empties(write.body["spec"])))
+    after = after.with(kGeneration, object.at(kGeneration).integer() + 1);
   return after;
 }
 

@@ -28,7 +28,7 @@ std::optional<uint32_t> Pass::begin_read(const Key& key, const Value& selector, 
   }
   noted->read.unknown = true;
   if (source != nullptr && source->phase == SourcePhase::kFailed) {
-    attempt = {Attempt<T>::State::kFailed, {}, source->reason, source->message};
+    attempt = {Attempt<T>::State::kFailed, std::move(attempt.value), source->reason, source->message};
   }
   if (if_unknown == IfUnknown::kSuspend) {
     suspended_on_ = noted->source.to_string();

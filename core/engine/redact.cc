@@ -11,6 +11,13 @@ constexpr std::string_view kLastApplied = "/metadata/annotations/kubectl.kuberne
 constexpr std::string_view kSecretMember = "/secret";
 constexpr std::string_view kMaskedAndChanged = "<masked, changed>";
 
+bool step_fits(std::string_view step, const Value& item, size_t index) {
+  if (!picks_item(step)) return step == "*" || step == std::to_string(index);
+  const size_t equals = step.find('=');
+  if (step[equals - 1] == '!') return !step_fits(std::string(step).erase(equals - 1, 1), item, index);
+  return item_index(Value::array({item}), step) == 0;
+}
+
 }  // namespace
 
 Value replace_parts(const Value& value, std::string_view pattern, FunctionRef<Value(const Value&)> replace) {
@@ -22,9 +29,7 @@ Value replace_parts(const Value& value, std::string_view pattern, FunctionRef<Va
     // Every item that fits, since a list may hold one name twice.
     std::vector<Value> items;
     for (const Value& item : value.items()) {
-      const bool fits =
-          picks_item(step) ? item_index(Value::array({item}), step) == 0 : step == std::to_string(items.size());
-      items.push_back(step == "*" || fits ? inside(item) : item);
+      items.push_back(step_fits(step, item, items.size()) ? inside(item) : item);
     }
     return Value::array(items);
   }
@@ -32,7 +37,7 @@ Value replace_parts(const Value& value, std::string_view pattern, FunctionRef<Va
     const Value& child = step_into(value, step);
     return child ? value.with_member(unescape_step(step), inside(child)) : value;
   }
-  if (!value.is_object()) return replace(value);  // Malformed, but it stands where secrets do.
+  if (!value.is_object()) return pattern.empty() ? replace(value) : value;  // Malformed, but where secrets stand.
   std::vector<Value::Member> members;
   for (const auto& [key, member] : value.members()) members.push_back({key, inside(member)});
   return Value::object(members);
