@@ -10,3 +10,6 @@ set_property(SOURCE cli/version.cc PROPERTY COMPILE_DEFINITIONS RECKON_VERSION="
 
 add_executable(reckon cli/main.cc)
 target_link_libraries(reckon PRIVATE reckon_adapters)
+
+pkg_check_modules(xcrypt REQUIRED IMPORTED_TARGET libxcrypt)
+target_link_libraries(reckon_adapters PRIVATE PkgConfig::xcrypt)
