@@ -11,6 +11,8 @@ Command run_command();
 Command replay_command();
 Command log_command();
 Command get_command();
+Command import_command();
+Command completion_command();
 
 // In the order that help lists them.
 inline std::vector<Command> all_commands() {
@@ -19,6 +21,8 @@ inline std::vector<Command> all_commands() {
   commands.push_back(replay_command());
   commands.push_back(log_command());
   commands.push_back(get_command());
+  commands.push_back(import_command());
+  commands.push_back(completion_command());
   return commands;
 }
 

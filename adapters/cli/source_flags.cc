@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "adapters/cli/import.h"
 #include "adapters/system/clock.h"
 #include "store/data_directory.h"
 
@@ -9,7 +10,9 @@ namespace reckon {
 
 Result<LogReader> open_source(const Arguments& arguments) {
   const std::string& path = arguments.operands.at(0);
-  const Result<LogStorage> storage = open_data_directory(path, arguments.text(kSourceKeyFlag.name), Access::kRead);
+  const Result<LogStorage> storage = is_data_directory(path)
+                                         ? open_data_directory(path, arguments.text(kSourceKeyFlag.name), Access::kRead)
+                                         : import_for_reading(path, arguments);
   RECKON_TRY(storage);
   Result<LogReader> log = LogReader::open(*storage);
   if (!log) return fail(path, log.error());
@@ -28,7 +31,8 @@ Result<Period> period_flags(const Arguments& arguments) {
   RECKON_TRY(from);
   const Result<When> to = when_flag(arguments, kToFlag);
   RECKON_TRY(to);
-  if ((to->seq && from->seq > to->seq) || (to->time && from->time > to->time)) return fail("--from is later than --to; swap them");
+  if ((to->seq && from->seq > to->seq) || (to->time && from->time > to->time))
+    return fail("--from is later than --to; swap them");
   return Period{*from, *to};
 }
 

@@ -1,0 +1,11 @@
+#pragma once
+
+#include "replay/import/draft.h"
+#include "replay/import/lines.h"
+
+namespace reckon {
+
+// Finds the JSON and YAML documents in a text, among prompts, warnings and whatever else a terminal adds.
+void split_documents(LineReader& lines, DocumentSink& sink);
+
+}  // namespace reckon

@@ -1,0 +1,87 @@
+#include "replay/import/draft.h"
+
+#include <fmt/core.h>
+
+#include "core/value/json.h"
+#include "core/value/yaml.h"
+
+namespace reckon {
+namespace {
+
+constexpr size_t kLargestWholeList = size_t{4} << 20;
+constexpr std::string_view kCutOff = "the entry that starts here is cut off";
+
+}  // namespace
+
+void Draft::append(std::string_view text) {
+  if (oversized_) return;
+  text_ += text;
+  if (text_.size() - item_.begin <= kLargestEntry) return;
+  refuse_size(item_.line != 0 ? item_.line : line_);
+}
+
+void Draft::refuse_size(uint64_t line) {
+  deliver_items();
+  sink_->broken(line,
+                fmt::format("the entry that starts here is larger than the limit of {} MiB", kLargestEntry >> 20));
+  oversized_ = true;
+  item_ = {};
+}
+
+void Draft::begin_items() { head_ = text_ + (syntax_ == Syntax::kJson ? "]}" : ""); }
+
+void Draft::begin_item(uint64_t line) {
+  end_item();
+  oversized_ = false;
+  item_ = {text_.size(), 0, line};
+}
+
+void Draft::end_item() {
+  if (item_.line == 0) return;
+  items_.push_back({item_.begin, text_.size(), item_.line});
+  item_ = {};
+  if (text_.size() > kLargestWholeList) deliver_items();
+}
+
+Result<Value> Draft::parse(std::string_view text, uint64_t line) const {
+  if (syntax_ == Syntax::kJson) return parse_json(text);
+  const Result<std::vector<Value>> documents = parse_yaml_documents(text, line);
+  RECKON_TRY(documents);
+  return documents->empty() ? Value() : documents->front();
+}
+
+// Returns whether all of them were sound.
+bool Draft::deliver_items() {
+  const Value list = parse(head_, line_).value_or(Value()).or_else(Value::object());
+  bool sound = true;
+  for (const Item& item : items_) {
+    const Result<Value> value = parse(std::string_view(text_).substr(item.begin, item.end - item.begin), item.line);
+    if (value) {
+      sink_->document(syntax_ == Syntax::kJson ? *value : value->item(0), list, item.line);
+    } else {
+      sink_->broken(item.line, value.error().message);
+      sound = false;
+    }
+  }
+  items_.clear();
+  text_.clear();
+  piecemeal_ = true;
+  return sound;
+}
+
+void Draft::close(bool whole) {
+  if (!is_open()) return;
+  if (whole) end_item();
+  const uint64_t last_line = item_.line != 0 ? item_.line : line_;
+  if (!whole || piecemeal_) {
+    deliver_items();
+    if (!whole && !oversized_) sink_->broken(last_line, kCutOff);
+  } else if (const Result<Value> value = parse(text_, line_); !value) {
+    if (deliver_items()) sink_->broken(line_, value.error().message);
+  } else if (*value) {
+    sink_->document(*value, {}, line_);
+  }
+  *this = Draft(syntax_, *sink_);
+}
+
+}  // namespace reckon

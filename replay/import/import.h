@@ -1,0 +1,29 @@
+// Turns other tools' files into an ordinary log. docs/importing.md has the formats and the rules.
+#pragma once
+
+#include <functional>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/engine/settings.h"
+#include "replay/import/summary.h"
+#include "store/segment.h"
+
+namespace reckon {
+
+struct ImportOptions {
+  Settings settings;  // The log's; the kinds that the files show are added.
+
+  // Called once, and only if the files hold Kubernetes data. The log must be empty.
+  std::function<Result<LogStorage>()> open_log;
+
+  // `total` is 0 if it is not known.
+  std::function<void(std::string_view step, uint64_t done, uint64_t total)> progress = [](auto...) {};
+};
+
+// Paths are files, folders, archives, or "-" for standard input; their order makes no difference.
+// Memory is bounded by the objects that exist at one moment, however long the files are.
+Result<ImportSummary> import_files(std::span<const std::string> paths, const ImportOptions& options);
+
+}  // namespace reckon
