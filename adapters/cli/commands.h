@@ -11,7 +11,9 @@ Command run_command();
 Command replay_command();
 Command log_command();
 Command get_command();
+Command record_command();
 Command import_command();
+Command serve_command();
 Command completion_command();
 
 // In the order that help lists them.
@@ -21,7 +23,9 @@ inline std::vector<Command> all_commands() {
   commands.push_back(replay_command());
   commands.push_back(log_command());
   commands.push_back(get_command());
+  commands.push_back(record_command());
   commands.push_back(import_command());
+  commands.push_back(serve_command());
   commands.push_back(completion_command());
   return commands;
 }

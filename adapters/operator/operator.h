@@ -14,6 +14,9 @@
 
 namespace reckon {
 
+// Changes each object that a source delivers, before the engine or the log sees it.
+using ArrivalFilter = std::function<Value(const Source&, const Value& object)>;
+
 // Runs the engine's turns between the cluster and the log. It has no socket, clock or thread of its own.
 //
 // A turn opens with the first input, and closes when the loop has no more or it is full. Sources open and close at
@@ -31,6 +34,7 @@ class Operator final : private ClusterInputs {
     Answerer& answerer;
     LogWriter& log;
     Journal& journal;  // The log, or something in front of it.
+    ArrivalFilter filter = {};
   };
 
   // It begins as a standby. `state` is the fold of the log.
@@ -62,9 +66,11 @@ class Operator final : private ClusterInputs {
   };
 
   void list_began(const Source& source) override { inputs().list_began(source); }
-  void listed(const Source& source, const Value& object) override { inputs().listed(source, object); }
+  void listed(const Source& source, const Value& object) override { inputs().listed(source, filtered(source, object)); }
   void list_ended(const Source& source) override { inputs().list_ended(source); }
-  void changed(const Source& source, const Value& object) override { inputs().changed(source, object); }
+  void changed(const Source& source, const Value& object) override {
+    inputs().changed(source, filtered(source, object));
+  }
   void deleted(const Source& source, const Value& object) override { inputs().deleted(source, object); }
   void gap(const Source& source, std::string_view reason) override { inputs().gap(source, reason); }
   void failed(const Source& source, std::string_view reason, std::string_view message) override {
@@ -75,6 +81,9 @@ class Operator final : private ClusterInputs {
   // The engine, inside a turn that has room for one more input.
   Engine& turn();
   ClusterInputs& inputs() { return turn().cluster(); }
+  Value filtered(const Source& source, const Value& object) const {
+    return world_.filter ? world_.filter(source, object) : object;
+  }
   void end_turn();
 
   void step();

@@ -139,7 +139,8 @@ Result<void> Process::operate(std::span<const Controller> controllers, Settings 
   const Connect connect = [this](ClusterConfig config) {
     return make_curl_transport(loop_, std::make_shared<Credentials>(loop_, std::move(config)), Connections::kOne);
   };
-  Operator running(controllers, std::move(log.state), settings, {*server_, connect, answerers, writer, reporter});
+  Operator running(controllers, std::move(log.state), settings,
+                   {*server_, connect, answerers, writer, reporter, filter});
   running.set_leader(true);
 
   loop_.watch(writer.progress_fd(), {.read = true}, [&](EventLoop::Readiness) {

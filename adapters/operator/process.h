@@ -33,10 +33,13 @@ class Process {
   Result<void> operate(std::span<const Controller> controllers, Settings settings, LogWriter::Opened log,
                        WebhookServer* webhooks = nullptr);
 
- private:
   HttpResponse get(const HttpRequest& request);
   Result<void> check_list_right(const Source& source);
 
+  // For operate(): see ArrivalFilter.
+  std::function<Value(const Source&, const Value&)> filter;
+
+ private:
   EventLoop loop_;
   int signals_ = 0;
   std::shared_ptr<Credentials> credentials_;

@@ -110,13 +110,14 @@ class Request {
     const Value user = event_.at("/user/username");
     const Value impersonated = event_.at("/impersonatedUser/username").unless_empty();
     const std::string_view agent = event_.member("userAgent").str();
+    const std::string_view uri = event_.member("requestURI").str();
     // Without the parameter, the server names the manager after the user agent.
-    const Value manager =
-        Value(query_parameter(event_["requestURI"].str(), "fieldManager")).or_else(agent.substr(0, agent.find('/')));
+    const Value manager = Value(query_parameter(uri, "fieldManager")).or_else(agent.substr(0, agent.find('/')));
     return Value::object(
         {{"user", impersonated.or_else(user)},
          {"impersonatedBy", impersonated ? user : Value()},
          {"verb", verb_},
+         {"path", event_["objectRef"] ? Value() : Value(uri.substr(0, uri.find('?'))).unless_empty()},
          {"subresource", Value(subresource_).unless_empty()},
          {"userAgent", Value(agent).unless_empty()},
          {"manager", is_among(verb_, {"create", "update", "patch"}) ? manager.unless_empty() : Value()},
@@ -210,7 +211,6 @@ bool is_audit_event(const Value& value) {
 std::string_view read_audit_event(const Value& event, FunctionRef<void(Fact)> emit) {
   if (is_among(event["stage"].str(), {"RequestReceived", "ResponseStarted"}))
     return "audit entries from before a request's outcome";
-  if (event.at("/objectRef/resource").empty()) return "audit entries about no resource, such as discovery";
   Request(event, emit).read();
   return {};
 }

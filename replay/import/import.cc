@@ -51,7 +51,7 @@ class FactWriter {
       recorder_.commit(SourceChanged{fact.kind.empty() ? Source() : Source(key), SourceEvent::kGap, "Expired",
                                      "the watch expired (410), so changes may be missing"});
     } else {
-      note(key, request);
+      note(fact.kind.empty() ? Key() : key, request);
     }
     return {};
   }

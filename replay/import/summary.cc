@@ -3,16 +3,13 @@
 #include <fmt/core.h>
 
 #include "core/base/text.h"
+#include "replay/display.h"
 
 namespace reckon {
 namespace {
 
 std::string place(std::string_view file, uint64_t line) {
   return line == 0 ? std::string(file) : fmt::format("{}:{}", file, line);
-}
-
-std::string counted(uint64_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
 }
 
 }  // namespace

@@ -1,0 +1,128 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "adapters/cli/commands.h"
+#include "adapters/cli/log_flags.h"
+#include "adapters/cli/version.h"
+#include "adapters/operator/process.h"
+#include "adapters/record/served_kinds.h"
+#include "adapters/record/stand_ins.h"
+#include "adapters/system/logging.h"
+#include "core/api/selector.h"
+#include "core/base/text.h"
+#include "store/data_directory.h"
+
+namespace reckon {
+namespace {
+
+constexpr Flag kKeepSecretsFlag{"keep-secrets", "", "Keep Secrets' values in the sealed log instead of dropping them"};
+constexpr Flag kIgnoreNotFoundFlag{"ignore-not-found", "", "Go on without the kinds and groups that the cluster lacks"};
+
+Result<Settings> settings_from(const Arguments& arguments) {
+  Settings settings;
+  settings.version = version();
+  settings.add_kinds_of(arguments.controllers);
+  if (!arguments.on("all-namespaces")) settings.namespaces = arguments.list("namespace");
+  for (const std::string& ns : settings.namespaces) {
+    if (!is_label_value(ns) || ns != to_lower(ns) || ns.find_first_of("._") != std::string::npos)
+      return fail(fmt::format("--namespace: no namespace can be called \"{}\"", ns));
+  }
+  if (const Result<void> valid = check_selector(arguments.text("selector")); !valid)
+    return fail("--selector", valid.error());
+  return settings;
+}
+
+void record_kind(const Settings::KindInfo& served, std::string_view selector, Settings& settings) {
+  Settings::KindInfo& kind = settings.kind_entry(served.type);
+  kind.resource = served.resource;
+  kind.short_names = served.short_names;
+  kind.namespaced = served.namespaced;
+  for (const Source& whole : settings.whole_sources(served.type)) {
+    const Source source(whole.scope(), selector);
+    if (std::ranges::find(settings.recorded, source) == settings.recorded.end()) settings.recorded.push_back(source);
+  }
+}
+
+Result<void> choose_sources(Process& process, const Arguments& arguments, Settings& settings) {
+  const Result<ServedKinds> served =
+      ServedKinds::discover([&](const HttpRequest& request) { return process.get(request); });
+  RECKON_TRY(served);
+  const std::string words = join(arguments.operands, ",");
+  for (const std::string_view word : split(words, ',')) {
+    if (trim(word).empty()) continue;
+    const Result<std::vector<Settings::KindInfo>> kinds = served->find(trim(word));
+    if (!kinds && kinds.error().code == ErrorCode::kNotFound) {
+      if (!arguments.on(kIgnoreNotFoundFlag.name))
+        return fail(kinds.error().message + ", and --ignore-not-found goes on without it");
+      log_line(Level::kWarning, "not recording what the cluster lacks", {{"kind", word}});
+      continue;
+    }
+    RECKON_TRY(kinds);
+    for (const Settings::KindInfo& kind : *kinds) record_kind(kind, arguments.text("selector"), settings);
+  }
+  if (settings.recorded.empty()) return fail("the cluster has none of these kinds, so there is nothing to record");
+  for (const Source& source : settings.recorded) RECKON_TRY(process.check_list_right(source));
+  return {};
+}
+
+// It lives outside the log, and lasts as long as the log can be opened.
+Result<std::string> sealing_key(const Arguments& arguments) {
+  const std::string named = arguments.text(kKeyFileFlag.name);
+  const Result<std::string> path = named.empty() ? default_key_file() : named;
+  RECKON_TRY(path);
+  return read_file(*path);
+}
+
+Result<void> record(const Arguments& arguments) {
+  Process process;
+  const Result<LogOptions> options = log_options(arguments);
+  RECKON_TRY(options);
+  Result<Settings> settings = settings_from(arguments);
+  RECKON_TRY(settings);
+
+  // The cluster comes first, so that a start which cannot work leaves no files behind.
+  const Result<std::string> cluster_uid = process.connect(arguments.text("kubeconfig"), arguments.text("context"));
+  const Result<void> chosen = cluster_uid ? choose_sources(process, arguments, *settings) : fail(cluster_uid.error());
+  if (process.interrupted()) return {};
+  RECKON_TRY(chosen);
+  settings->cluster_uid = *cluster_uid;
+
+  Result<LogWriter::Opened> log = open_log_for_writing(arguments, *options);
+  RECKON_TRY(log);
+  const Result<std::string> key = sealing_key(arguments);
+  RECKON_TRY(key);
+  StandIns stand_ins(*settings, trim(*key));
+  if (!arguments.on(kKeepSecretsFlag.name))
+    process.filter = [&](const Source& source, const Value& object) {
+      return stand_ins.replace_in(source.scope(), object);
+    };
+  return process.operate({}, std::move(*settings), std::move(*log));
+}
+
+}  // namespace
+
+Command record_command() {
+  return {.name = "record",
+          .operands = "KIND...",
+          .summary = "Record any kinds or whole API groups, whoever reconciles them; it only reads",
+          .example = "reckon record --data-dir incident -n shop deploy,cm,events cluster.x-k8s.io",
+          .fewest_operands = 1,
+          .most_operands = Command::kAny,
+          .flags = {kDataDirFlag,
+                    kKeyFileFlag,
+                    kRetainFlag,
+                    {"kubeconfig", "FILE", "Default $KUBECONFIG, then the Pod's service account, then ~/.kube/config"},
+                    {"context", "NAME", "The kubeconfig's context (default the current one)"},
+                    {"namespace", "NAMES", "Record only in these namespaces, separated by commas (default all)", 'n'},
+                    {"all-namespaces", "", "Record in all namespaces, whatever -n says", 'A'},
+                    {"selector", "LABELS", "Record only objects that match this label selector", 'l'},
+                    kIgnoreNotFoundFlag,
+                    kKeepSecretsFlag},
+          .run = [](const Arguments& arguments) -> Result<Exit> {
+            RECKON_TRY(record(arguments));
+            return Exit::kSuccess;
+          }};
+}
+
+}  // namespace reckon
