@@ -3,13 +3,13 @@
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <sys/file.h>
+#include <sys/stat.h>
+#include <sys/statvfs.h>
 #include <unistd.h>
 
 #include <cerrno>
-#include <cstdlib>
 #include <filesystem>
 
-#include "core/base/text.h"
 #include "core/value/json.h"
 #include "store/files.h"
 
@@ -18,22 +18,20 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kMarkerName = "reckon.json";
-constexpr std::string_view kKeyContext = "reckon log key";
-constexpr size_t kShortestKey = 16;
+constexpr std::string_view kLabelName = "reckon.json";
+constexpr std::string_view kDatabaseName = "log";
+constexpr std::string_view kLastSyncedName = "last-synced";
+constexpr std::string_view kSetAsidePrefix = "set-aside-";
 
-std::string marker_in(const std::string& path) { return fmt::format("{}/{}", path, kMarkerName); }
-
+std::string inside(const std::string& path, std::string_view name) { return fmt::format("{}/{}", path, name); }
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
 
-Result<std::string> key_path(const std::string& key_file) { return key_file.empty() ? default_key_file() : key_file; }
-
-// A volume's root has lost+found, and a crash can leave the marker's temporary file.
+// A volume's root has lost+found, and a crash can leave the label's temporary file.
 Result<void> check_unused(const std::string& path) {
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
     const std::string name = entry.path().filename();
-    if (name != "lost+found" && !name.starts_with(kMarkerName)) {
+    if (name != "lost+found" && !name.starts_with(kLabelName) && !name.starts_with(kSetAsidePrefix)) {
       return fail(
           fmt::format("{} is not a reckon data directory, and it holds {}; name a new or empty one", path, name));
     }
@@ -42,51 +40,28 @@ Result<void> check_unused(const std::string& path) {
 }
 
 Result<void> check_apart(const std::string& path, const std::string& key_file) {
+  const Result<std::string> key = key_file_path(key_file);
+  RECKON_TRY(key);
   std::error_code error;
-  const fs::path relative = fs::relative(fs::absolute(key_file, error), fs::absolute(path, error), error);
+  const fs::path relative = fs::relative(fs::absolute(*key, error), fs::absolute(path, error), error);
   if (error || relative.empty() || *relative.begin() == "..") return {};
-  return fail(fmt::format("the key file {} is inside the data directory, where it protects nothing; keep it elsewhere",
-                          key_file));
+  return fail(
+      fmt::format("the key file {} is inside the data directory, where it protects nothing; keep it elsewhere", *key));
 }
 
-Result<void> create(const std::string& path, const std::string& key_file) {
-  RECKON_TRY(check_unused(path));
-  if (!exists(key_file)) {
-    if (const fs::path folder = fs::path(key_file).parent_path(); !folder.empty()) RECKON_TRY(make_directories(folder));
-    RECKON_TRY(write_file(key_file, base64_encode(random_bytes(Seal::kKeyBytes)) + "\n", IfExists::kKeep));
-  }
-  const Result<Seal> user_key = read_key_file(key_file);
-  RECKON_TRY(user_key);
-  const std::string sealed_key = base64_encode(user_key->close(random_bytes(Seal::kKeyBytes), kKeyContext));
-  return write_file(marker_in(path),
-                    to_pretty_json(Value::object({{"format", kFormatVersion}, {"sealedKey", sealed_key}})));
+Result<void> write_label(const std::string& path, const std::string& log_key, const std::string& key_file) {
+  RECKON_TRY(ensure_key_file(key_file));
+  const Result<Value> label = make_label(log_key, key_file);
+  RECKON_TRY(label);
+  return write_file(inside(path, kLabelName), to_pretty_json(*label));
 }
 
-Result<Seal> read_marker(const std::string& path, const std::string& key_file) {
-  const Result<std::string> text = read_file(marker_in(path));
+Result<std::string> read_log_key(const std::string& path, const std::string& key_file) {
+  if (!is_data_directory(path))
+    return fail(fmt::format("{} is not a reckon data directory: it has no {}", path, kLabelName), ErrorCode::kNotFound);
+  const Result<std::string> text = read_file(inside(path, kLabelName));
   RECKON_TRY(text);
-  const Value marker = parse_json(*text).value_or(Value());
-  const int64_t format = marker["format"].integer();
-  if (format > kFormatVersion) {
-    return fail(
-        fmt::format("the log in {} has format {}, from a newer reckon; this one reads up to format {}, so upgrade it",
-                    path, format, kFormatVersion),
-        ErrorCode::kNewerFormat);
-  }
-  const std::optional<std::string> sealed_key = base64_decode(marker["sealedKey"].str());
-  if (format < 1 || !sealed_key || sealed_key->empty()) {
-    return fail(fmt::format("{} is damaged; restore it, or use another data directory", marker_in(path)),
-                ErrorCode::kCorrupt);
-  }
-  const Result<Seal> user_key = read_key_file(key_file);
-  if (!user_key) return fail(fmt::format("the log in {} is sealed", path), user_key.error());
-  const std::optional<std::string> log_key = user_key->open(*sealed_key, kKeyContext);
-  if (!log_key) {
-    return fail(fmt::format("wrong key: {} does not open the log in {}; name the one that sealed it with --key-file",
-                            key_file, path),
-                ErrorCode::kWrongKey);
-  }
-  return Seal(*log_key);
+  return log_key_in(parse_json(*text).value_or(Value()), key_file, "the log in " + path);
 }
 
 Result<Descriptor> lock(const std::string& path) {
@@ -100,63 +75,123 @@ Result<Descriptor> lock(const std::string& path) {
       ErrorCode::kLocked);
 }
 
-// The database closes before the lock goes.
-struct Locked {
-  Descriptor lock;
-  std::shared_ptr<Blocks> blocks;
+// RocksDB takes a journal that was cut short for one that a crash interrupted. So after each sync we note the newest
+// block of records, twice over to show a torn note. The note is not synced: it may lag, but it never runs ahead.
+class NotingBlocks : public Blocks {
+ public:
+  NotingBlocks(Descriptor lock, Descriptor note, std::shared_ptr<Blocks> blocks)
+      : lock_(std::move(lock)), note_(std::move(note)), blocks_(std::move(blocks)) {}
+
+  Result<std::optional<Block>> next(const BlockKey& from) override { return blocks_->next(from); }
+  Result<void> cut() override { return blocks_->cut(); }
+  Result<void> trim(uint64_t first_kept) override { return blocks_->trim(first_kept); }
+
+  Result<void> put(const BlockKey& key, std::string_view bytes) override {
+    if (key.part >= BlockPart::kHeader) newest_ = key.bytes() + key.bytes();
+    return blocks_->put(key, bytes);
+  }
+
+  Result<void> sync() override {
+    RECKON_TRY(blocks_->sync());
+    if (pwrite(note_.get(), newest_.data(), newest_.size(), 0) < 0) return system_failure("write", kLastSyncedName);
+    return {};
+  }
+
+ private:
+  Descriptor lock_;  // It goes after the database has closed.
+  Descriptor note_;
+  std::shared_ptr<Blocks> blocks_;
+  std::string newest_;
 };
+
+std::optional<BlockKey> last_synced(const std::string& path) {
+  const std::string note = read_file(inside(path, kLastSyncedName)).value_or("");
+  const std::string half = note.substr(0, note.size() / 2);
+  return note == half + half ? BlockKey::from_bytes(half) : std::nullopt;
+}
+
+Result<std::shared_ptr<Blocks>> open_database(const std::string& path, Access access) {
+  Result<std::shared_ptr<Blocks>> blocks = open_rocksdb_blocks(inside(path, kDatabaseName), access);
+  if (!blocks) return fail("cannot open the log in " + path, blocks.error());
+  return blocks;
+}
+
+Result<LogStorage> open_for_reading(const std::string& path, const Seal& seal) {
+  const std::optional<BlockKey> synced = last_synced(path);  // First, since a writer may be moving it on.
+  if (!exists(inside(path, kDatabaseName) + "/CURRENT")) {
+    if (!synced) return memory_log();
+    return fail(
+        fmt::format("the log in {} has lost its database; restore the folder {} from a copy", path, kDatabaseName),
+        ErrorCode::kCorrupt);
+  }
+  const Result<std::shared_ptr<Blocks>> blocks = open_database(path, Access::kRead);
+  RECKON_TRY(blocks);
+  LogStorage storage{*blocks, seal};
+  if (synced && !storage.blocks->next(*synced).value_or(std::nullopt)) {
+    storage.loss = fmt::format(
+        "the log in {} has lost its end: it reached record {} or later, and a file has since been cut short or damaged",
+        path, std::max(synced->segment, synced->index));
+  }
+  return storage;
+}
+
+Result<LogStorage> open_for_writing(const std::string& path, const Seal& seal, Descriptor lock) {
+  // Opening for writing tidies up, and would throw away files that a damaged manifest no longer names.
+  if (const Result<LogStorage> look = open_for_reading(path, seal); !look || !look->loss.empty()) {
+    return look ? fail(look->loss, ErrorCode::kCorrupt) : fail(look.error());
+  }
+  const Result<std::shared_ptr<Blocks>> blocks = open_database(path, Access::kWrite);
+  RECKON_TRY(blocks);
+  Descriptor note(open(inside(path, kLastSyncedName).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));
+  if (!note) return system_failure("write", inside(path, kLastSyncedName));
+  LogStorage storage{std::make_shared<NotingBlocks>(std::move(lock), std::move(note), *blocks), seal};
+  storage.free_bytes = [path] {
+    struct statvfs disk{};
+    return statvfs(path.c_str(), &disk) == 0 ? disk.f_bavail * disk.f_frsize : UINT64_MAX;
+  };
+  return storage;
+}
 
 }  // namespace
 
-Result<std::string> default_key_file() {
-  const auto variable = [](const char* name) {
-    return std::string_view(std::getenv(name) != nullptr ? std::getenv(name) : "");
-  };
-  if (!variable("XDG_CONFIG_HOME").empty()) return fmt::format("{}/reckon/key", variable("XDG_CONFIG_HOME"));
-  if (!variable("HOME").empty()) return fmt::format("{}/.config/reckon/key", variable("HOME"));
-  return fail("neither XDG_CONFIG_HOME nor HOME is set, so the key has no default place; name it with --key-file");
-}
-
-Result<Seal> read_key_file(const std::string& key_file) {
-  const Result<std::string> path = key_path(key_file);
-  RECKON_TRY(path);
-  const Result<std::string> text = read_file(*path);
-  if (!text) {
-    return fail(text.error().message + "; name the key file with --key-file",
-                text.error().code == ErrorCode::kNotFound ? ErrorCode::kWrongKey : ErrorCode::kFailed);
-  }
-  if (trim(*text).size() < kShortestKey) {
-    return fail(fmt::format("the key in {} is shorter than {} bytes; 'openssl rand -base64 32' makes one", *path,
-                            kShortestKey));
-  }
-  return Seal(trim(*text));
-}
-
-bool is_data_directory(const std::string& path) { return exists(marker_in(path)); }
+bool is_data_directory(const std::string& path) { return exists(inside(path, kLabelName)); }
 
 Result<LogStorage> open_data_directory(const std::string& path, const std::string& key_file, Access access) {
-  const Result<std::string> key = key_path(key_file);
-  RECKON_TRY(key);
-  const auto locked = std::make_shared<Locked>();
+  Result<Descriptor> held = Descriptor();
   if (access == Access::kWrite) {
-    RECKON_TRY(check_apart(path, *key));
-    Result<Descriptor> held = lock(path);
-    RECKON_TRY(held);
-    locked->lock = std::move(*held);
-    if (!is_data_directory(path)) RECKON_TRY(create(path, *key));
-  } else if (!is_data_directory(path)) {
-    return fail(fmt::format("{} is not a reckon data directory: it has no {}", path, kMarkerName),
-                ErrorCode::kNotFound);
+    RECKON_TRY(check_apart(path, key_file));
+    RECKON_TRY(held = lock(path));
+    if (!is_data_directory(path)) {
+      RECKON_TRY(check_unused(path));
+      RECKON_TRY(write_label(path, random_bytes(Seal::kKeyBytes), key_file));
+    }
   }
-  const Result<Seal> seal = read_marker(path, *key);
-  RECKON_TRY(seal);
+  const Result<std::string> log_key = read_log_key(path, key_file);
+  RECKON_TRY(log_key);
+  return access == Access::kRead ? open_for_reading(path, Seal(*log_key))
+                                 : open_for_writing(path, Seal(*log_key), std::move(*held));
+}
 
-  const std::string database = path + "/log";
-  if (access == Access::kRead && !exists(database)) return memory_log();
-  const Result<std::shared_ptr<Blocks>> blocks = open_rocksdb_blocks(database, access);
-  if (!blocks) return fail(fmt::format("cannot open the log in {}", path), blocks.error());
-  locked->blocks = *blocks;
-  return LogStorage{std::shared_ptr<Blocks>(locked, blocks->get()), *seal};
+Result<std::string> set_log_aside(const std::string& path, Time now) {
+  const Result<Descriptor> held = lock(path);
+  RECKON_TRY(held);
+  std::string stamp = format_micro_time(now);
+  std::erase(stamp, ':');
+  const std::string folder = inside(path, kSetAsidePrefix) + stamp;
+  RECKON_TRY(make_directories(folder));
+  // The label goes last: a crash before that leaves a directory that is still ours.
+  for (const std::string_view name : {kLastSyncedName, kDatabaseName, kLabelName}) {
+    if (rename(inside(path, name).c_str(), inside(folder, name).c_str()) != 0 && errno != ENOENT)
+      return system_failure("move", inside(path, name));
+  }
+  return folder;
+}
+
+Result<void> replace_key(const std::string& path, const std::string& old_key_file, const std::string& new_key_file) {
+  RECKON_TRY(check_apart(path, new_key_file));
+  const Result<std::string> log_key = read_log_key(path, old_key_file);
+  RECKON_TRY(log_key);
+  return write_label(path, *log_key, new_key_file);
 }
 
 }  // namespace reckon

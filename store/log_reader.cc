@@ -93,11 +93,11 @@ Result<const Record*> LogCursor::next() {
   });
 }
 
-Result<LogReader> LogReader::open(LogStorage storage) {
+Result<LogReader> LogReader::open(LogStorage storage, IfDamaged if_damaged) {
   LogReader reader(std::move(storage));
   std::vector<Segment>& segments = reader.segments_;
   Seq at = 0;
-  RECKON_TRY(guarded("the header before record", at, [&]() -> Result<void> {
+  const Result<void> listed = guarded("the header before record", at, [&]() -> Result<void> {
     Seq first_kept = 0;
     Seq headless = 0;
     for (;;) {
@@ -123,7 +123,10 @@ Result<LogReader> LogReader::open(LogStorage storage) {
       throw Malformed("its block is missing");
     }
     return {};
-  }));
+  });
+  if (listed) return reader;
+  if (if_damaged == IfDamaged::kFail || segments.empty()) return fail(listed.error());
+  reader.storage_.loss = listed.error().message;
   return reader;
 }
 
@@ -139,14 +142,20 @@ size_t LogReader::segment_at_time(Time time) const {
   return index;
 }
 
+Result<std::vector<uint32_t>> LogReader::index_before(size_t segment) const {
+  const Seq first = segments_.at(segment).first_seq;
+  return guarded("the index before record", first, [&]() -> Result<std::vector<uint32_t>> {
+    const Result<Block> block = block_at(*storage_.blocks, {first, BlockPart::kPreviousIndex});
+    RECKON_TRY(block);
+    return decode_index(unseal(storage_.seal, *block));
+  });
+}
+
 Result<bool> LogReader::may_mention(size_t segment, const Key& key) const {
   if (segment + 1 >= segments_.size()) return true;
-  const Seq next = segments_[segment + 1].first_seq;
-  return guarded("the index before record", next, [&]() -> Result<bool> {
-    const Result<Block> block = block_at(*storage_.blocks, {next, BlockPart::kPreviousIndex});
-    RECKON_TRY(block);
-    return std::ranges::binary_search(decode_index(unseal(storage_.seal, *block)), index_hash(key));
-  });
+  const Result<std::vector<uint32_t>> index = index_before(segment + 1);
+  RECKON_TRY(index);
+  return std::ranges::binary_search(*index, index_hash(key));
 }
 
 Result<LogCursor> LogReader::read_from(size_t segment) const {

@@ -47,7 +47,9 @@ class LogCursor {
 // A log as it was when it was opened. Finding a moment or an object costs one segment, however long the log is.
 class LogReader {
  public:
-  static Result<LogReader> open(LogStorage storage);
+  // To salvage is to open the segments before a damaged header, where it is otherwise an error.
+  enum class IfDamaged : bool { kFail, kSalvage };
+  static Result<LogReader> open(LogStorage storage, IfDamaged if_damaged = IfDamaged::kFail);
 
   // Oldest first; none if nothing was ever written. If the first starts after record 1, retention has trimmed the log.
   const std::vector<Segment>& segments() const { return segments_; }
@@ -58,6 +60,9 @@ class LogReader {
 
   // False only if no record of the segment is about this object, in any API version: see for_each_subject().
   Result<bool> may_mention(size_t segment, const Key& key) const;
+
+  // The index of the segment before this one: see index_hash().
+  Result<std::vector<uint32_t>> index_before(size_t segment) const;
 
   // Its state starts as the segment's snapshot. On an empty log it is at the end at once.
   Result<LogCursor> read_from(size_t segment) const;

@@ -1,6 +1,7 @@
 #include "store/log_writer.h"
 
 #include <algorithm>
+#include <cstdlib>
 
 #include "store/log_reader.h"
 
@@ -10,6 +11,8 @@ namespace {
 using Action = Committer::Step::Action;
 
 constexpr size_t kBlockEntryBytes = size_t{128} << 10;
+
+constexpr uint64_t kSmallestReserve = uint64_t{16} << 20;
 
 // Retention drops whole segments, so it can only be as exact as they are small.
 constexpr int kSegmentsPerLimit = 8;
@@ -23,6 +26,7 @@ void sort_distinct(std::vector<uint32_t>& hashes) {
 
 LogWriter::LogWriter(LogStorage storage, const LogOptions& options, Seq last_seq)
     : seal_(storage.seal),
+      free_bytes_(std::move(storage.free_bytes)),
       options_(options),
       committer_(std::move(storage.blocks), last_seq, options.threading),
       appended_(last_seq),
@@ -50,8 +54,11 @@ Result<LogWriter::Opened> LogWriter::open(LogStorage storage, const LogOptions& 
 }
 
 void LogWriter::append(const Record& record, const State& before) {
-  if (segments_.empty() || (record.as<TurnBegan>() != nullptr && segment_is_full(record.time)))
+  const bool between_turns = record.as<TurnBegan>() != nullptr;
+  if (segments_.empty() || (between_turns && appended_ >= segments_.back().first_seq &&
+                            (segment_is_full(record.time) || must_make_room(record.time)))) {
     start_segment(before, record.time);
+  }
   if (entries_.empty()) block_first_ = record.seq;
   encoder_.append(record, before, entries_);
   appended_ = record.seq;
@@ -80,11 +87,24 @@ uint64_t LogWriter::bytes() const {
 bool LogWriter::segment_is_full(Time now) const {
   const Segment& segment = segments_.back();
   const Retention& retention = options_.retention;
-  if (appended_ < segment.first_seq) return false;
   if (retention.age != 0 && now - segment.start_time > retention.age / kSegmentsPerLimit) return true;
   uint64_t smallest = options_.smallest_segment;
   if (retention.bytes != 0) smallest = std::min(smallest, retention.bytes / kSegmentsPerLimit);
   return segment.bytes - segment.snapshot_bytes > std::max(segment.snapshot_bytes, smallest);
+}
+
+uint64_t LogWriter::shortfall() const {
+  const Retention& retention = options_.retention;
+  if (!free_bytes_ || (retention.age == 0 && retention.bytes == 0)) return 0;
+  // The next snapshot is written twice, to RocksDB's journal and to a table, before anything can be dropped.
+  const uint64_t wanted = kSmallestReserve + (4 * segments_.back().snapshot_bytes);
+  return wanted - std::min(wanted, free_bytes_());
+}
+
+bool LogWriter::must_make_room(Time now) {
+  if (segments_.size() < 2 || std::abs(now - room_checked_at_) < kSecond) return false;
+  room_checked_at_ = now;
+  return shortfall() > 0;
 }
 
 void LogWriter::note_subjects(const Record& record) {
@@ -135,10 +155,11 @@ void LogWriter::write_snapshot(const State& state) {
 
 void LogWriter::apply_retention(Time now) {
   const Retention& retention = options_.retention;
-  while (segments_.size() > 1) {
+  for (uint64_t to_free = shortfall(); segments_.size() > 1;) {
     const bool too_old = retention.age != 0 && segments_[1].start_time < now - retention.age;
     const bool too_large = retention.bytes != 0 && bytes() + segments_.back().snapshot_bytes > retention.bytes;
-    if (!too_old && !too_large) return;
+    if (!too_old && !too_large && to_free == 0) return;
+    to_free -= std::min(to_free, segments_.front().bytes);
     segments_.erase(segments_.begin());
   }
 }

@@ -11,7 +11,8 @@
 
 namespace reckon {
 
-// Whole segments are dropped, oldest first, and never the newest. 0 means no limit.
+// Whole segments are dropped, oldest first, and never the newest; sooner if the disk is nearly full.
+// 0 means no limit.
 struct Retention {
   Duration age = 7 * kDay;
   uint64_t bytes = uint64_t{1} << 30;
@@ -70,6 +71,8 @@ class LogWriter : public Journal {
   LogWriter(LogStorage storage, const LogOptions& options, Seq last_seq);
 
   bool segment_is_full(Time now) const;
+  bool must_make_room(Time now);
+  uint64_t shortfall() const;
   void note_subjects(const Record& record);
   void write_snapshot(const State& state);
   void apply_retention(Time now);
@@ -77,6 +80,8 @@ class LogWriter : public Journal {
   void put(BlockPart part, uint64_t index, std::string_view plain);
 
   Seal seal_;
+  std::function<uint64_t()> free_bytes_;
+  Time room_checked_at_ = 0;
   LogOptions options_;
   Committer committer_;
   std::vector<Segment> segments_;

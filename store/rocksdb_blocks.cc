@@ -30,7 +30,7 @@ rocksdb::Options options_for(Access access) {
   options.max_bytes_for_level_base = uint64_t{1} << 40;
   options.max_manifest_file_size = uint64_t{1} << 20;
   options.allow_fallocate = false;
-  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kTolerateCorruptedTailRecords;
+  options.paranoid_checks = access == Access::kWrite;  // A reader gets as far as the damage.
   options.info_log = std::make_shared<SilentLogger>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;

@@ -2,7 +2,9 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
+#include <string>
 #include <vector>
 
 #include "core/base/function_ref.h"
@@ -16,7 +18,9 @@ namespace reckon {
 struct LogStorage {
   std::shared_ptr<Blocks> blocks;
   Seal seal;
-  bool masked = false;  // An export replaced its sensitive values with strings that start with "<masked".
+  bool masked = false;    // An export replaced its sensitive values with strings that start with "<masked".
+  std::string loss = {};  // If records that were once synced are missing at the end: what happened.
+  std::function<uint64_t()> free_bytes = {};  // Of the disk that holds it, if there is one.
 };
 
 // An empty one, under a throwaway key.

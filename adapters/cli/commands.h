@@ -15,6 +15,11 @@ Command record_command();
 Command import_command();
 Command serve_command();
 Command completion_command();
+Command export_command();
+Command verify_command();
+Command plan_command();
+Command bench_command();
+Command rotate_key_command();
 
 // In the order that help lists them.
 inline std::vector<Command> all_commands() {
@@ -27,6 +32,11 @@ inline std::vector<Command> all_commands() {
   commands.push_back(import_command());
   commands.push_back(serve_command());
   commands.push_back(completion_command());
+  commands.push_back(export_command());
+  commands.push_back(verify_command());
+  commands.push_back(plan_command());
+  commands.push_back(bench_command());
+  commands.push_back(rotate_key_command());
   return commands;
 }
 

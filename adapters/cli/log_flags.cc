@@ -1,5 +1,7 @@
 #include "adapters/cli/log_flags.h"
 
+#include "adapters/system/clock.h"
+#include "adapters/system/logging.h"
 #include "core/base/text.h"
 #include "store/data_directory.h"
 
@@ -15,11 +17,26 @@ Result<LogOptions> log_options(const Arguments& arguments) {
 Result<LogWriter::Opened> open_log_for_writing(const Arguments& arguments, const LogOptions& options) {
   const Result<std::string> path = arguments.required(kDataDirFlag.name);
   RECKON_TRY(path);
-  const Result<LogStorage> storage = open_data_directory(*path, arguments.text(kKeyFileFlag.name), Access::kWrite);
-  RECKON_TRY(storage);
-  Result<LogWriter::Opened> opened = LogWriter::open(*storage, options);
-  if (!opened) return fail(*path, opened.error());
-  return opened;
+  const auto open = [&]() -> Result<LogWriter::Opened> {
+    const Result<LogStorage> storage = open_data_directory(*path, arguments.text(kKeyFileFlag.name), Access::kWrite);
+    RECKON_TRY(storage);
+    Result<LogWriter::Opened> opened = LogWriter::open(*storage, options);
+    if (!opened) return fail(*path, opened.error());
+    return opened;
+  };
+  Result<LogWriter::Opened> opened = open();
+  if (opened) return opened;
+  const Error error = opened.error();
+  if (error.code != ErrorCode::kCorrupt && error.code != ErrorCode::kWrongKey && error.code != ErrorCode::kNewerFormat)
+    return opened;
+  if (arguments.text(kOnUnreadableLogFlag.name) != "set-aside") {
+    return fail(error.message + " (--on-unreadable-log=set-aside keeps it and starts afresh)", error.code);
+  }
+  const Result<std::string> folder = set_log_aside(*path, wall_time());
+  RECKON_TRY(folder);
+  log_line(Level::kWarning, "the log cannot be read; it is set aside, and a new one begins",
+           {{"cause", error.message}, {"folder", *folder}});
+  return open();
 }
 
 }  // namespace reckon

@@ -6,6 +6,7 @@
 #include "adapters/cli/commands.h"
 #include "adapters/cli/source_flags.h"
 #include "adapters/cli/version.h"
+#include "core/api/config.h"
 #include "core/value/json.h"
 #include "core/value/yaml.h"
 #include "replay/preview.h"
@@ -25,17 +26,19 @@ Result<ReplayOptions> replay_options(const Arguments& arguments) {
   for (const std::string_view setting : arguments.all("set")) {
     const size_t equals = setting.find('=');
     if (equals == std::string_view::npos) return fail(fmt::format("--set takes KEY=VALUE, not \"{}\"", setting));
-    options.config = options.config.with_member(setting.substr(0, equals), resolve_yaml_scalar(setting.substr(equals + 1)));
+    options.config =
+        options.config.with_member(setting.substr(0, equals), resolve_yaml_scalar(setting.substr(equals + 1)));
   }
   return options;
 }
 
 // For a recording of others' work: what the controllers would write for the state at its end.
-Result<std::vector<Value>> would_write(const LogReader& log, std::span<const Controller> controllers, const ReplayOptions& options) {
+Result<std::vector<Value>> would_write(const LogReader& log, std::span<const Controller> controllers,
+                                       const ReplayOptions& options) {
   const Result<State> state = state_at(log, options.period.to);
   RECKON_TRY(state);
   PreviewInput input;
-  input.settings.config = options.config;
+  input.settings.config = apply_merge_patch(default_config(controllers), options.config);
   input.settings.watch_filter = options.watch_filter.value_or("");
   input.now = state->now();
   for (const ObjectState* stored : state->objects().all()) input.objects.push_back(stored->object);
@@ -58,7 +61,8 @@ Result<Exit> run(const Arguments& arguments) {
   RECKON_TRY(report);
 
   const bool others_work = report->decisions == 0 && report->inputs > 0;
-  const Result<std::vector<Value>> plans = others_work ? would_write(*log, *controllers, *options) : std::vector<Value>();
+  const Result<std::vector<Value>> plans =
+      others_work ? would_write(*log, *controllers, *options) : std::vector<Value>();
   RECKON_TRY(plans);
   if (arguments.has("output")) {
     const Value result = replay_to_value(*report).with_member("wouldWrite", Value::array(*plans).unless_empty());
@@ -66,8 +70,9 @@ Result<Exit> run(const Arguments& arguments) {
   } else {
     print(replay_text(*report, *options));
     if (others_work) {
-      print(plans->empty() ? "It holds no decisions, and no object that a controller reconciles.\n"
-                           : "It holds no decisions. For the state at its end, reckon would write:\n\n" + preview_text(*plans));
+      print(plans->empty()
+                ? "It holds no decisions, and no object that a controller reconciles.\n"
+                : "It holds no decisions. For the state at its end, reckon would write:\n\n" + preview_text(*plans));
     }
   }
   return report->diverged > 0 ? Exit::kFinding : Exit::kSuccess;

@@ -89,6 +89,7 @@ Command run_command() {
           {kDataDirFlag,
            kKeyFileFlag,
            kRetainFlag,
+           kOnUnreadableLogFlag,
            {"controllers", "NAMES", "Which to run, separated by commas (default all, each once its CRDs exist)"},
            {"shadow", "", "Decide and log, but never write to the cluster"},
            {"kubeconfig", "FILE", "Default $KUBECONFIG, then the Pod's service account, then ~/.kube/config"},

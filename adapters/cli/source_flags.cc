@@ -3,18 +3,31 @@
 #include <fmt/core.h>
 
 #include "adapters/cli/import.h"
+#include "adapters/cli/query_flags.h"
 #include "adapters/system/clock.h"
+#include "store/bundle.h"
 #include "store/data_directory.h"
 
 namespace reckon {
 
-Result<LogReader> open_source(const Arguments& arguments) {
+namespace {
+
+Result<LogStorage> open_storage(const std::string& path, const Arguments& arguments) {
+  const std::string key_file = arguments.text(kSourceKeyFlag.name);
+  if (is_bundle(path)) return open_bundle(path, key_file);
+  if (is_data_directory(path)) return open_data_directory(path, key_file, Access::kRead);
+  return import_for_reading(path, arguments);
+}
+
+}  // namespace
+
+Result<LogReader> open_source(const Arguments& arguments, LogReader::IfDamaged if_damaged) {
   const std::string& path = arguments.operands.at(0);
-  const Result<LogStorage> storage = is_data_directory(path)
-                                         ? open_data_directory(path, arguments.text(kSourceKeyFlag.name), Access::kRead)
-                                         : import_for_reading(path, arguments);
+  const Result<LogStorage> storage = open_storage(path, arguments);
   RECKON_TRY(storage);
-  Result<LogReader> log = LogReader::open(*storage);
+  // Those who salvage report the loss themselves.
+  if (!storage->loss.empty() && if_damaged == LogReader::IfDamaged::kFail) remark("warning: " + storage->loss);
+  Result<LogReader> log = LogReader::open(*storage, if_damaged);
   if (!log) return fail(path, log.error());
   return log;
 }

@@ -14,7 +14,8 @@ constexpr Flag kFromFlag{"from", "WHEN", "Start here: a record's number, an RFC 
 constexpr Flag kToFlag{"to", "WHEN", "Stop here"};
 
 // The first operand.
-Result<LogReader> open_source(const Arguments& arguments);
+Result<LogReader> open_source(const Arguments& arguments,
+                              LogReader::IfDamaged if_damaged = LogReader::IfDamaged::kFail);
 
 Result<When> when_flag(const Arguments& arguments, const Flag& flag);
 Result<Period> period_flags(const Arguments& arguments);

@@ -18,12 +18,25 @@ bool step_fits(std::string_view step, const Value& item, size_t index) {
   return item_index(Value::array({item}), step) == 0;
 }
 
+Value replace_at_any_depth(const Value& value, std::string_view pattern, FunctionRef<Value(const Value&)> replace) {
+  if (value.size() == 0) return value;
+  const Value here = value.is_object() ? replace_parts(value, pattern, replace) : value;
+  Value all = here;
+  for (size_t i = 0; i < here.size(); ++i) {
+    const Value child = replace_at_any_depth(here.children()[i], pattern, replace);
+    if (child == here.children()[i]) continue;
+    all = here.is_array() ? all.with_item(i, child) : all.with_member(here.shape().item(i).str(), child);
+  }
+  return all;
+}
+
 }  // namespace
 
 Value replace_parts(const Value& value, std::string_view pattern, FunctionRef<Value(const Value&)> replace) {
   if (!value || value.is_null()) return value;
   if (pattern.empty()) return replace(value);
   const std::string_view step = pop_step(pattern);
+  if (step == "**") return replace_at_any_depth(value, pattern, replace);
   const auto inside = [&](const Value& child) { return replace_parts(child, pattern, replace); };
   if (value.is_array()) {
     // Every item that fits, since a list may hold one name twice.

@@ -1,0 +1,88 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "adapters/answers/builtin.h"
+#include "adapters/cli/commands.h"
+#include "adapters/cli/query_flags.h"
+#include "adapters/system/clock.h"
+#include "core/api/config.h"
+#include "replay/manifests.h"
+#include "replay/preview.h"
+#include "store/files.h"
+
+namespace reckon {
+namespace {
+
+// A folder stands for its manifests, as with kubectl.
+std::vector<std::string> files_named(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    std::error_code not_a_folder;
+    const auto first = static_cast<ptrdiff_t>(files.size());
+    for (const auto& entry : std::filesystem::directory_iterator(path, not_a_folder)) {
+      const std::string ending = entry.path().extension();
+      if (ending == ".yaml" || ending == ".yml" || ending == ".json") files.push_back(entry.path());
+    }
+    std::sort(files.begin() + first, files.end());
+    if (not_a_folder) files.push_back(path == "-" ? "/dev/stdin" : path);
+  }
+  return files;
+}
+
+Result<std::vector<Value>> read_objects(const Arguments& arguments, const Settings& known) {
+  std::vector<std::string> paths = arguments.all("filename");
+  if (paths.empty()) return fail("name the manifests with -f; see 'reckon plan --help'");
+  paths.insert(paths.end(), arguments.operands.begin(), arguments.operands.end());
+  std::vector<Value> all;
+  for (const std::string& file : files_named(paths)) {
+    const Result<std::string> text = read_file(file);
+    RECKON_TRY(text);
+    const Result<std::vector<Value>> objects = parse_manifests(*text, known, arguments.text("namespace", "default"));
+    if (!objects) return fail(file, objects.error());
+    all.insert(all.end(), objects->begin(), objects->end());
+  }
+  if (all.empty()) return fail("the files hold no objects");
+  return all;
+}
+
+Result<Exit> run(const Arguments& arguments) {
+  const Result<std::vector<Controller>> controllers = arguments.chosen_controllers();
+  RECKON_TRY(controllers);
+  PreviewInput input;
+  input.settings.config = default_config(*controllers);
+  input.settings.add_kinds_of(*controllers);
+  const Result<std::vector<Value>> objects = read_objects(arguments, input.settings);
+  RECKON_TRY(objects);
+  input.objects = *objects;
+  input.now = wall_time();
+  input.answer = [](const Key& question) { return answer_now(builtin_answer_functions(), question); };
+
+  const std::vector<Value> plans = preview(*controllers, input, redactor_for(arguments, input.settings));
+  if (!print_structured(arguments, Value::object({{"plans", Value::array(plans)}}))) print(preview_text(plans));
+  if (plans.empty()) remark(fmt::format("no controller reconciles any of the {}", counted(objects->size(), "object")));
+  const bool writes = std::ranges::any_of(plans, [](const Value& plan) { return !plan["writes"].empty(); });
+  return writes && arguments.on("exit-code") ? Exit::kFinding : Exit::kSuccess;
+}
+
+}  // namespace
+
+Command plan_command() {
+  return {"plan",
+          "-f FILE...",
+          "Show what the controllers would write for some manifests, with no cluster",
+          "reckon plan -f pools.yaml",
+          0,
+          Command::kAny,
+          {{"filename", "FILE",
+            "YAML or JSON, a folder of them, or - for standard input; a later object replaces its namesake", 'f'},
+           {"namespace", "NAME", "For objects that name none (default: default)", 'n'},
+           {"controllers", "NAMES", "Which to ask, separated by commas (default all)"},
+           {"exit-code", "", "Exit 1 if there would be any write"},
+           kQueryOutputFlag,
+           kShowSecretsFlag},
+          run};
+}
+
+}  // namespace reckon

@@ -1,0 +1,34 @@
+#include <fmt/core.h>
+
+#include "adapters/cli/commands.h"
+#include "adapters/cli/source_flags.h"
+#include "core/base/text.h"
+#include "store/data_directory.h"
+
+namespace reckon {
+namespace {
+
+Result<Exit> run(const Arguments& arguments) {
+  const Result<std::string> new_key_file = arguments.required("new-key-file");
+  RECKON_TRY(new_key_file);
+  RECKON_TRY(replace_key(arguments.operands[0], arguments.text(kSourceKeyFlag.name), *new_key_file));
+  print(printable(fmt::format("{} now opens with --key-file {}, and no longer with the old key.", arguments.operands[0],
+                              *new_key_file)) +
+        "\n");
+  return Exit::kSuccess;
+}
+
+}  // namespace
+
+Command rotate_key_command() {
+  return {"rotate-key",
+          "DATA-DIR",
+          "Put a data directory under another key",
+          "reckon rotate-key ./data --key-file old.key --new-key-file new.key",
+          1,
+          1,
+          {kSourceKeyFlag, {"new-key-file", "FILE", "The key to use from now on; made if it is missing"}},
+          run};
+}
+
+}  // namespace reckon

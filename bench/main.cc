@@ -1,0 +1,45 @@
+#include <cstdlib>
+#include <new>
+
+#include "bench/allocations.h"
+#include "core/value/heap.h"
+
+namespace {
+
+thread_local size_t allocations = 0;
+
+}  // namespace
+
+[[gnu::noinline]] void* operator new(size_t bytes) {
+  ++allocations;
+  void* memory = std::malloc(bytes == 0 ? 1 : bytes);
+  if (memory == nullptr) throw std::bad_alloc();
+  return memory;
+}
+
+[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::noinline]] void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
+
+namespace reckon {
+
+CountAllocations::CountAllocations(benchmark::State& state)
+    : state_(state), allocations_(allocations), nodes_(heap::nodes_made()) {}
+
+CountAllocations::~CountAllocations() {
+  const auto each = [](size_t count) {
+    return benchmark::Counter(static_cast<double>(count), benchmark::Counter::kAvgIterations);
+  };
+  const size_t allocated = allocations - allocations_;
+  state_.counters["allocations"] = each(allocated);
+  state_.counters["nodes"] = each(heap::nodes_made() - nodes_);
+}
+
+}  // namespace reckon
+
+int main(int argc, char** argv) {
+  // The library's own "built as DEBUG" warning is about Debian's build of it.
+  benchmark::AddCustomContext("reckon_build_type", RECKON_BUILD_TYPE);
+  benchmark::Initialize(&argc, argv);
+  if (benchmark::ReportUnrecognizedArguments(argc, argv)) return 2;
+  return benchmark::RunSpecifiedBenchmarks() > 0 ? 0 : 1;
+}

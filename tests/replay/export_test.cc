@@ -1,0 +1,193 @@
+#include "replay/export.h"
+
+#include <gmock/gmock.h>
+
+#include <filesystem>
+
+#include "core/value/json.h"
+#include "replay/record_value.h"
+#include "replay/replayer.h"
+#include "replay/verify.h"
+#include "store/bundle.h"
+#include "store/data_directory.h"
+#include "store/files.h"
+#include "tests/support/recording.h"
+#include "tests/support/temporary_directory.h"
+#include "tests/support/widget.h"
+
+namespace reckon {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::HasSubstr;
+using ::testing::Not;
+
+constexpr LogOptions kSmallSegments{{0, 0}, Threading::kInline, 1};
+
+// One Widget also reads a Secret.
+Plan reduce(const View& view, const Key& key) {
+  if (key.ns() == "b") view.get(kSecret, "elsewhere", "s").at("/data/k");
+  return reduce_widget(view, key);
+}
+
+std::vector<Record> incident() {
+  Scenario cluster({widget_controller(reduce)});
+  cluster.given(kOneWidget).given_object(yaml(kOneWidget).with("/metadata/namespace", "b"));
+  cluster.given("{apiVersion: v1, kind: Secret, metadata: {namespace: elsewhere, name: s}, data: {k: canary-secret}}")
+      .settle();
+  cluster.patch("Widget/a/w",
+                "{spec: {unread: {pod: {env: [{name: A, value: canary-env}]}}}, metadata: {labels: {env: prod}}}");
+  for (int size = 2; size < 6; ++size) {
+    for (const char* name : {"Widget/a/w", "Widget/b/w"})
+      cluster.patch(name, "spec: {part: {size: " + std::to_string(size) + "}}").advance(kMinute);
+  }
+  return cluster.records();
+}
+
+class Export : public ::testing::Test {
+ protected:
+  Result<ExportSummary> write(const LogReader& log, const ExportOptions& options) {
+    bytes.clear();
+    const auto output = [&](std::string_view more) -> Result<void> {
+      bytes += more;
+      return {};
+    };
+    EXPECT_TRUE(ensure_key_file(root / "key"));
+    BundleWriter bundle =
+        BundleWriter::begin(output, options.mask ? std::nullopt : std::optional(root / "key")).value();
+    Result<ExportSummary> summary = export_log(log, options, controllers, bundle.storage());
+    EXPECT_TRUE(bundle.finish());
+    return summary;
+  }
+
+  Result<LogReader> open(std::string_view key = "no-key") {
+    std::FILE* file = std::fopen((root / "bundle").c_str(), "w");  // Not write_file: thousands of syncs are slow.
+    EXPECT_EQ(std::fwrite(bytes.data(), 1, bytes.size(), file), bytes.size());
+    EXPECT_EQ(std::fclose(file), 0);
+    const Result<LogStorage> storage = open_bundle(root / "bundle", root / key);
+    RECKON_TRY(storage);
+    return LogReader::open(*storage);
+  }
+
+  // The snapshot's objects and every record, with nothing hidden.
+  static std::string decoded(const LogReader& log) {
+    std::string text;
+    const LogCursor start = log.read_from(0).value();
+    for (const ObjectState* stored : start.state().objects().all()) append_json(stored->object, text);
+    const std::vector<Record> all = read_records(log.storage()).value();
+    for (const Record& record : all) append_json(record_value(record), text);
+    return text;
+  }
+
+  TemporaryDirectory root;
+  std::vector<Controller> controllers{widget_controller(reduce)};
+  std::vector<Record> records = incident();
+  LogReader source = log_of(records, kSmallSegments);
+  std::string bytes;
+};
+
+TEST_F(Export, AMaskedBundleReplaysWithoutAKeyAndCountsWhatItCannotVerify) {
+  ASSERT_TRUE(write(source, {}));
+  const LogReader bundle = open().value();
+  EXPECT_THAT(decoded(source), AllOf(HasSubstr("canary-secret"), HasSubstr("canary-env")));
+  EXPECT_THAT(decoded(bundle), AllOf(Not(HasSubstr("canary")), HasSubstr(R"("env":"prod")")));
+  const ReplayReport report = replay(bundle, controllers, {}).value();
+  EXPECT_EQ(report.diverged, 0);
+  EXPECT_GT(report.unverifiable, 0);
+  EXPECT_LT(report.unverifiable, report.decisions * 2 / 3);
+}
+
+TEST_F(Export, ATokenDiffersFromOneExportToTheNext) {
+  const auto token = [&] {
+    EXPECT_TRUE(write(source, {}));
+    return state_at(open().value(), {}).value().objects().object({kSecret, "elsewhere", "s"}).at("/data/k");
+  };
+  EXPECT_NE(token(), token());
+}
+
+TEST_F(Export, ASealedBundleKeepsEverythingAndNeedsTheKey) {
+  ASSERT_TRUE(write(source, {.mask = false}));
+  EXPECT_EQ(open().error().code, ErrorCode::kWrongKey);
+  EXPECT_TRUE(read_records(open("key").value().storage()).value() == records);
+}
+
+TEST_F(Export, ACutAtAnyRecordKeepsWhatItsDecisionsRead) {
+  for (Seq from = 1; from < records.size() - 20; from += 7) {
+    const auto chosen = [](const Key& key) { return key.ns() == "b" && key.kind() == "Part"; };
+    ASSERT_TRUE(write(source, {.period = {{from}, {}}, .chosen = chosen, .mask = false}));
+    const LogReader bundle = open("key").value();
+    EXPECT_THAT(decoded(bundle), AllOf(HasSubstr("canary-secret"), Not(HasSubstr("canary-env"))));
+    const ReplayReport report = replay(bundle, controllers, {}).value();
+    EXPECT_EQ(report.first_seq, from);
+    EXPECT_GT(report.decisions, 0);
+    EXPECT_EQ(report.diverged + report.unverifiable, 0) << "from " << from;
+    EXPECT_FALSE(verify(bundle).damage);
+  }
+}
+
+TEST_F(Export, EveryFlippedBitAndEveryCutIsNoticed) {
+  ASSERT_TRUE(write(source, {.period = {{}, {12}}}));
+  const std::string whole = bytes;
+  const auto noticed = [&] {
+    const Result<LogReader> bundle = open();
+    return !bundle || verify(*bundle).damage;
+  };
+  ASSERT_FALSE(noticed());
+  for (size_t at = 0; at < whole.size(); ++at) {
+    bytes = whole;
+    bytes[at] = static_cast<char>(bytes[at] ^ (1 << (at % 8)));
+    ASSERT_TRUE(noticed()) << "flipped in byte " << at;
+    bytes = whole.substr(0, at);
+    ASSERT_TRUE(noticed()) << "cut to " << at;
+  }
+}
+
+TEST_F(Export, SavesWhatComesBeforeDamage) {
+  const Seq bad = source.segments().at(2).first_seq;
+  static_cast<MemoryBlocks&>(*source.storage().blocks).all.at({bad, BlockPart::kRecords, bad})[30] ^= 1;
+  EXPECT_THAT(verify(source).damage.value().message, HasSubstr("record " + std::to_string(bad) + ":"));
+  EXPECT_TRUE(write(source, {}).value().damage);
+  EXPECT_EQ(verify(open().value()).last_seq, bad - 1);
+}
+
+TEST_F(Export, ADataDirectoryWithAnyFileCutShortIsWholeOrReported) {
+  namespace fs = std::filesystem;
+  write_records(records, open_data_directory(root / "data", root / "key", Access::kWrite).value(), kSmallSegments);
+  int reported = 0;
+  for (const auto& file : fs::recursive_directory_iterator(root / "data")) {
+    for (const int percent : {0, 50, 99}) {
+      if (!file.is_regular_file()) continue;
+      fs::remove_all(root / "copy");
+      fs::copy(root / "data", root / "copy", fs::copy_options::recursive);
+      fs::resize_file(root / "copy" / fs::relative(file, root / "data"), file.file_size() * percent / 100);
+      const Result<LogStorage> storage = open_data_directory(root / "copy", root / "key", Access::kRead);
+      const Result<LogReader> log = storage ? LogReader::open(*storage) : fail(storage.error());
+      if (log && !verify(*log).damage) {
+        EXPECT_TRUE(read_records(*storage).value() == records) << file << " at " << percent << "%";
+      } else {
+        ++reported;
+      }
+    }
+  }
+  EXPECT_GT(reported, 10);
+}
+
+TEST_F(Export, ALogThatIsSetAsideOrGivenANewKeyStaysWhole) {
+  write_records(records, open_data_directory(root / "data", root / "key", Access::kWrite).value());
+  ASSERT_TRUE(replace_key(root / "data", root / "key", root / "new"));
+  EXPECT_EQ(open_data_directory(root / "data", root / "key", Access::kWrite).error().code, ErrorCode::kWrongKey);
+  const std::string aside = set_log_aside(root / "data", 1).value();
+  EXPECT_TRUE(read_records(open_data_directory(root / "data", root / "key", Access::kWrite).value()).value().empty());
+  EXPECT_TRUE(read_records(open_data_directory(aside, root / "new", Access::kRead).value()).value() == records);
+}
+
+TEST_F(Export, ANearlyFullDiskCostsTheOldestHistory) {
+  LogStorage storage = memory_log();
+  storage.free_bytes = [] { return 1000; };
+  write_records(records, storage, {{}, Threading::kInline, 1});
+  EXPECT_EQ(LogReader::open(storage).value().segments().size(), 1);
+  EXPECT_EQ(read_records(storage).value().back(), records.back());
+}
+
+}  // namespace
+}  // namespace reckon
