@@ -117,7 +117,7 @@ Result<ExecCredential> credential_in(std::string_view output, std::string_view a
     return fail(fmt::format("did not print an ExecCredential of {}", api_version));
   }
   const Value status = printed["status"];
-  const ExecCredential credential{
+  ExecCredential credential{
       std::string(trim(status["token"].str())), std::string(status["clientCertificateData"].str()),
       std::string(status["clientKeyData"].str()), parse_time(status["expirationTimestamp"].str()).value_or(0)};
   if (credential.certificate.empty() != credential.key.empty() ||

@@ -44,7 +44,7 @@ std::string Resource::query_path(const Source& source) const {
 
 std::string Resource::action(std::string_view verb, std::string_view ns) const {
   const std::string_view group = group_of(api_version);
-  const std::string text = fmt::format("{} {}{}{}", verb, plural, group.empty() ? "" : ".", group);
+  std::string text = fmt::format("{} {}{}{}", verb, plural, group.empty() ? "" : ".", group);
   if (!namespaced) return text;
   return ns.empty() ? text + " in all namespaces" : fmt::format("{} in namespace {}", text, ns);
 }

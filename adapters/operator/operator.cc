@@ -55,11 +55,8 @@ void Operator::step() {
   for (const Effects::SourceOrder& order : std::exchange(orders_, {})) {
     if (phase_ == Phase::kRunning) carry_out(order);
   }
-  if (!waiting_.empty()) {
-    log_progressed();
-  } else if (!sync_timer_.running() && world_.log.durable() < world_.log.appended()) {
-    sync_timer_.start(kLazySyncDelay);
-  }
+  if (!waiting_.empty()) log_progressed();
+  if (!sync_timer_.running() && world_.log.durable() < world_.log.appended()) sync_timer_.start(kLazySyncDelay);
   plan_next_step();
 }
 

@@ -1,0 +1,139 @@
+"""Loopback proxies that stand between reckon and a test API server, and inject faults."""
+
+from __future__ import annotations
+
+import contextlib
+import http.client
+import http.server
+import select
+import socket
+import socketserver
+import ssl
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+
+@dataclass
+class Fault:
+    """What the next request that `matches` gets. Status 0 closes the connection without a reply."""
+
+    matches: Callable[[str, str], bool]
+    status: int = 0
+    body: bytes = b""
+    headers: dict[str, str] = field(default_factory=dict)
+    forward: bool = False  # The server still gets the request.
+
+
+class _Proxy(socketserver.ThreadingTCPServer):
+    daemon_threads = True
+    request_queue_size = 128
+
+    def __init__(self, handler: type[socketserver.BaseRequestHandler], upstream_port: int) -> None:
+        super().__init__(("127.0.0.1", 0), handler)
+        self.port = self.server_address[1]
+        self.upstream_port = upstream_port
+        self.clients: list[socket.socket] = []
+        threading.Thread(target=self.serve_forever, args=(0.05,), daemon=True).start()
+
+    def cut(self) -> None:
+        """Breaks the streams that are open."""
+        clients, self.clients = self.clients, []
+        for client in clients:
+            with contextlib.suppress(OSError):
+                client.shutdown(socket.SHUT_RDWR)
+
+    def server_close(self) -> None:
+        self.shutdown()
+        self.cut()
+        super().server_close()
+
+
+class _Relay(socketserver.BaseRequestHandler):
+    server: TcpProxy
+
+    def handle(self) -> None:
+        self.server.clients.append(self.request)
+        address = ("127.0.0.1", self.server.upstream_port)
+        with contextlib.suppress(OSError), socket.create_connection(address) as upstream:
+            if self.request.recv(1, socket.MSG_PEEK) == b"C":
+                self.server.tunnels.append(self.request.recv(4096).split()[1].decode())
+                self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            while True:
+                source = select.select([self.request, upstream], [], [])[0][0]
+                if not (data := source.recv(65536)):
+                    return
+                if self.request not in self.server.frozen:
+                    (upstream if source is self.request else self.request).sendall(data)
+
+
+class TcpProxy(_Proxy):
+    """Passes TLS and HTTP/2 through untouched. It also answers CONNECT, always with the same upstream."""
+
+    def __init__(self, upstream_port: int) -> None:
+        self.frozen: list[socket.socket] = []
+        self.tunnels: list[str] = []
+        super().__init__(_Relay, upstream_port)
+
+    def freeze(self) -> None:
+        """The open connections stay open and carry nothing more."""
+        self.frozen = list(self.clients)
+
+
+class _Forwarder(http.server.BaseHTTPRequestHandler):
+    server: HttpProxy
+
+    def forward(self) -> None:
+        body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
+        fault = self.server.note(self.command, self.path, dict(self.headers))
+        upstream = http.client.HTTPSConnection("127.0.0.1", self.server.upstream_port, context=self.server.trust)
+        with contextlib.suppress(OSError, http.client.HTTPException), contextlib.closing(upstream):
+            if not fault or fault.forward:
+                headers = {**self.headers, "Authorization": f"Bearer {self.server.token}"}
+                upstream.request(self.command, self.path.removeprefix("/prefix"), body, headers)
+                reply = upstream.getresponse()
+            if not fault:
+                self.relay(reply)
+            elif fault.status:
+                self.begin(fault.status, fault.headers)
+                self.wfile.write(fault.body)
+
+    def begin(self, status: int, headers: dict[str, str]) -> None:
+        self.send_response(status)
+        for name, value in headers.items():
+            self.send_header(name, value)
+        self.end_headers()
+
+    def relay(self, reply: http.client.HTTPResponse) -> None:
+        if "watch=1" in self.path:
+            self.server.clients.append(self.request)
+        kept = ("content-type", "content-encoding", "etag", "retry-after")
+        self.begin(reply.status, {name: value for name, value in reply.getheaders() if name.lower() in kept})
+        while data := reply.read1(65536):
+            self.wfile.write(data)
+
+    do_GET = do_POST = do_PATCH = do_DELETE = forward
+
+    def log_message(self, format: str, *args: object) -> None:
+        pass
+
+
+class HttpProxy(_Proxy):
+    """Serves plain HTTP under /prefix, and signs requests in with `token`. cut() breaks the watches only."""
+
+    def __init__(self, upstream_port: int, authority: str, token: str) -> None:
+        self.trust = ssl.create_default_context(cafile=authority)
+        self.token = token
+        self.faults: list[Fault] = []
+        self.requests: list[tuple[str, str, dict[str, str]]] = []
+        self._lock = threading.Lock()
+        super().__init__(_Forwarder, upstream_port)
+        self.url = f"http://127.0.0.1:{self.port}/prefix"
+
+    def note(self, method: str, path: str, headers: dict[str, str]) -> Fault | None:
+        with self._lock:
+            self.requests.append((method, path, headers))
+            fault = next((fault for fault in self.faults if fault.matches(method, path)), None)
+            if fault:
+                self.faults.remove(fault)
+            return fault
