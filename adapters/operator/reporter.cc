@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/api/view.h"
+#include "replay/write_diff.h"
 
 namespace reckon {
 namespace {
@@ -34,7 +35,7 @@ Reporter::Reporter(Journal& next, Loop& loop)
 void Reporter::append(const Record& record, const State& before) {
   next_.append(record, before);
   if (const auto* decision = record.as<Decision>()) {
-    report_decision(*decision, record.seq);
+    report_decision(*decision, record.seq, before);
   } else if (const auto* outcome = record.as<WriteFinished>()) {
     report_outcome(*outcome, before);
   } else if (const auto* change = record.as<SourceChanged>()) {
@@ -69,7 +70,7 @@ void Reporter::report_source(const SourceChanged& change, const State& before) {
   }
 }
 
-void Reporter::report_decision(const Decision& decision, Seq seq) {
+void Reporter::report_decision(const Decision& decision, Seq seq, const State& before) {
   if (decision.suspended) return;
   const TaskId& task = decision.task;
   const Value complaint = decision.error.unless_empty();
@@ -77,11 +78,11 @@ void Reporter::report_decision(const Decision& decision, Seq seq) {
     log_line(Level::kError, "reconciling failed; retrying",
              {{"controller", task.controller}, {"object", task.key.to_string()}, {"error", complaint}, {"seq", seq}});
   }
-  if (decision.shadow) report_shadow_writes(decision, seq);
+  if (decision.shadow) report_shadow_writes(decision, seq, before);
 }
 
 // These are all that a shadow run is for, so they have no budget.
-void Reporter::report_shadow_writes(const Decision& decision, Seq seq) {
+void Reporter::report_shadow_writes(const Decision& decision, Seq seq, const State& before) {
   if (decision.writes.empty()) is_news(decision.task.key, "shadow", {});
   Value all;
   for (const Write& write : decision.writes) {
@@ -93,7 +94,7 @@ void Reporter::report_shadow_writes(const Decision& decision, Seq seq) {
              {{"controller", decision.task.controller},
               {"verb", name_of(write.verb)},
               {"object", write.key.to_string()},
-              {"body", redactor_->write(write).body},
+              {"changes", describe_write(write, before.objects().object(write.key), *redactor_)["changes"]},
               {"seq", seq}});
   }
 }

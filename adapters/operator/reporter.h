@@ -25,8 +25,8 @@ class Reporter final : public Journal {
 
  private:
   void report_source(const SourceChanged& change, const State& before);
-  void report_decision(const Decision& decision, Seq seq);
-  void report_shadow_writes(const Decision& decision, Seq seq);
+  void report_decision(const Decision& decision, Seq seq, const State& before);
+  void report_shadow_writes(const Decision& decision, Seq seq, const State& before);
   void report_outcome(const WriteFinished& outcome, const State& before);
 
   // Whether `text` differs from the last for this key and topic. An absent text forgets the last.
