@@ -1,9 +1,9 @@
 cmake_minimum_required(VERSION 3.25)
-# Cap'n Proto's package needs C to find libatomic.
-project(reckon VERSION 0.1.0 LANGUAGES C CXX)
+project(reckon VERSION 0.1.0 LANGUAGES CXX)
 
 option(RECKON_TESTS "Build the tests and benchmarks" ON)
 include(cmake/toolchain.cmake)
+include(cmake/dependencies.cmake)
 
 # Each folder is one library, and depends only on those before it.
 add_subdirectory(core)
@@ -11,6 +11,7 @@ add_subdirectory(schemas)
 add_subdirectory(store)
 add_subdirectory(replay)
 add_subdirectory(adapters)
+include(cmake/install.cmake)
 
 if(RECKON_TESTS)
   enable_testing()

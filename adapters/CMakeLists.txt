@@ -1,15 +1,8 @@
 reckon_library(adapters)
-target_link_libraries(reckon_adapters PUBLIC reckon_replay)
-find_package(CURL REQUIRED)
-find_package(OpenSSL REQUIRED)
-pkg_check_modules(server REQUIRED IMPORTED_TARGET libmicrohttpd gnutls)
-target_link_libraries(reckon_adapters PRIVATE CURL::libcurl OpenSSL::Crypto PkgConfig::server)
-find_package(pugixml REQUIRED)
-target_link_libraries(reckon_adapters PRIVATE OpenSSL::SSL pugixml::pugixml)
+target_link_libraries(reckon_adapters
+  PUBLIC reckon_replay
+  PRIVATE CURL::libcurl OpenSSL::Crypto OpenSSL::SSL pugixml::pugixml PkgConfig::server PkgConfig::xcrypt)
 set_property(SOURCE cli/version.cc PROPERTY COMPILE_DEFINITIONS RECKON_VERSION="${PROJECT_VERSION}")
 
 add_executable(reckon cli/main.cc)
 target_link_libraries(reckon PRIVATE reckon_adapters)
-
-pkg_check_modules(xcrypt REQUIRED IMPORTED_TARGET libxcrypt)
-target_link_libraries(reckon_adapters PRIVATE PkgConfig::xcrypt)

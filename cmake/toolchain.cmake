@@ -29,8 +29,6 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   list(APPEND RECKON_WARNINGS -Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
-find_package(PkgConfig REQUIRED)
-
 # Every .cc file below the calling folder, as the library reckon_NAME.
 function(reckon_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)

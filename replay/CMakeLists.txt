@@ -1,4 +1,2 @@
-find_package(LibArchive REQUIRED)
-
 reckon_library(replay)
 target_link_libraries(reckon_replay PUBLIC reckon_store PRIVATE LibArchive::LibArchive)

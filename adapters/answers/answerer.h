@@ -8,6 +8,7 @@
 #include <string>
 #include <string_view>
 
+#include "adapters/answers/answer_function.h"
 #include "adapters/system/loop.h"
 #include "core/api/question.h"
 
@@ -26,13 +27,6 @@ class Answerer {
 
   // Nothing more is delivered for it. It may not have been asked.
   virtual void forget(const Key& question) = 0;
-};
-
-// A slow function that needs nothing but its arguments, such as a password hash. Any thread may run it.
-// Arguments and answers cross threads as JSON, so bytes that may not be UTF-8 must be in base64.
-struct AnswerFunction {
-  std::string_view name;  // The QuestionType's.
-  Value (*answer)(const Value& arguments, const Value& secret);
 };
 
 // On the caller's thread, for offline commands. Absent if none of `functions` is for this question.

@@ -9,9 +9,9 @@
 
 namespace reckon {
 
-// The functions behind the built-in controllers' pure and random questions, one a row.
-inline std::vector<AnswerFunction> builtin_answer_functions() {
-  return {
+// The functions behind pure and random questions: the built-in ones, and those that the program was started with.
+inline std::vector<AnswerFunction>& builtin_answer_functions() {
+  static std::vector<AnswerFunction> functions = {
       {kBcryptVerify.name, bcrypt_verify},
       {kBcryptHash.name, bcrypt_hash},
       {kMakeKey.name, answer_make_key},
@@ -19,6 +19,7 @@ inline std::vector<AnswerFunction> builtin_answer_functions() {
       {kInspectCertificate.name, answer_inspect_certificate},
       {kRandomPassword.name, answer_random_password},
   };
+  return functions;
 }
 
 }  // namespace reckon

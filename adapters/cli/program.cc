@@ -6,6 +6,7 @@
 #include <cstdio>
 #include <exception>
 
+#include "adapters/answers/builtin.h"
 #include "adapters/cli/command.h"
 #include "adapters/cli/commands.h"
 #include "adapters/cli/version.h"
@@ -57,7 +58,9 @@ Result<Exit> dispatch(std::vector<std::string> words, std::span<const Controller
 
 }  // namespace
 
-int run_program(int argc, char** argv, std::span<const Controller> controllers) {
+int run_program(int argc, char** argv, std::span<const Controller> controllers,
+                std::span<const AnswerFunction> answers) {
+  std::ranges::copy(answers, std::back_inserter(builtin_answer_functions()));
   Result<Exit> result = Exit::kSuccess;
   try {
     result = dispatch({argv + 1, argv + argc}, controllers);

@@ -138,6 +138,8 @@ class Decider {
     decision_.shadow = true;
     for (const Write& write : first_writes)
       add_net_writes(write, state.objects().object(write.key), pass_.overlay()[write.key]);
+    std::ranges::stable_partition(decision_.writes,
+                                  [](const Write& write) { return write.verb != Verb::kPatchStatus; });
   }
 
   void add_net_writes(const Write& first, const Value& before, Value after) {

@@ -4,7 +4,7 @@
 #include "core/api/config.h"
 #include "core/base/text.h"
 #include "core/controllers/webhook_pki/webhook_pki.h"
-#include "tests/support/scenario.h"
+#include "core/testkit/scenario.h"
 
 namespace reckon {
 namespace {
@@ -20,14 +20,17 @@ constexpr std::string_view kHooks = "ValidatingWebhookConfiguration/cnpg-validat
 Value answer(const Key& question) { return answer_now(builtin_answer_functions(), question); }
 
 Value inspect(const Value& certificate, const Value& key, const Value& ca) {
-  return answer(question(kInspectCertificate, {}, Value::object({{"certificate", certificate}, {"key", key}, {"caCertificate", ca}})));
+  return answer(question(kInspectCertificate, {},
+                         Value::object({{"certificate", certificate}, {"key", key}, {"caCertificate", ca}})));
 }
 
 struct Pki : Scenario {
   explicit Pki(std::string_view config = "servesWebhooks: true")
       : Scenario({webhook_pki::added_to({"hooks"})}, [&](Settings& settings) {
-          settings.config = default_config(std::array{webhook_pki::added_to({})}).with_member("OPERATOR_NAMESPACE", "op");
-          for (const auto& [key, value] : yaml(config).members()) settings.config = settings.config.with_member(key, value);
+          settings.config =
+              default_config(std::array{webhook_pki::added_to({})}).with_member("OPERATOR_NAMESPACE", "op");
+          for (const auto& [key, value] : yaml(config).members())
+            settings.config = settings.config.with_member(key, value);
         }) {
     answerer = answer;
     given(R"(
@@ -54,7 +57,8 @@ webhooks: [{name: a, clientConfig: {url: a}}, {name: b, clientConfig: {caBundle:
 TEST(WebhookPki, MakesBothSecretsAndInjectsTheCa) {
   Pki pki;
   pki.settle();
-  EXPECT_EQ(pki.leaf(), yaml(R"({commonName: cnpg-webhook-service.op.svc, dnsNames: [cnpg-webhook-service.op.svc], isCa: false,
+  EXPECT_EQ(pki.leaf(),
+            yaml(R"({commonName: cnpg-webhook-service.op.svc, dnsNames: [cnpg-webhook-service.op.svc], isCa: false,
     matchesKey: true, chainsToCa: true, notBefore: '2025-12-31T23:55:00Z', notAfter: '2026-03-31T23:55:00Z'})"));
   EXPECT_EQ(pki.bundle(), pki.ca());
   EXPECT_EQ(pki.get(kHooks, "/webhooks/0/clientConfig"), Value::object({{"url", "a"}, {"caBundle", pki.ca()}}));
@@ -64,20 +68,27 @@ TEST(WebhookPki, MakesBothSecretsAndInjectsTheCa) {
   EXPECT_FALSE(pki.get(kCa, "/metadata/ownerReferences"));
   EXPECT_EQ(pki.events().size(), 2);
   EXPECT_THAT(pki.restart().settle().writes(), IsEmpty());
-  EXPECT_EQ(pki.patch(kHooks, "webhooks: [{name: a}, {name: b}]").settle().get(kHooks, "/webhooks/1/clientConfig/caBundle"), pki.ca());
+  EXPECT_EQ(
+      pki.patch(kHooks, "webhooks: [{name: a}, {name: b}]").settle().get(kHooks, "/webhooks/1/clientConfig/caBundle"),
+      pki.ca());
 }
 
 TEST(WebhookPki, TheOperatorsDeploymentOwnsTheSecrets) {
   Pki pki;
-  pki.given("{apiVersion: apps/v1, kind: Deployment, metadata: {name: d, namespace: op, labels: {app.kubernetes.io/name: cloudnative-pg}}}");
-  for (const auto secret : {kCa, kLeaf}) EXPECT_EQ(pki.settle().get(secret, "/metadata/ownerReferences/0/name"), Value("d"));
+  pki.given(
+      "{apiVersion: apps/v1, kind: Deployment, metadata: {name: d, namespace: op, labels: {app.kubernetes.io/name: "
+      "cloudnative-pg}}}");
+  for (const auto secret : {kCa, kLeaf})
+    EXPECT_EQ(pki.settle().get(secret, "/metadata/ownerReferences/0/name"), Value("d"));
 }
 
 TEST(WebhookPki, DoesOnlyWhatItsSettingsAskFor) {
   EXPECT_THAT(Pki("{}").settle().writes(), IsEmpty());
   EXPECT_THAT(Pki("{servesWebhooks: true, WEBHOOK_CERT_DIR: /certs}").settle().writes(), IsEmpty());
-  for (const char* config : {"{servesWebhooks: true, MANAGE_WEBHOOK_CONFIGURATIONS: false}", "{servesWebhooks: true, ENABLE_WEBHOOK_NAMESPACE_SUFFIX: true}"})
-    EXPECT_THAT(Pki(config).settle().writes(), ElementsAre("create Secret op/cnpg-ca-secret", "create Secret op/cnpg-webhook-cert"));
+  for (const char* config : {"{servesWebhooks: true, MANAGE_WEBHOOK_CONFIGURATIONS: false}",
+                             "{servesWebhooks: true, ENABLE_WEBHOOK_NAMESPACE_SUFFIX: true}"})
+    EXPECT_THAT(Pki(config).settle().writes(),
+                ElementsAre("create Secret op/cnpg-ca-secret", "create Secret op/cnpg-webhook-cert"));
 }
 
 TEST(WebhookPki, RenewsAWeekEarlyAndKeepsTheKeys) {
@@ -135,16 +146,20 @@ TEST(WebhookPki, ABrokenSecretIsAnErrorAndStays) {
 
 TEST(Certificates, NamesStayTextAndMayBeLong) {
   const Value key = answer(question(kMakeKey, {}))["secret"];
-  const Value arguments = yaml("{usage: ca, dnsNames: ['a,DNS:b'], notBefore: '2026-01-01T00:00:00Z', notAfter: '2060-01-01T00:00:00Z'}")
-                              .with_member("commonName", std::string(90, 'n'));
+  const Value arguments =
+      yaml("{usage: ca, dnsNames: ['a,DNS:b'], notBefore: '2026-01-01T00:00:00Z', notAfter: '2060-01-01T00:00:00Z'}")
+          .with_member("commonName", std::string(90, 'n'));
   const Value made = answer(question(kIssueCertificate, arguments, Value::object({{"key", key}})))["secret"];
   const Value facts = inspect(made, key, made);
   for (const char* field : {"commonName", "dnsNames", "notAfter"}) EXPECT_EQ(facts[field], arguments[field]);
-  EXPECT_TRUE(answer(question(kIssueCertificate, arguments.with("/usage", "server"), Value::object({{"key", key}})))["error"]);
+  EXPECT_TRUE(
+      answer(question(kIssueCertificate, arguments.with("/usage", "server"), Value::object({{"key", key}})))["error"]);
 }
 
 TEST(Certificates, PasswordsAreLettersAndDigits) {
-  const auto password = [] { return *base64_decode(answer(question(kRandomPassword, yaml("length: 64")))["secret"].str()); };
+  const auto password = [] {
+    return *base64_decode(answer(question(kRandomPassword, yaml("length: 64")))["secret"].str());
+  };
   EXPECT_THAT(password(), testing::MatchesRegex("[A-Za-z0-9]{64}"));
   EXPECT_NE(password(), password());
 }

@@ -4,8 +4,8 @@
 
 #include "core/api/config.h"
 #include "core/base/text.h"
+#include "core/testkit/scenario.h"
 #include "core/value/json.h"
-#include "tests/support/scenario.h"
 
 namespace reckon {
 namespace {
@@ -13,12 +13,15 @@ namespace {
 constexpr Kind kGadget{"example.com/v1", "Gadget", "gadgets"};
 
 Value fill(const AdmissionRequest& request) {
-  return request.object.with("/metadata/labels/a~1b", "x").with("/spec/size", request.config["SIZE"]).without("/spec/old");
+  return request.object.with("/metadata/labels/a~1b", "x")
+      .with("/spec/size", request.config["SIZE"])
+      .without("/spec/old");
 }
 
 Verdict check(const AdmissionRequest& request) {
   if (request.object.at("/spec/throws")) throw std::runtime_error("oops");
-  if (request.object.at("/spec/size").integer() >= request.old_object.at("/spec/size").integer(1)) return {{}, {"careful"}};
+  if (request.object.at("/spec/size").integer() >= request.old_object.at("/spec/size").integer(1))
+    return {{}, {"careful"}};
   return {{{"spec.size", "too small"}, {"spec.other", "wrong"}}, {}};
 }
 
@@ -29,9 +32,11 @@ Value gadget(std::string_view spec) {
 }
 
 Value respond(const Webhook& webhook, const Value& object, const Value& old = nullptr) {
-  const Value review = yaml("{apiVersion: admission.k8s.io/v1, kind: AdmissionReview, request: {uid: u, operation: UPDATE}}");
+  const Value review =
+      yaml("{apiVersion: admission.k8s.io/v1, kind: AdmissionReview, request: {uid: u, operation: UPDATE}}");
   const Value answer =
-      answer_review(webhook, review.with("/request/object", object).with("/request/oldObject", old), yaml("SIZE: 3")).value();
+      answer_review(webhook, review.with("/request/object", object).with("/request/oldObject", old), yaml("SIZE: 3"))
+          .value();
   EXPECT_EQ(answer.without("/response"), review.without("/request"));
   EXPECT_EQ(answer.at("/response/uid"), Value("u"));
   return answer["response"].without("/uid");
@@ -86,7 +91,8 @@ TEST(Config, DefaultsAreTypedAndWrongValuesAreRefused) {
                                        {"B", "f", Type::kBool},       {.name = "C", .fallback = "", .choices = "x|y"}};
   EXPECT_EQ(default_config(std::array{Controller{.config = keys}}), yaml("{B: true, I: 7, D: 1m30s, L: [a, b]}"));
   for (const size_t index : {0, 1, 2, 5}) {
-    for (const char* wrong : {"yes", "-1", "7x"}) EXPECT_FALSE(parse_config_value(keys[index], wrong)) << index << wrong;
+    for (const char* wrong : {"yes", "-1", "7x"})
+      EXPECT_FALSE(parse_config_value(keys[index], wrong)) << index << wrong;
   }
 }
 

@@ -5,9 +5,9 @@
 
 #include "core/base/text.h"
 #include "core/engine/redact.h"
+#include "core/testkit/scenario.h"
 #include "core/value/json.h"
 #include "core/value/pointer.h"
-#include "tests/support/scenario.h"
 
 namespace reckon {
 

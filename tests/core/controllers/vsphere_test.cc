@@ -6,8 +6,8 @@
 #include "core/api/config.h"
 #include "core/base/text.h"
 #include "core/engine/redact.h"
+#include "core/testkit/scenario.h"
 #include "core/value/json.h"
-#include "tests/support/scenario.h"
 
 namespace reckon {
 namespace {
@@ -46,19 +46,23 @@ spec: {{{1}}})",
   }
 
   Scenario& secret(std::string_view ns) {
-    return world.given(fmt::format(
-        "{{apiVersion: v1, kind: Secret, metadata: {{name: s, namespace: {}}}, data: {{username: dQ==, password: {}}}}}", ns,
-        base64_encode("canary")));
+    return world.given(
+        fmt::format("{{apiVersion: v1, kind: Secret, metadata: {{name: s, namespace: {}}}, data: {{username: dQ==, "
+                    "password: {}}}}}",
+                    ns, base64_encode("canary")));
   }
 
   Scenario& identity(std::string_view name, std::string_view more = "") {
     return world.given(fmt::format(
         "{{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: VSphereClusterIdentity, metadata: {{name: {}}}, "
-        "spec: {{secretName: s, {}}}}}", name, more));
+        "spec: {{secretName: s, {}}}}}",
+        name, more));
   }
 
   Value condition(std::string_view object, std::string_view type) const {
-    return world.get(object, fmt::format("/status/conditions/[type={}]", type)).without("/lastTransitionTime").without("/type");
+    return world.get(object, fmt::format("/status/conditions/[type={}]", type))
+        .without("/lastTransitionTime")
+        .without("/type");
   }
 
   std::string complaint(std::string_view name = "a") const {
@@ -79,12 +83,15 @@ spec: {{{1}}})",
   const Value kTrue = yaml("status: 'True'");
   Value file = yaml("revision: 1");
   Value vcenter = yaml("version: 7.0.3");
-  Scenario world{{vsphere::controller()}, [](Settings& s) { s.config = default_config(std::array{vsphere::controller()}); }};
+  Scenario world{{vsphere::controller()},
+                 [](Settings& s) { s.config = default_config(std::array{vsphere::controller()}); }};
 };
 
 TEST_F(VSphere, StoresItsFinalizerAndThenBecomesReady) {
-  EXPECT_THAT(cluster("a").settle().writes(), ElementsAre("patch VSphereCluster ns/a", "patch-status VSphereCluster ns/a"));
-  EXPECT_EQ(world.get("VSphereCluster/a", "/metadata/finalizers"), yaml("[vspherecluster.infrastructure.cluster.x-k8s.io]"));
+  EXPECT_THAT(cluster("a").settle().writes(),
+              ElementsAre("patch VSphereCluster ns/a", "patch-status VSphereCluster ns/a"));
+  EXPECT_EQ(world.get("VSphereCluster/a", "/metadata/finalizers"),
+            yaml("[vspherecluster.infrastructure.cluster.x-k8s.io]"));
   EXPECT_EQ(world.get("VSphereCluster/a", "/status"), yaml(R"(
 ready: true
 vCenterVersion: 7.0.3
@@ -102,7 +109,8 @@ TEST_F(VSphere, AnOutageTakesBackNeitherReadyNorTheVersion) {
   const Value down = yaml("{status: 'False', reason: VCenterUnreachable, severity: Error, message: down}");
   EXPECT_EQ(condition("VSphereCluster/a", "VCenterAvailable"), down);
   EXPECT_EQ(condition("VSphereCluster/a", "Ready"), down);
-  EXPECT_EQ(world.get("VSphereCluster/a", "/status").without("/conditions"), yaml("{ready: true, vCenterVersion: 7.0.3}"));
+  EXPECT_EQ(world.get("VSphereCluster/a", "/status").without("/conditions"),
+            yaml("{ready: true, vCenterVersion: 7.0.3}"));
   EXPECT_EQ(world.get("VSphereCluster/b", "/status").without("/conditions"), yaml("{}"));
 }
 
@@ -115,7 +123,8 @@ TEST_F(VSphere, LeavesPausedUnownedAndForeignClustersAlone) {
       .remove("Cluster/e");
   EXPECT_THAT(world.settle().writes(), IsEmpty());
   EXPECT_THAT(sessions(), IsEmpty());
-  EXPECT_EQ(world.patch("Cluster/d", "spec: {paused: false}").settle().get("VSphereCluster/d", "/status/ready"), Value(true));
+  EXPECT_EQ(world.patch("Cluster/d", "spec: {paused: false}").settle().get("VSphereCluster/d", "/status/ready"),
+            Value(true));
 }
 
 TEST_F(VSphere, EachNewPairInTheFileGetsANewSessionAndEndsTheOld) {
@@ -167,7 +176,8 @@ TEST_F(VSphere, WarnsOfAnOddVersionUntilAGoodOneAppears) {
       vcenter = Value::object({{"version", odd}});
       EXPECT_NE(world.settle().get("VSphereCluster/a", "/status/vCenterVersion"), Value(odd));
       EXPECT_EQ(condition("VSphereCluster/a", "ClusterModulesAvailable"),
-                yaml("{status: 'False', reason: MissingVCenterVersion, severity: Warning, message: vCenter API version not set}"));
+                yaml("{status: 'False', reason: MissingVCenterVersion, severity: Warning, message: vCenter API version "
+                     "not set}"));
       EXPECT_EQ(condition("VSphereCluster/a", "Ready"), kTrue);
     }
     vcenter = Value::object({{"version", good}});
@@ -222,7 +232,9 @@ TEST_F(VSphere, DeletesOnlyItsOwnSecretAndNeedsNoCluster) {
   ASSERT_TRUE(world.get("Secret/s"));
   EXPECT_FALSE(world.get("Secret/s", "/metadata/deletionTimestamp"));
 
-  world.patch("Secret/s", "metadata: {finalizers: [identity/infrastructure.cluster.x-k8s.io, vspherecluster/infrastructure.cluster.x-k8s.io]}");
+  world.patch("Secret/s",
+              "metadata: {finalizers: [identity/infrastructure.cluster.x-k8s.io, "
+              "vspherecluster/infrastructure.cluster.x-k8s.io]}");
   world.remove("Cluster/a").remove("VSphereCluster/a").settle();
   EXPECT_FALSE(world.get("VSphereCluster/a"));
   EXPECT_FALSE(world.get("Secret/s"));
@@ -255,8 +267,10 @@ TEST_F(VSphere, AnIdentityServesOnlyTheNamespacesThatItAllows) {
 
 TEST_F(VSphere, AnIdentityClaimsItsSecretAndDeletesIt) {
   identity("i").settle();
-  EXPECT_EQ(condition("VSphereClusterIdentity/i", "Ready"),
-            yaml("{status: 'False', reason: SecretNotAvailable, severity: Warning, message: Secret capv-system/s not found}"));
+  EXPECT_EQ(
+      condition("VSphereClusterIdentity/i", "Ready"),
+      yaml(
+          "{status: 'False', reason: SecretNotAvailable, severity: Warning, message: Secret capv-system/s not found}"));
   secret("capv-system").settle();
   EXPECT_EQ(world.get("VSphereClusterIdentity/i", "/metadata/finalizers"),
             yaml("[vsphereclusteridentity/infrastructure.cluster.x-k8s.io]"));

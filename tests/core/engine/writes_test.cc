@@ -158,7 +158,7 @@ TEST(Shadow, ReportsTheNetDifferenceAndSendsNothing) {
   for (const Write& write : cluster.records().back().as<Decision>()->writes) {
     would.push_back(std::string(name_of(write.verb)) + " " + write.key.to_string());
   }
-  EXPECT_THAT(would, ElementsAre("patch Widget a/w", "patch-status Widget a/w", "create Part a/w"));
+  EXPECT_THAT(would, ElementsAre("patch Widget a/w", "create Part a/w", "patch-status Widget a/w"));
   EXPECT_EQ(cluster.decisions(), 1);
   EXPECT_THAT(cluster.divergences(), IsEmpty());
 }

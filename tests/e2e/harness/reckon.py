@@ -16,7 +16,8 @@ Argument = str | Path
 class Reckon:
     """Calling it runs one command. No command can see the user's kubeconfig, key or proxy."""
 
-    def __init__(self, folder: Path) -> None:
+    def __init__(self, folder: Path, program: Path = BUILD / "reckon") -> None:
+        self.program = program
         self.folder = folder
         self.data_dir = folder / "data"
         self.key_file = folder / "config/reckon/key"
@@ -30,7 +31,7 @@ class Reckon:
     ) -> subprocess.CompletedProcess[str]:
         """Fails on another exit code, unless `exit_code` is None."""
         done = subprocess.run(
-            [BUILD / "reckon", *arguments],
+            [self.program, *arguments],
             env={**self.environment, **(env or {})},
             cwd=self.folder,
             stdin=subprocess.DEVNULL,
@@ -58,7 +59,7 @@ class Reckon:
     def start(self, *arguments: Argument, env: Mapping[str, str] | None = None) -> "Operator":
         """Runs any command in the background."""
         output = self.folder / f"output-{len(self.operators)}.log"
-        self.operators.append(Operator(arguments, {**self.environment, **(env or {})}, output))
+        self.operators.append(Operator([self.program, *arguments], {**self.environment, **(env or {})}, output))
         return self.operators[-1]
 
     def run(
@@ -79,7 +80,7 @@ class Operator:
         self.output_file = output_file
         with output_file.open("wb") as output:
             self.process = subprocess.Popen(
-                [BUILD / "reckon", *arguments], env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+                arguments, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
 
     @property

@@ -1,0 +1,64 @@
+"""The installed program, the packages, and the tutorial's controller built outside the tree."""
+
+import shutil
+import subprocess
+
+import pytest
+
+from harness import BUILD, ROOT
+from harness.api import read_manifests, ref
+from harness.reckon import Reckon
+
+
+def shell(*command, **options):
+    done = subprocess.run(command, capture_output=True, text=True, **options)
+    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
+    return done.stdout
+
+
+@pytest.fixture(scope="module")
+def prefix(tmp_path_factory):
+    folder = tmp_path_factory.mktemp("prefix")
+    shell("cmake", "--install", BUILD, "--prefix", folder)
+    return folder
+
+
+@pytest.fixture(scope="module")
+def tutorial(prefix, tmp_path_factory):
+    folder = shutil.copytree(ROOT / "examples/greeter", tmp_path_factory.mktemp("tutorial") / "greeter")
+    shell("cmake", "-S", ".", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=folder)
+    shell("cmake", "--build", "build", cwd=folder)
+    return folder
+
+
+def test_the_tutorial_is_short_and_its_controller_gets_every_command(tutorial, plane, tmp_path):
+    assert sum(len(file.read_text().splitlines()) for file in (ROOT / "examples/greeter").iterdir()) < 100
+    shell(tutorial / "build/greeter_test")
+    greeter = Reckon(tmp_path / "home", program=tutorial / "build/greeter")
+    try:
+        assert "Hello, Ada" in greeter("plan", "-f", tutorial / "ada.yaml").stdout
+        plane.api.create(read_manifests(tutorial / "ada.yaml")[0])
+        operator = greeter.run(plane.kubeconfig, "-n", "default")
+        greeting = ref(("v1", "ConfigMap"), "default", "ada-greeting")
+        plane.api.wait_for(greeting, {"/data/text": "Hello, Ada"})
+        operator.stop()
+        plane.api.delete(greeting)
+    finally:
+        greeter.kill_all()
+    greeter.check_replay()
+    assert "/data/name" in greeter("explain", greeter.data_dir, "cm/ada-greeting", "--field", "/data/text").stdout
+
+
+def test_the_package_holds_the_program_its_manual_and_an_incident_that_replays(tmp_path):
+    shell("cpack", "-B", tmp_path, "-D", "CPACK_COMPONENTS_ALL=runtime", cwd=BUILD)
+    (package,) = tmp_path.glob("reckon_*.deb")
+    assert "librocksdb" in shell("dpkg-deb", "--field", package, "Depends")
+    shell("dpkg-deb", "--extract", package, tmp_path / "root")
+    usr = tmp_path / "root/usr"
+    assert "reckon replay" in shell("zcat", usr / "share/man/man1/reckon.1.gz")
+    assert "complete " in (usr / "share/bash-completion/completions/reckon").read_text()
+    incidents = sorted((usr / "share/reckon/examples").rglob("*.reckon"))
+    assert incidents
+    for incident in incidents:
+        counts = Reckon(tmp_path / "home", program=usr / "bin/reckon").json("replay", incident)
+        assert counts["diverged"] == 0 and counts["decisions"] > counts["unverifiable"], incident
