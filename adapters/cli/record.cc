@@ -68,8 +68,7 @@ Result<void> choose_sources(Process& process, const Arguments& arguments, Settin
 
 // It lives outside the log, and lasts as long as the log can be opened.
 Result<std::string> sealing_key(const Arguments& arguments) {
-  const std::string named = arguments.text(kKeyFileFlag.name);
-  const Result<std::string> path = named.empty() ? default_key_file() : named;
+  const Result<std::string> path = key_file_path(arguments.text(kKeyFileFlag.name));
   RECKON_TRY(path);
   return read_file(*path);
 }

@@ -37,15 +37,19 @@ std::pair<int, std::string> replay_with(const Controller& controller, const Temp
 
 TEST(ReplayCommand, AnAlteredReducerExitsOneWithTheFirstDivergence) {
   const TemporaryDirectory root;
-  write_records(generate_fleet_records({8, 50}), open_data_directory(root / "data", root / "key", Access::kWrite).value());
+  write_records(generate_fleet_records({8, 50}),
+                open_data_directory(root / "data", root / "key", Access::kWrite).value());
   Controller controller = aks_pool::controller();
   EXPECT_THAT(replay_with(controller, root), ::testing::Pair(0, HasSubstr("0 diverged, 0 unverifiable")));
 
   controller.reconcilers.at(0).reduce = altered;
   const auto [status, output] = replay_with(controller, root);
   EXPECT_EQ(status, 1);
-  EXPECT_THAT(output, AllOf(ContainsRegex("First divergence: record [0-9]+ at .* aks-pool on AzureManagedMachinePool team-0/p3"),
-                            ContainsRegex("ManagedClustersAgentPool team-0/p3 /spec/count\n +recorded: +[0-9]+\n +recomputed: [0-9]+")));
+  EXPECT_THAT(
+      output,
+      AllOf(
+          ContainsRegex("First divergence: record [0-9]+ at .* aks-pool on AzureManagedMachinePool team-0/p3"),
+          ContainsRegex("ManagedClustersAgentPool team-0/p3 /spec/count\n +recorded: +[0-9]+\n +recomputed: [0-9]+")));
 }
 
 }  // namespace
