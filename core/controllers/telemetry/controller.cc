@@ -84,10 +84,7 @@ Controller controller() {
       {{kControlPlane, reduce}},
       {
           // Any service's Route override may hold a private key.
-          {kControlPlane,
-           Watch::kAll,
-           kMayPatchStatus,
-           {"/spec/*/*/route/spec/tls/key", "/spec/*/*/*/route/spec/tls/key", "/spec/*/*/*/*/route/spec/tls/key"}},
+          {kControlPlane, Watch::kAll, kMayPatchStatus, {"/spec/**/route/spec/tls/key"}},
           {kVersion},
           {kTelemetry, Watch::kAll, kMayManage},
           {kRoute,
