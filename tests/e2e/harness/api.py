@@ -44,6 +44,7 @@ class Api:
 
     def __init__(self, port: int, ca_file: Path, token: str) -> None:
         self._port, self._token = port, token
+        self.user_agent = "harness"  # It is the field manager too.
         self._tls = ssl.create_default_context(cafile=ca_file)
         self._local = threading.local()
         self._plurals: dict[Kind, str] = {}
@@ -53,7 +54,7 @@ class Api:
         self._created: list[Json] = []
 
     def _exchange(self, method: str, path: str, body: bytes | None, media: str) -> tuple[int, str]:
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": media, "User-Agent": "harness"}
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": media, "User-Agent": self.user_agent}
         reused = getattr(self._local, "connection", None)
         connection = reused or http.client.HTTPSConnection("127.0.0.1", self._port, context=self._tls, timeout=PATIENCE)
         self._local.connection = None

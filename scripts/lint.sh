@@ -1,0 +1,46 @@
+#!/usr/bin/env bash
+source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
+
+lint_format() { project_files '*.cc' '*.h' | xargs -d '\n' clang-format-19 --dry-run --Werror; }
+
+lint_shell() {
+  { project_files '*.sh' && printf '%s\n' dev .ci/run bench/compare; } |
+    xargs -d '\n' shellcheck --external-sources --source-path=SCRIPTDIR
+}
+
+lint_python() {
+  "$venv/bin/ruff" check -q . && "$venv/bin/ruff" format -q --diff . &&
+    project_files '*.py' | grep -vE '(^|/)(test_[^/]*|conftest)\.py$' | xargs -d '\n' "$venv/bin/mypy"
+}
+
+lint_layers() { build reckon_replay && "$venv/bin/python" scripts/layers.py . "$build_dir"; }
+lint_tidy() { build reckon_schemas && "$venv/bin/python" scripts/tidy.py "$build_dir" "$cache/tidy"; }
+
+# for_changed MANIFEST TOOL CHECK runs CHECK in each folder that has a MANIFEST, unless it has passed with that content.
+for_changed() {
+  local manifest folder stamp status=0
+  for manifest in $(project_files "$1"); do
+    folder=$(dirname "$manifest")
+    stamp=$cache/passed/$(cd "$folder" && project_files '*' | xargs -d '\n' sha256sum | sha256sum | cut -c1-32)
+    [[ ! -f $stamp ]] || continue
+    have "$2" || { skip "$folder needs $2"; return; }
+    if (cd "$folder" && "$3"); then mkdir -p "$cache/passed" && touch "$stamp"; else status=1; fi
+  done
+  return $status
+}
+
+check_go() { ! gofmt -d . | grep . && CGO_ENABLED=0 go vet -trimpath ./...; }
+check_rust() { cargo fmt --check && cargo clippy -q --locked --target-dir "$cache/cargo" -- -D warnings; }
+lint_go() { for_changed go.mod go check_go; }
+lint_rust() { for_changed Cargo.toml cargo check_rust; }
+
+all=(format shell python layers go rust tidy)
+(($# > 0)) || set -- "${all[@]}"
+for linter in "$@"; do
+  [[ " ${all[*]} " == *" $linter "* ]] || { say "There is no linter '$linter'. Choose from: ${all[*]}" && exit 2; }
+done
+
+install_packages build python lint
+install_python_tools
+for linter in "$@"; do step "lint $linter" "lint_$linter"; done
+finish

@@ -1,0 +1,45 @@
+"""The layer check must be able to fail."""
+
+import subprocess
+import sys
+
+import pytest
+
+from harness import ROOT
+
+
+def check(root, file, source):
+    """Runs it on a project of three empty libraries and one file. A .cc file is compiled into its library."""
+    (root / file).parent.mkdir(parents=True, exist_ok=True)
+    (root / file).write_text(source)
+    for folder in ("core", "store", "replay"):
+        (root / "build" / folder).mkdir(parents=True)
+        members = ["one.o"] if file == f"{folder}/one.cc" else []
+        if members:
+            subprocess.run(["c++", "-O2", "-D_FORTIFY_SOURCE=2", "-c", file], cwd=root, check=True)
+        subprocess.run(["ar", "rc", f"build/{folder}/libreckon_{folder}.a", *members], cwd=root, check=True)
+    command = [sys.executable, ROOT / "scripts/layers.py", root, root / "build"]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("file", "source", "complaint"),
+    [
+        ("core/a.h", '#include "store/files.h"', "core must not depend on store"),
+        ("replay/a.h", "#include <adapters/kube/writer.h>", "replay must not depend on adapters"),
+        ("core/a.h", '#include "../store/files.h"', "from the project's root"),
+        ("core/controllers/a/a.h", '#include "core/controllers/b/b.h"', "no controller may include another"),
+        ("core/one.cc", '#include <stdio.h>\nvoid f(int n) { printf("%d", n); }', "without I/O"),
+        ("core/one.cc", "#include <chrono>\nauto f() { return std::chrono::steady_clock::now(); }", "without a clock"),
+        ("core/one.cc", "#include <stdlib.h>\nint f() { return rand(); }", "without randomness"),
+        ("replay/one.cc", "#include <sys/socket.h>\nint f() { return socket(0, 0, 0); }", "without sockets"),
+    ],
+)
+def test_a_breach_is_named(tmp_path, file, source, complaint):
+    done = check(tmp_path, file, source)
+    assert done.returncode == 1 and complaint in done.stdout, done
+
+
+def test_replay_may_read_files(tmp_path):
+    done = check(tmp_path, "replay/one.cc", '#include <stdio.h>\nauto f() { return fopen("log", "r"); }')
+    assert done.returncode == 0, done
