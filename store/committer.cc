@@ -24,6 +24,7 @@ struct Committer::Shared {
   Descriptor progress{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::atomic<Seq> durable = 0;
   std::thread thread;
+  bool stepped = false;
 
   std::mutex mutex;
   std::condition_variable work_came;
@@ -53,8 +54,8 @@ struct Committer::Shared {
     return next != steps.end() && next->action == Step::Action::kSync;
   }
 
-  void work_off(std::unique_lock<std::mutex>& lock) {
-    while (!steps.empty()) {
+  void work_off(std::unique_lock<std::mutex>& lock, size_t most = SIZE_MAX) {
+    for (; most > 0 && !steps.empty(); --most) {
       const Step& step = steps.front();
       const bool is_sync = step.action == Step::Action::kSync;
       const bool skipped = !status || (is_sync && later_sync_will_do());
@@ -86,6 +87,7 @@ Committer::Committer(std::shared_ptr<Blocks> blocks, Seq durable, Threading thre
   RECKON_CHECK(shared_->progress);
   shared_->blocks = std::move(blocks);
   shared_->durable = durable;
+  shared_->stepped = threading == Threading::kStepped;
   if (threading == Threading::kBackground) shared_->thread = std::thread(&Shared::run, shared_.get());
 }
 
@@ -107,6 +109,7 @@ void Committer::submit(Step step) {
   // A small put is always followed by a sync, and one wake-up does for both.
   const bool can_wait = step.action == Step::Action::kPut && shared.queued_bytes < 4096;
   shared.steps.push_back(std::move(step));
+  if (shared.stepped) return;
   if (!shared.thread.joinable()) {
     shared.work_off(lock);
   } else if (!can_wait) {
@@ -117,9 +120,18 @@ void Committer::submit(Step step) {
 
 Result<void> Committer::drain() {
   std::unique_lock lock(shared_->mutex);
+  if (shared_->stepped) shared_->work_off(lock);
   shared_->work_came.notify_one();
   shared_->work_done.wait(lock, [&] { return shared_->steps.empty(); });
   return shared_->status;
+}
+
+bool Committer::step() {
+  RECKON_CHECK(shared_->stepped);
+  std::unique_lock lock(shared_->mutex);
+  if (shared_->steps.empty()) return false;
+  shared_->work_off(lock, 1);
+  return true;
 }
 
 Seq Committer::durable() const { return shared_->durable; }

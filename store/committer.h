@@ -8,8 +8,9 @@
 
 namespace reckon {
 
-// Inline, every call returns when its work is done: for imports, tests and the simulator.
-enum class Threading : bool { kInline, kBackground };
+// Inline, every call returns when its work is done: for imports and tests.
+// Stepped, nothing is done until the owner calls step() or drain(): for the simulator, whose disk takes time.
+enum class Threading : uint8_t { kInline, kBackground, kStepped };
 
 // Carries blocks to the disk in order, on a thread of its own, so that sockets never wait for a sync.
 // Syncs that pile up become one. After an error it does nothing more, and durable() stays where it is.
@@ -31,6 +32,9 @@ class Committer {
   // Blocks only while a slow disk is many megabytes behind.
   void submit(Step step);
   Result<void> drain();
+
+  // Only when stepped: does the oldest step. Returns whether there was one.
+  bool step();
 
   Seq durable() const;
   bool busy() const;

@@ -52,6 +52,9 @@ class LogWriter : public Journal {
   // flush(), and waits for it.
   Result<void> sync();
 
+  // See Threading::kStepped.
+  bool step_disk() { return committer_.step(); }
+
   Seq appended() const { return appended_; }
   Seq durable() const { return committer_.durable(); }
   bool syncing() const { return committer_.busy(); }
