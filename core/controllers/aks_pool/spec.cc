@@ -117,7 +117,7 @@ Result<Value> build_spec(const SpecInputs& inputs) {
   const Value& pool = inputs.pool_spec;
   const Value& scaling = pool.member("scaling");
   const Result<Value> price = spot_price(pool["spotMaxPrice"]);
-  if (!price) return price;
+  if (!price) return fail(price.error());
   const std::string_view version = choose_version(inputs.machine_pool_version, inputs.auto_upgrade_version,
                                                   inputs.stored_spec.member("orchestratorVersion").str());
 
