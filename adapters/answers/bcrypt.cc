@@ -19,7 +19,7 @@ Value error(std::string_view message) { return Value::object({{"error", message}
 
 // libxcrypt would stop at a NUL byte where other implementations go on, and so hash another password.
 std::optional<std::string> password_in(const Value& secret) {
-  const std::optional<std::string> password = base64_decode(secret["password"].str());
+  std::optional<std::string> password = base64_decode(secret["password"].str());
   if (!password || password->find('\0') != std::string::npos) return std::nullopt;
   return password;
 }
