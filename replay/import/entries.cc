@@ -29,7 +29,13 @@ class EntryReader : public DocumentSink {
   }
 
   void broken(uint64_t line, std::string_view cause) override { doubts_.problem(input_->name, line, cause); }
-  void noise(uint64_t line) override { doubts_.skip("lines that are neither JSON nor YAML", input_->name, line); }
+
+  // Above the data it is a prompt or a warning. Further down it may be what is left of an entry.
+  void noise(uint64_t line) override {
+    doubts_.skip(ImportSummary::kForeignLines, input_->name, line);
+    if (recognised_ && line > last_noise_ + 1) broken(line, "this is neither JSON nor YAML");
+    last_noise_ = line;
+  }
 
   // A dump is full of other text, which is not worth a complaint a line.
   void finish() {
@@ -53,7 +59,7 @@ class EntryReader : public DocumentSink {
 
  private:
   void read(const Value& value, int depth) {
-    if (depth > kDeepestWrapping) return skip("documents that are not Kubernetes data");
+    if (depth > kDeepestWrapping) return skip(ImportSummary::kForeignDocuments);
     if (value.is_array()) return read_items(value, {}, depth);
     if (is_audit_event(value)) return read_audit(value);
     if (value["type"].is_string() && value["object"].is_object() && !value["kind"]) return read_watch_event(value);
@@ -73,7 +79,7 @@ class EntryReader : public DocumentSink {
     if (value["metadata"].is_object() && value["kind"] != "Status")
       return broken(line_, "an object lacks its apiVersion, kind or name");
     const Value wrapped = value["kind"] ? Value() : wrapped_json(value);
-    if (!wrapped) return skip("documents that are not Kubernetes data");
+    if (!wrapped) return skip(ImportSummary::kForeignDocuments);
     const Result<Value> inner = wrapped.is_string() ? parse_json(wrapped.str()) : wrapped;
     return inner ? read(*inner, depth + 1) : broken(line_, "in the log message: " + inner.error().message);
   }
@@ -84,6 +90,8 @@ class EntryReader : public DocumentSink {
 
   void read_audit(const Value& event) {
     count("audit entries");
+    if (!event["stageTimestamp"].empty() && time_in(event["stageTimestamp"]) == 0)
+      broken(line_, "its time is not RFC 3339 with a zone, so the entry is kept without one");
     const std::string_view reason = read_audit_event(event, [&](Fact fact) { emit(std::move(fact)); });
     if (!reason.empty()) skip(reason);
   }
@@ -144,6 +152,7 @@ class EntryReader : public DocumentSink {
   ImportSummary doubts_;  // Held back until it is clear whether the file is data at all.
   bool recognised_ = false;
   uint64_t line_ = 0;
+  uint64_t last_noise_ = 0;
   uint64_t ordinal_ = 0;
   Value last_;  // With `revision_`, how far a watch had come.
   uint64_t revision_ = 0;

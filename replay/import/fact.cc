@@ -35,7 +35,13 @@ Time latest_time_in(const Value& object) {
 
 }  // namespace
 
-Time time_in(const Value& text) { return text.is_string() ? std::max<Time>(parse_time(text.str()).value_or(0), 0) : 0; }
+Time time_in(const Value& text) {
+  constexpr size_t kDateLength = 10;
+  if (text.str().size() <= kDateLength) return 0;
+  std::string spelled(text.str());
+  if (spelled[kDateLength] == ' ') spelled[kDateLength] = 'T';  // As databases and Python export it.
+  return std::max<Time>(parse_time(spelled).value_or(0), 0);
+}
 
 uint64_t revision_of(const Value& object) {
   const std::string text = text_of(object.member("metadata").member("resourceVersion"));

@@ -49,7 +49,7 @@ class FactWriter {
     } else if (fact.what == What::kGap) {
       ++summary_->gaps;
       recorder_.commit(SourceChanged{fact.kind.empty() ? Source() : Source(key), SourceEvent::kGap, "Expired",
-                                     "the watch expired (410), so changes may be missing"});
+                                     "the watch ended with 410"});
     } else {
       note(fact.kind.empty() ? Key() : key, request);
     }

@@ -86,6 +86,7 @@ class Archive {
   }
 
   bool is_raw() const { return archive_format(handle_.get()) == ARCHIVE_FORMAT_RAW; }
+  bool is_empty() const { return damage_.empty() && archive_format(handle_.get()) == ARCHIVE_FORMAT_EMPTY; }
   const std::string& damage() const { return damage_; }
 
  private:
@@ -132,6 +133,7 @@ class Unpacker {
       while (!read().empty()) {  // Skipping would expand it too, but uncounted.
       }
     }
+    if (archive.is_empty()) return visit_({input.name, input.named, [] { return std::string_view(); }});
     if (!archive.damage().empty() && !overflowed_)
       summary_->problem(input.name, 0, "cannot unpack all of it: " + archive.damage());
     return {};

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/value/json.h"
 #include "replay/kinds.h"
 
@@ -41,6 +43,12 @@ std::string KindNames::kind_of(std::string_view group, const std::string& resour
     if (kind.resource.str() == resource && key.group() == group) return std::string(key.kind());
   }
   return resource;
+}
+
+Settings KindNames::settings() const {
+  Settings settings = settings_;
+  std::ranges::sort(settings.kinds, [](const auto& a, const auto& b) { return compare(a.type, b.type) < 0; });
+  return settings;
 }
 
 void KindNames::complete(Fact& fact) {

@@ -18,7 +18,8 @@ class KindNames {
   // Once all has been learned. A resource that no file explains stands in for its kind.
   void complete(Fact& fact);
 
-  const Settings& settings() const { return settings_; }
+  // With the kinds in an order that does not depend on that of the files.
+  Settings settings() const;
 
  private:
   void learn_definition(const Value& spec);

@@ -38,10 +38,19 @@ std::string ImportSummary::text() const {
   if (!skipped.empty()) out += "Skipped:\n";
   for (const auto& [reason, some] : skipped)
     out += fmt::format("{:8}  {} (first: {})\n", some.count, reason, printable(some.first));
-  return out + caveats();
+  return out + warnings();
 }
 
 std::string ImportSummary::caveats() const {
+  std::string out;
+  for (const auto& [reason, some] : skipped) {
+    if (reason == kForeignLines || reason == kForeignDocuments)
+      out += fmt::format("note: skipped {}: {} (first: {})\n", reason, some.count, printable(some.first));
+  }
+  return out + warnings();
+}
+
+std::string ImportSummary::warnings() const {
   std::string out;
   for (const std::string& problem : problems) out += fmt::format("warning: {}\n", printable(problem));
   if (problem_count > problems.size())

@@ -14,6 +14,10 @@ namespace reckon {
 struct ImportSummary {
   static constexpr size_t kMostProblems = 20;
 
+  // Reasons that may stand for damage.
+  static constexpr std::string_view kForeignLines = "lines that are neither JSON nor YAML";
+  static constexpr std::string_view kForeignDocuments = "documents that are not Kubernetes data";
+
   struct Skipped {
     uint64_t count = 0;
     std::string first;  // "file:line"
@@ -43,6 +47,9 @@ struct ImportSummary {
   std::string text() const;
   std::string caveats() const;
   Value to_value() const;
+
+ private:
+  std::string warnings() const;
 };
 
 }  // namespace reckon
