@@ -44,11 +44,12 @@ std::optional<Requirement> parse_requirement(std::string_view text) {
   parsed.negated = absent || text.starts_with("!=") || text.starts_with("notin");
   if (consume(text, "!=") || consume(text, "==") || consume(text, "=")) {
     parsed.values.push_back(text);
-  } else if ((consume(text, "notin") || consume(text, "in")) && consume(text, "(") && text.ends_with(')')) {
+  } else if (consume(text, "notin") || consume(text, "in")) {
+    if (!consume(text, "(") || !text.ends_with(')')) return std::nullopt;
     for (const std::string_view value : split(text.substr(0, text.size() - 1), ','))
       parsed.values.push_back(trim(value));
     if (parsed.values.empty()) parsed.values.emplace_back();
-  } else if (!text.empty() || parsed.negated != absent) {
+  } else if (!text.empty()) {
     return std::nullopt;
   }
   if (!std::ranges::all_of(parsed.values, is_label_value)) return std::nullopt;
