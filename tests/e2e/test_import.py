@@ -238,7 +238,9 @@ def test_a_gigabyte_takes_ten_times_as_long_as_a_tenth_and_no_more_memory(reckon
         with subprocess.Popen(command, env=reckon.environment, stdout=subprocess.PIPE) as run:
             assert json.load(run.stdout)["versions"] == count
             usage = os.wait4(run.pid, 0)[2]
-        print(f"{size >> 20} MiB, {count} entries: {usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss >> 10} MiB")
+        print(
+            f"{size >> 20} MiB, {count} entries: {usage.ru_utime + usage.ru_stime:.1f} s, {usage.ru_maxrss >> 10} MiB"
+        )
         return usage.ru_utime + usage.ru_stime, usage.ru_maxrss
 
     (small_seconds, small_memory), (seconds, memory) = cost((1 << 30) // 10), cost(1 << 30)

@@ -1,6 +1,7 @@
 """`reckon serve`, asked by the real kubectl."""
 
 import json
+import re
 import subprocess
 
 import pytest
@@ -34,12 +35,20 @@ def serve(reckon):
 
 def test_get_and_describe(serve, reckon):
     kubectl = serve(INCIDENT / "must-gather")
-    assert kubectl("-n shop get deploy").split()[:7] == ["NAME", "READY", "UP-TO-DATE", "AVAILABLE", "AGE", "web", "0/2"]
+    assert kubectl("-n shop get deploy").split()[:7] == [
+        "NAME",
+        "READY",
+        "UP-TO-DATE",
+        "AVAILABLE",
+        "AGE",
+        "web",
+        "0/2",
+    ]
     assert len(kubectl("get all -A -o name").split()) == 4
     assert json.loads(kubectl("-n shop get cm settings -o json"))["data"]["zip"] == "012345"
     described = kubectl("-n shop describe deploy web")
     assert "web-657f7f946 (2/2 replicas created)" in described and "from 5 to 2" in described
-    assert kubectl("-n shop describe pods").count("Status:           Pending") == 2
+    assert len(re.findall("Status: +Pending", kubectl("-n shop describe pods"))) == 2
     assert "Active" in kubectl("describe namespace shop")
     assert "No resources found" in kubectl("-n other get pods") and "No resources found" in kubectl("get nodes")
     reckon.operators[0].stop()
@@ -49,6 +58,7 @@ def test_selectors(serve):
     kubectl = serve(INCIDENT / "must-gather")
     assert len(kubectl("get pods -A -o name -l app=web --field-selector status.phase=Pending").split()) == 2
     assert kubectl("get pods -A -o name -l app!=web") == ""
+    assert "BadRequest" in kubectl("get --raw /api/v1/pods?labelSelector=app%20in", fails=True)
     assert kubectl("get cm -A -o name --field-selector metadata.name!=settings") == "configmap/phoenix\n"
 
 
