@@ -6,7 +6,6 @@ import shlex
 import shutil
 import signal
 import sys
-import tarfile
 import tempfile
 from pathlib import Path
 
@@ -15,7 +14,7 @@ from harness.api import Api, read_manifests, ref
 from harness.control_plane import ControlPlane
 from harness.reckon import Reckon
 
-RECORDING = EXAMPLES / "demo-recording.tar.gz"
+RECORDING = EXAMPLES / "demo.reckon"
 POOLS = ("web", "batch")
 NAMESPACE = "default"
 
@@ -70,24 +69,17 @@ def stage_incident(reckon: Reckon) -> None:
     tell("5. reckon and the servers have stopped. Only the log is left.")
 
 
-def review(reckon: Reckon) -> None:
+def review(reckon: Reckon, source: Path) -> None:
     def show(*arguments: str) -> None:
         print(f"\n$ reckon {shlex.join(arguments)}\n{reckon(*arguments).stdout}", end="", flush=True)
 
     tell("What happened to 'web'?")
-    show("log", "data", "managedclustersagentpool/web", "-n", NAMESPACE)
+    show("log", source.name, "managedclustersagentpool/web", "-n", NAMESPACE)
     tell("Do the reducers make the same decisions again, with no cluster?")
-    show("replay", "data")
+    show("replay", source.name)
     tell("The log stays for you to explore:")
-    paths = [os.path.relpath(path) for path in (BUILD / "reckon", reckon.data_dir, reckon.key_file)]
-    print("   " + shlex.join([paths[0], "log", paths[1], "--key-file", paths[2]]))
-
-
-def save_recording(reckon: Reckon) -> None:
-    """With its key, which seals nothing but this example."""
-    with tarfile.open(RECORDING, "w:gz") as archive:
-        for path in (reckon.data_dir, reckon.key_file):
-            archive.add(path, path.relative_to(reckon.folder))
+    key = ["--key-file", os.path.relpath(reckon.key_file)] if source.is_dir() else []
+    print("   " + shlex.join([os.path.relpath(BUILD / "reckon"), "log", os.path.relpath(source), *key]))
 
 
 def main() -> None:
@@ -102,12 +94,13 @@ def main() -> None:
     reckon = Reckon(BUILD / "demo")
     if arguments.offline:
         tell("A bundled recording: two pools converged, someone scaled 'web' to zero by hand, and reckon put it back.")
-        shutil.unpack_archive(RECORDING, reckon.folder)
-    else:
-        stage_incident(reckon)
+        review(reckon, Path(shutil.copy(RECORDING, reckon.folder)))
+        return
+    stage_incident(reckon)
     if arguments.record:
-        save_recording(reckon)
-    review(reckon)
+        reckon("export", reckon.data_dir, "--out", RECORDING.name)
+        shutil.move(reckon.folder / RECORDING.name, RECORDING)
+    review(reckon, reckon.data_dir)
 
 
 if __name__ == "__main__":
