@@ -8,6 +8,7 @@
 namespace reckon {
 
 Command run_command();
+Command rbac_command();
 Command replay_command();
 Command log_command();
 Command get_command();
@@ -37,6 +38,7 @@ inline std::vector<Command> all_commands() {
   commands.push_back(plan_command());
   commands.push_back(bench_command());
   commands.push_back(rotate_key_command());
+  commands.push_back(rbac_command());
   return commands;
 }
 

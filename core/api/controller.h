@@ -69,6 +69,13 @@ struct ConfigKey {
   std::string_view choices = {};  // For text: "a|b". Empty allows any.
 };
 
+// A right that a controller puts into the Roles that it writes. The API server lets it grant only what it holds.
+struct Grant {
+  std::string_view group;
+  std::string_view resources;  // Separated by commas, as are the verbs: "backups,backups/status".
+  std::string_view verbs;
+};
+
 // It starts when the cluster serves the kind of any of its reconcilers, and stops when it serves none.
 struct Controller {
   std::string_view name;
@@ -79,6 +86,7 @@ struct Controller {
   bool emits_events = false;
   std::vector<Admission> admissions = {};
   std::vector<ConfigKey> config = {};
+  std::vector<Grant> grants = {};
 };
 
 }  // namespace reckon

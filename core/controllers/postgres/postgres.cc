@@ -1,6 +1,7 @@
 #include "core/controllers/postgres/postgres.h"
 
 #include "core/controllers/postgres/backup.h"
+#include "core/controllers/postgres/grants.h"
 #include "core/controllers/postgres/names.h"
 #include "core/controllers/postgres/settings.h"
 #include "core/controllers/postgres/validation.h"
@@ -24,6 +25,7 @@ Controller postgres_controller() {
       .emits_events = true,
       .admissions = {{kBackup, unchanged, validate_backup}, {kScheduledBackup, unchanged, validate_scheduled_backup}},
       .config = {kInheritedAnnotations},
+      .grants = {std::begin(kGrants), std::end(kGrants)},
   };
 }
 

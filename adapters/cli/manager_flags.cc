@@ -1,0 +1,122 @@
+#include "adapters/cli/manager_flags.h"
+
+#include <fmt/core.h>
+#include <unistd.h>
+
+#include <algorithm>
+#include <array>
+#include <cstdlib>
+
+#include "core/base/text.h"
+#include "store/files.h"
+#include "store/seal.h"
+
+namespace reckon {
+namespace {
+
+// Sharing upstream's Lease keeps the two operators from writing at once.
+constexpr std::pair<std::string_view, std::string_view> kUpstreamLeases[] = {
+    {"postgres", "db9c8771.cnpg.io"}, {"vsphere", "capv-controller-manager-runtime"}};
+
+std::string default_lease_name(std::span<const Controller> controllers) {
+  for (const auto& [controller, lease] : kUpstreamLeases) {
+    if (std::ranges::count(controllers, controller, &Controller::name) > 0) return std::string(lease);
+  }
+  return "reckon";
+}
+
+std::string unique_identity() {
+  std::array<char, 256> host{};
+  gethostname(host.data(), host.size() - 1);
+  std::string identity = fmt::format("{}_", host.data());
+  const std::string bytes = random_bytes(16);
+  for (size_t i = 0; i < bytes.size(); ++i) {
+    const bool starts_group = i >= 4 && i <= 10 && i % 2 == 0;
+    identity += fmt::format("{}{:02x}", starts_group ? "-" : "", static_cast<unsigned char>(bytes[i]));
+  }
+  return identity;
+}
+
+// CloudNativePG's flags are whole seconds.
+Result<void> read_timing(const Arguments& arguments, const Flag& flag, Duration& timing) {
+  const Result<int64_t> seconds = arguments.integer(flag.name, 0, 1, kDay / kSecond);
+  const Result<Duration> chosen = seconds && *seconds > 0 ? *seconds * kSecond : arguments.duration(flag.name, timing);
+  RECKON_TRY(chosen);
+  if (*chosen < 10 * kMillisecond || *chosen > kDay) return fail(fmt::format("--{} must be between 10ms and 24h", flag.name));
+  timing = *chosen;
+  return {};
+}
+
+Result<void> read_timings(const Arguments& arguments, ElectionOptions& options) {
+  RECKON_TRY(read_timing(arguments, kLeaseDurationFlag, options.lease_duration));
+  RECKON_TRY(read_timing(arguments, kRenewDeadlineFlag, options.renew_deadline));
+  RECKON_TRY(read_timing(arguments, kRetryPeriodFlag, options.retry_period));
+  if (options.lease_duration <= options.renew_deadline) {
+    return fail(fmt::format("--{} ({}) must be longer than --{} ({}), or two replicas could write at once", kLeaseDurationFlag.name,
+                            format_duration(options.lease_duration), kRenewDeadlineFlag.name, format_duration(options.renew_deadline)));
+  }
+  if (options.renew_deadline * 5 <= options.retry_period * 6) {
+    return fail(fmt::format("--{} ({}) must be more than 1.2 times --{} ({}), or no renewal would come in time", kRenewDeadlineFlag.name,
+                            format_duration(options.renew_deadline), kRetryPeriodFlag.name, format_duration(options.retry_period)));
+  }
+  return {};
+}
+
+void set_unless_empty(ConfigLayer& layer, std::string_view key, const char* text) {
+  if (text != nullptr && *text != 0) layer.texts.emplace(key, text);
+}
+
+}  // namespace
+
+std::string pod_namespace() {
+  return std::string(trim(read_file("/var/run/secrets/kubernetes.io/serviceaccount/namespace").value_or("")));
+}
+
+Result<std::string> object_name(const Arguments& arguments, const Flag& flag) {
+  const std::string name = arguments.text(flag.name);
+  if (name.size() <= 253 && std::ranges::all_of(split(name, '.'), is_namespace_name)) return name;
+  return fail(fmt::format("--{} takes a name of lower-case letters, digits, '-' and '.', not \"{}\"", flag.name, name));
+}
+
+Result<std::vector<std::string>> namespace_names(const Arguments& arguments, const Flag& flag) {
+  const std::vector<std::string> names = arguments.list(flag.name);
+  const auto bad = std::ranges::find_if_not(names, is_namespace_name);
+  if (bad == names.end()) return names;
+  return fail(fmt::format("--{} takes names of lower-case letters, digits and '-', not \"{}\"", flag.name, *bad));
+}
+
+Result<std::optional<ElectionOptions>> election_options(const Arguments& arguments, std::span<const Controller> controllers,
+                                                        std::string_view default_namespace) {
+  const Result<std::string> name = object_name(arguments, kLeaseNameFlag);
+  RECKON_TRY(name);
+  ElectionOptions options{arguments.text(kLeaseNamespaceFlag.name, default_namespace),
+                          name->empty() ? default_lease_name(controllers) : *name, unique_identity()};
+  RECKON_TRY(read_timings(arguments, options));
+  if (!arguments.on(kLeaderElectFlag.name) || arguments.on(kShadowFlag.name)) return std::nullopt;
+  if (options.ns.empty()) return fail("outside a Pod, --leader-elect needs --leader-election-namespace or OPERATOR_NAMESPACE");
+  if (!is_namespace_name(options.ns)) return fail(fmt::format("--{} takes a namespace's name, not \"{}\"", kLeaseNamespaceFlag.name, options.ns));
+  return options;
+}
+
+Result<Configuration> configuration_from(const Arguments& arguments, std::span<const Controller> controllers,
+                                         std::span<const ConfigLayer> objects) {
+  RECKON_TRY(namespace_names(arguments, kNamespacesFlag));
+  std::vector<ConfigLayer> layers = {{"the service account"}, {"$POD_NAMESPACE"}, {"the environment"}};
+  const std::string pod = pod_namespace();
+  set_unless_empty(layers[0], kPodNamespaceKey, pod.c_str());
+  set_unless_empty(layers[0], kOperatorNamespaceKey, pod.c_str());
+  set_unless_empty(layers[1], kOperatorNamespaceKey, std::getenv("POD_NAMESPACE"));
+  layers.insert(layers.end(), objects.begin(), objects.end());
+  for (const ConfigKey& key : manager_keys(controllers)) {
+    set_unless_empty(layers[2], key.name, std::getenv(std::string(key.name).c_str()));
+    std::string_view flag = key.flag;
+    if (names_own_namespace(key.name)) flag = kOperatorNamespaceFlag.name;
+    if (key.name == kWatchNamespaceKey) flag = kNamespacesFlag.name;
+    if (!arguments.has(flag)) continue;
+    const std::string text = key.type == ConfigKey::Type::kList ? join(arguments.list(flag), ",") : arguments.text(flag);
+    layers.push_back({.name = fmt::format("--{}", flag), .texts = {{std::string(key.name), text}}});
+  }
+  return merge_configuration(controllers, layers);
+}
+
+}  // namespace reckon
