@@ -7,6 +7,7 @@
 #include <array>
 #include <cstdlib>
 
+#include "adapters/system/logging.h"
 #include "core/base/text.h"
 #include "store/files.h"
 #include "store/seal.h"
@@ -67,6 +68,44 @@ void set_unless_empty(ConfigLayer& layer, std::string_view key, const char* text
 }
 
 }  // namespace
+
+std::vector<Flag> with_manager_flags(std::vector<Flag> flags) {
+  flags.insert(flags.end(), {kControllersFlag, kShadowFlag, kNamespacesFlag, kOperatorNamespaceFlag, kConfigMapFlag, kSecretFlag,
+      kLeaderElectFlag, kLeaseNameFlag, kLeaseNamespaceFlag, kLeaseDurationFlag, kRenewDeadlineFlag, kRetryPeriodFlag});
+  return flags;
+}
+
+Result<std::vector<ConfigLayer>> read_config_objects(const Arguments& arguments, std::string_view home,
+                                                     FunctionRef<HttpResponse(const HttpRequest&)> get) {
+  std::vector<ConfigLayer> layers;
+  for (const auto& [flag, kind, source] : {std::tuple{kConfigMapFlag, kConfigMap, ConfigLayer::Source::kConfigMap},
+                                           {kSecretFlag, kSecret, ConfigLayer::Source::kSecret}}) {
+    const Result<std::string> name = object_name(arguments, flag);
+    RECKON_TRY(name);
+    if (name->empty()) continue;
+    if (home.empty()) {
+      log_line(Level::kWarning, fmt::format("skipping --{}: OPERATOR_NAMESPACE is not set", flag.name));
+      continue;
+    }
+    const Resource resource{"v1", std::string(kind.resource)};
+    const Key key(kind, home, *name);
+    const HttpResponse response = get({.path = resource.object_path(key)});
+    if (response.status == http::kNotFound) {
+      log_line(Level::kWarning, "skipping configuration that does not exist", {{"object", key.to_string()}});
+    } else if (const Value object = reply_of(response); response.ok() && object.is_object()) {
+      layers.push_back(layer_of(object, source));
+    } else {
+      return fail(fmt::format("cannot read {}: {}", key.to_string(), failure_of(response, resource.action("get", home)).message));
+    }
+  }
+  return layers;
+}
+
+Result<std::string> operator_namespace(const Arguments& arguments, std::span<const Controller> controllers) {
+  const Result<Configuration> configuration = configuration_from(arguments, controllers, {});
+  RECKON_TRY(configuration);
+  return std::string(configuration->values[kOperatorNamespaceKey].str());
+}
 
 std::string pod_namespace() {
   return std::string(trim(read_file("/var/run/secrets/kubernetes.io/serviceaccount/namespace").value_or("")));

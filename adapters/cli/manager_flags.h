@@ -6,6 +6,7 @@
 #include "adapters/cli/command.h"
 #include "adapters/manager/configuration.h"
 #include "adapters/manager/elector.h"
+#include "core/base/function_ref.h"
 
 namespace reckon {
 
@@ -27,6 +28,9 @@ constexpr Flag kRenewDeadlineFlag{"leader-elect-renew-deadline", "DURATION", "Ho
                                   0, "leader-renew-deadline"};
 constexpr Flag kRetryPeriodFlag{"leader-elect-retry-period", "DURATION", "Time between Lease requests (default 2s)"};
 
+// The flags above.
+std::vector<Flag> with_manager_flags(std::vector<Flag> flags);
+
 // Empty outside a Pod.
 std::string pod_namespace();
 
@@ -37,6 +41,13 @@ Result<std::optional<ElectionOptions>> election_options(const Arguments& argumen
 // From the Pod, the environment, `objects` and the flags, in rising order.
 Result<Configuration> configuration_from(const Arguments& arguments, std::span<const Controller> controllers,
                                          std::span<const ConfigLayer> objects);
+
+// Empty if nothing names it. It also checks the flags and the environment.
+Result<std::string> operator_namespace(const Arguments& arguments, std::span<const Controller> controllers);
+
+// Those that the flags name, from the namespace `home`. One that does not exist is left out.
+Result<std::vector<ConfigLayer>> read_config_objects(const Arguments& arguments, std::string_view home,
+                                                     FunctionRef<HttpResponse(const HttpRequest&)> get);
 
 // Empty if the flag is not given.
 Result<std::string> object_name(const Arguments& arguments, const Flag& flag);

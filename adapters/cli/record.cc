@@ -4,8 +4,9 @@
 
 #include "adapters/cli/commands.h"
 #include "adapters/cli/log_flags.h"
+#include "adapters/cli/monitoring_flags.h"
 #include "adapters/cli/version.h"
-#include "adapters/operator/process.h"
+#include "adapters/manager/manager.h"
 #include "adapters/record/served_kinds.h"
 #include "adapters/record/stand_ins.h"
 #include "adapters/system/logging.h"
@@ -75,6 +76,9 @@ Result<std::string> sealing_key(const Arguments& arguments) {
 
 Result<void> record(const Arguments& arguments) {
   Process process;
+  RECKON_TRY(start_logging(arguments));
+  const Result<Endpoints::Options> endpoints = endpoint_options(arguments);
+  RECKON_TRY(endpoints);
   const Result<LogOptions> options = log_options(arguments);
   RECKON_TRY(options);
   Result<Settings> settings = settings_from(arguments);
@@ -87,16 +91,19 @@ Result<void> record(const Arguments& arguments) {
   RECKON_TRY(chosen);
   settings->cluster_uid = *cluster_uid;
 
-  Result<LogWriter::Opened> log = open_log_for_writing(arguments, *options);
-  RECKON_TRY(log);
-  const Result<std::string> key = sealing_key(arguments);
-  RECKON_TRY(key);
-  StandIns stand_ins(*settings, trim(*key));
+  std::optional<StandIns> stand_ins;
+  const auto open_log = [&]() -> Result<LogWriter::Opened> {
+    Result<LogWriter::Opened> log = open_log_for_writing(arguments, *options);
+    RECKON_TRY(log);
+    const Result<std::string> key = sealing_key(arguments);
+    RECKON_TRY(key);
+    stand_ins.emplace(*settings, trim(*key));
+    return log;
+  };
+  ManagerOptions manager{arguments.text(kDataDirFlag.name), open_log, *endpoints};
   if (!arguments.on(kKeepSecretsFlag.name))
-    process.filter = [&](const Source& source, const Value& object) {
-      return stand_ins.replace_in(source.scope(), object);
-    };
-  return process.operate({}, std::move(*settings), std::move(*log));
+    manager.filter = [&](const Source& source, const Value& object) { return stand_ins->replace_in(source.scope(), object); };
+  return manage(process, {}, *settings, std::move(manager));
 }
 
 }  // namespace
@@ -108,16 +115,16 @@ Command record_command() {
           .example = "reckon record --data-dir incident -n shop deploy,cm,events cluster.x-k8s.io",
           .fewest_operands = 1,
           .most_operands = Command::kAny,
-          .flags = {kDataDirFlag,
+          .flags = with_monitoring_flags({kDataDirFlag,
                     kKeyFileFlag,
-                    kRetainFlag,
+                    kRetainFlag, kOnUnreadableLogFlag,
                     {"kubeconfig", "FILE", "Default $KUBECONFIG, then the Pod's service account, then ~/.kube/config"},
                     {"context", "NAME", "The kubeconfig's context (default the current one)"},
                     {"namespace", "NAMES", "Record only in these namespaces, separated by commas (default all)", 'n'},
                     {"all-namespaces", "", "Record in all namespaces, whatever -n says", 'A'},
                     {"selector", "LABELS", "Record only objects that match this label selector", 'l'},
                     kIgnoreNotFoundFlag,
-                    kKeepSecretsFlag},
+                    kKeepSecretsFlag}),
           .run = [](const Arguments& arguments) -> Result<Exit> {
             RECKON_TRY(record(arguments));
             return Exit::kSuccess;

@@ -1,105 +1,100 @@
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "adapters/cli/commands.h"
 #include "adapters/cli/controller_flags.h"
 #include "adapters/cli/log_flags.h"
+#include "adapters/cli/manager_flags.h"
+#include "adapters/cli/monitoring_flags.h"
 #include "adapters/cli/version.h"
 #include "adapters/cli/webhook_flags.h"
-#include "adapters/operator/process.h"
+#include "adapters/manager/manager.h"
 #include "adapters/system/logging.h"
 #include "core/api/selector.h"
-#include "core/base/text.h"
 
 namespace reckon {
 namespace {
 
-bool is_namespace_name(const std::string& name) {
-  return is_label_value(name) && name == to_lower(name) && name.find_first_of("._") == std::string::npos;
+// All that can be checked without a cluster or a file.
+Result<ManagerOptions> options_from(const Arguments& arguments, std::span<const Controller> controllers, std::string_view home) {
+  const Result<LogOptions> log = log_options(arguments);
+  RECKON_TRY(log);
+  const Result<Endpoints::Options> endpoints = endpoint_options(arguments);
+  RECKON_TRY(endpoints);
+  const auto election = election_options(arguments, controllers, Value(pod_namespace()).or_else(home).str());
+  RECKON_TRY(election);
+  if (!*election && arguments.on(kLeaderElectFlag.name)) log_line(Level::kInfo, "a shadow takes no Lease: ignoring --leader-elect");
+  if (const std::string filter = arguments.text("watch-filter"); !filter.empty() && !is_label_value(filter))
+    return fail(fmt::format("--watch-filter takes a label's value, not \"{}\"", filter));
+  return ManagerOptions{arguments.text(kDataDirFlag.name), [&arguments, log = *log] { return open_log_for_writing(arguments, log); },
+                        *endpoints, *election};
 }
 
-Level chosen_level(const Arguments& arguments) {
-  const std::string level = arguments.text("log-level");
-  if (level == "error") return Level::kError;
-  if (level == "warning") return Level::kWarning;
-  return level == "debug" ? Level::kDebug : Level::kInfo;
-}
+Result<Settings> settings_from(Process& process, const Arguments& arguments, std::span<const Controller> controllers,
+                               std::string_view home) {
+  const Result<std::string> cluster_uid = process.connect(arguments.text("kubeconfig"), arguments.text("context"));
+  RECKON_TRY(cluster_uid);
+  const auto objects = read_config_objects(arguments, home, [&](const HttpRequest& request) { return process.get(request); });
+  RECKON_TRY(objects);
+  const Result<Configuration> configuration = configuration_from(arguments, controllers, *objects);
+  RECKON_TRY(configuration);
 
-Result<Settings> settings_from(const Arguments& arguments, std::span<const Controller> controllers) {
   Settings settings;
   settings.version = version();
-  settings.shadow = arguments.on("shadow");
-  settings.namespaces = arguments.list("namespace");
-  if (const auto bad = std::ranges::find_if_not(settings.namespaces, is_namespace_name);
-      bad != settings.namespaces.end()) {
-    return fail(fmt::format("--namespace takes names of lower-case letters, digits and '-', not \"{}\"", *bad));
-  }
+  settings.cluster_uid = *cluster_uid;
+  settings.shadow = arguments.on(kShadowFlag.name);
   settings.watch_filter = arguments.text("watch-filter");
-  if (!settings.watch_filter.empty() && !is_label_value(settings.watch_filter)) {
-    return fail(fmt::format("--watch-filter takes a label's value, not \"{}\"", settings.watch_filter));
+  settings.config = configuration->values;
+  settings.secret_config_keys = configuration->secret_keys;
+  for (const Value& ns : settings.config[kWatchNamespaceKey].items()) {
+    if (std::ranges::count(settings.namespaces, ns.str()) == 0) settings.namespaces.emplace_back(ns.str());
   }
-  const Result<Value> config = config_from(arguments, controllers);
-  RECKON_TRY(config);
-  settings.config = *config;
   settings.add_controllers(controllers);
+  if (arguments.has(kControllersFlag.name)) RECKON_TRY(process.check_rights(settings));
+  log_line(Level::kInfo, "configured", {{"keys", configuration->sources}});
   return settings;
-}
-
-Result<void> operate(Process& process, const Arguments& arguments) {
-  const Result<LogOptions> options = log_options(arguments);
-  RECKON_TRY(options);
-  const Result<std::vector<Controller>> controllers = arguments.chosen_controllers();
-  RECKON_TRY(controllers);
-  Result<Settings> settings = settings_from(arguments, *controllers);
-  RECKON_TRY(settings);
-
-  // The cluster comes first, so that a start which cannot work leaves no files behind.
-  const Result<std::string> cluster_uid = process.connect(arguments.text("kubeconfig"), arguments.text("context"));
-  const Result<void> allowed =
-      cluster_uid && arguments.has("controllers") ? process.check_rights(*settings) : Result<void>();
-  if (process.interrupted()) return {};
-  RECKON_TRY(cluster_uid);
-  RECKON_TRY(allowed);
-  settings->cluster_uid = *cluster_uid;
-  const auto webhooks = start_webhooks(arguments, *controllers, *settings, process.loop());
-  RECKON_TRY(webhooks);
-
-  Result<LogWriter::Opened> log = open_log_for_writing(arguments, *options);
-  RECKON_TRY(log);
-  return process.operate(*controllers, std::move(*settings), std::move(*log), webhooks->get());
 }
 
 Result<Exit> run(const Arguments& arguments) {
   Process process;
-  configure_logging({.level = chosen_level(arguments)});
-  RECKON_TRY(operate(process, arguments));
+  RECKON_TRY(start_logging(arguments));
+  const Result<std::vector<Controller>> controllers = arguments.chosen_controllers();
+  RECKON_TRY(controllers);
+  const Result<std::string> home = operator_namespace(arguments, *controllers);
+  RECKON_TRY(home);
+  Result<ManagerOptions> options = options_from(arguments, *controllers, *home);
+  RECKON_TRY(options);
+
+  // The cluster comes before the log, so that a start which cannot work leaves no files behind.
+  Result<Settings> settings = settings_from(process, arguments, *controllers, *home);
+  if (process.interrupted()) return Exit::kSuccess;
+  RECKON_TRY(settings);
+  const auto webhooks = start_webhooks(arguments, *controllers, *settings, process.loop());
+  RECKON_TRY(webhooks);
+  options->webhooks = webhooks->get();
+  options->endpoints.metrics_certificates = settings->config[kMetricsCertificatesKey].str();
+  RECKON_TRY(manage(process, *controllers, std::move(*settings), std::move(*options)));
   return Exit::kSuccess;
 }
 
 }  // namespace
 
 Command run_command() {
-  return {
-      .name = "run",
-      .operands = "",
-      .summary = "Run the operator, logging all that it sees and decides",
-      .example = "reckon run --data-dir /var/lib/reckon --controllers aks-pool",
-      .flags = with_controller_flags(
-          {kDataDirFlag,
-           kKeyFileFlag,
-           kRetainFlag,
-           kOnUnreadableLogFlag,
-           {"controllers", "NAMES", "Which to run, separated by commas (default all, each once its CRDs exist)"},
-           {"shadow", "", "Decide and log, but never write to the cluster"},
-           {"kubeconfig", "FILE", "Default $KUBECONFIG, then the Pod's service account, then ~/.kube/config"},
-           {"context", "NAME", "The kubeconfig's context (default the current one)"},
-           {"namespace", "NAMES", "Reconcile only in these namespaces (default all)", 'n'},
-           {"watch-filter", "VALUE", "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value"},
-           {"log-level", "error|warning|info|debug", "How much to say on standard error (default info)"},
-           kWebhookPortFlag,
-           kWebhookHostFlag}),
-      .run = run};
+  const std::vector<Flag> own = {
+      kDataDirFlag,
+      kKeyFileFlag,
+      kRetainFlag,
+      kOnUnreadableLogFlag,
+      {"kubeconfig", "FILE", "Default $KUBECONFIG, then the Pod's service account, then ~/.kube/config"},
+      {"context", "NAME", "The kubeconfig's context (default the current one)"},
+      {"watch-filter", "VALUE", "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value"},
+      kWebhookPortFlag,
+      kWebhookHostFlag};
+  return {.name = "run",
+          .operands = "",
+          .summary = "Run the operator, logging all that it sees and decides",
+          .example = "reckon run --data-dir /var/lib/reckon --controllers aks-pool",
+          .flags = with_controller_flags(with_monitoring_flags(with_manager_flags(own))),
+          .run = run};
 }
 
 }  // namespace reckon

@@ -55,6 +55,9 @@ class Operator final : private ClusterInputs {
   // After stop(), or because the log failed.
   bool stopped() const { return phase_ == Phase::kStopped; }
 
+  // Whether a write or an Event is still on its way.
+  bool sending() const { return !writer_.idle() || !events_.idle(); }
+
   const State& state() const { return engine_.state(); }
 
  private:

@@ -3,38 +3,16 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <optional>
 
-#include "adapters/answers/builtin.h"
 #include "adapters/kube/curl_transport.h"
-#include "adapters/operator/operator.h"
-#include "adapters/operator/reporter.h"
 #include "adapters/system/logging.h"
-#include "adapters/vsphere/answers.h"
 
 namespace reckon {
 namespace {
 
 constexpr int kMostAttempts = 5;
-
-Value array_of(const std::vector<std::string>& words) {
-  Value array;
-  for (const std::string& word : words) array = array.appended(word);
-  return array;
-}
-
-void announce(const Settings& settings, const std::string& server, Seq last_seq) {
-  Value controllers;
-  for (const Settings::ControllerInfo& controller : settings.controllers)
-    controllers = controllers.appended(controller.name);
-  log_line(Level::kInfo, "started",
-           {{"version", settings.version},
-            {"server", server},
-            {"controllers", controllers},
-            {"namespaces", array_of(settings.namespaces)},
-            {"shadow", settings.shadow},
-            {"seq", last_seq + 1}});
-}
 
 }  // namespace
 
@@ -42,7 +20,9 @@ Process::Process() {
   loop_.on_stop_signal([this] { ++signals_; });
 }
 
-// Waits for the reply, and outlasts a little throttling.
+uint64_t Process::jitter_seed() const { return loop_.wall() ^ getpid(); }
+
+// It outlasts a little throttling.
 HttpResponse Process::get(const HttpRequest& request) {
   std::optional<HttpResponse> result;
   int attempts = 0;
@@ -66,7 +46,7 @@ Result<std::string> Process::connect(const std::string& kubeconfig, const std::s
   RECKON_TRY(config);
   credentials_ = std::make_shared<Credentials>(loop_, std::move(*config));
   transport_ = make_curl_transport(loop_, credentials_, Connections::kWatchesApart);
-  server_ = std::make_unique<ApiServer>(loop_, *transport_, loop_.wall() ^ getpid());
+  server_ = std::make_unique<ApiServer>(loop_, *transport_, jitter_seed());
   const std::string& server = credentials_->config().server;
 
   const HttpResponse response = get({.path = "/api/v1/namespaces/kube-system"});
@@ -115,50 +95,6 @@ Result<void> Process::check_rights(const Settings& settings) {
       }
     }
   }
-  return {};
-}
-
-Result<void> Process::operate(std::span<const Controller> controllers, Settings settings, LogWriter::Opened log,
-                              WebhookServer* webhooks) {
-  const std::string& server = credentials_->config().server;
-  const std::string logged_uid = log.state.settings().cluster_uid;
-  if (settings.cluster_uid.empty()) settings.cluster_uid = logged_uid;
-  if (!logged_uid.empty() && logged_uid != settings.cluster_uid) {
-    return fail(
-        fmt::format("the log is from another cluster: its kube-system UID is {}, and that of {} is {}; "
-                    "use another --data-dir, or another context",
-                    logged_uid, server, settings.cluster_uid));
-  }
-  announce(settings, server, log.state.last_seq());
-
-  LogWriter& writer = *log.writer;
-  Reporter reporter(writer, loop_);
-  Answerers answerers;
-  answerers.add_functions(builtin_answer_functions(), loop_);
-  vsphere::add_answerers(answerers, loop_);
-  const Connect connect = [this](ClusterConfig config) {
-    return make_curl_transport(loop_, std::make_shared<Credentials>(loop_, std::move(config)), Connections::kOne);
-  };
-  Operator running(controllers, std::move(log.state), settings,
-                   {*server_, connect, answerers, writer, reporter, filter});
-  running.set_leader(true);
-
-  loop_.watch(writer.progress_fd(), {.read = true}, [&](EventLoop::Readiness) {
-    writer.clear_progress();
-    running.log_progressed();
-  });
-  loop_.run_until([&] {
-    if (webhooks != nullptr) webhooks->follow(running.state());
-    return running.stopped() || interrupted();
-  });
-  running.stop();
-  loop_.run_until([&] { return running.stopped() || signals_ > 1; });
-  loop_.unwatch(writer.progress_fd());
-
-  if (const Result<void> synced = writer.sync(); !synced) {
-    return fail("stopped, since nothing may be written that is not in the log", synced.error());
-  }
-  log_line(Level::kInfo, "stopped", {{"seq", writer.durable()}});
   return {};
 }
 

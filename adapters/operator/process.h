@@ -1,19 +1,16 @@
 #pragma once
 
 #include <memory>
-#include <span>
 #include <string>
 
 #include "adapters/kube/api_server.h"
 #include "adapters/kube/credentials.h"
 #include "adapters/system/event_loop.h"
-#include "adapters/webhooks/webhook_server.h"
 #include "core/engine/settings.h"
-#include "store/log_writer.h"
 
 namespace reckon {
 
-// An Operator's real surroundings: the event loop, signals, libcurl and the log's thread.
+// An Operator's real surroundings: the event loop, signals and libcurl.
 class Process {
  public:
   // From here on SIGINT and SIGTERM mean a clean stop, so make it before any other thread. A second one hurries it.
@@ -27,17 +24,15 @@ class Process {
   Result<void> check_rights(const Settings& settings);
 
   bool interrupted() const { return signals_ > 0; }
-  Loop& loop() { return loop_; }
+  bool hurried() const { return signals_ > 1; }
+  EventLoop& loop() { return loop_; }
+  uint64_t jitter_seed() const;
 
-  // Until a signal, or until the log fails. It refuses a log from another cluster.
-  Result<void> operate(std::span<const Controller> controllers, Settings settings, LogWriter::Opened log,
-                       WebhookServer* webhooks = nullptr);
-
+  // These need connect(). get() waits for the reply.
+  Transport& transport() { return *transport_; }
+  const std::string& server_url() const { return credentials_->config().server; }
   HttpResponse get(const HttpRequest& request);
   Result<void> check_list_right(const Source& source);
-
-  // For operate(): see ArrivalFilter.
-  std::function<Value(const Source&, const Value&)> filter;
 
  private:
   EventLoop loop_;

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+
+#include "adapters/manager/elector.h"
+#include "adapters/manager/endpoints.h"
+#include "adapters/operator/operator.h"
+#include "adapters/operator/process.h"
+#include "adapters/webhooks/webhook_server.h"
+
+namespace reckon {
+
+struct ManagerOptions {
+  std::string data_dir;
+  std::function<Result<LogWriter::Opened>()> open_log;
+  Endpoints::Options endpoints = {};
+  std::optional<ElectionOptions> election = {};  // Without it, this process always leads.
+  WebhookServer* webhooks = nullptr;
+  ArrivalFilter filter = {};
+};
+
+// Keeps an Operator running in a connected process until a signal, with leadership, capabilities, probes and metrics.
+//
+// On a full disk it writes nothing, gives up the Lease and waits for room; then it opens the log again, as a restart
+// would. Any other failure of the log is an error, and so is a log from another cluster.
+Result<void> manage(Process& process, std::span<const Controller> controllers, Settings settings, ManagerOptions options);
+
+}  // namespace reckon

@@ -1,0 +1,89 @@
+#include "adapters/manager/monitor.h"
+
+#include <fmt/core.h>
+
+#include "adapters/kube/kubeconfig.h"
+
+namespace reckon {
+namespace {
+
+std::string host_of(const std::string& server) {
+  const ServerAddress address = parse_server_address(server).value_or(ServerAddress());
+  return fmt::format("{}:{}", address.host, address.port);
+}
+
+// Those without which a controller cannot work at all. What only some objects need holds up only them.
+std::vector<Source> vital_sources(const State& state) {
+  const Settings& settings = state.settings();
+  std::vector<Source> sources = settings.recorded;
+  const auto add = [&](const std::vector<Value>& types) {
+    for (const Value& type : types) std::ranges::copy(settings.whole_sources(type), std::back_inserter(sources));
+  };
+  for (const Settings::ControllerInfo& controller : settings.controllers) {
+    add(controller.primaries);
+    if (state.active_controllers().contains(controller.name)) add(controller.eager);
+  }
+  return sources;
+}
+
+}  // namespace
+
+Monitor::Monitor(Loop& loop, Transport& transport, const std::string& server, const Settings& settings, const Subjects& subjects)
+    : subjects_(subjects),
+      transport_(loop, transport, host_of(server)),
+      records_(loop, settings),
+      version_(settings.version),
+      started_at_(loop.wall()) {}
+
+std::vector<Check> Monitor::health() const { return {{"engine", subjects_.disk_hangs ? subjects_.log_problem : ""}}; }
+
+std::vector<Check> Monitor::readiness() {
+  std::vector<Check> checks = {{"log", subjects_.log_problem},
+                               {"credentials", transport_.rejected() ? "the API server rejects them (HTTP 401)" : ""},
+                               {"sources", sources_problem()}};
+  if (subjects_.elector != nullptr) checks.push_back({"lease", subjects_.elector->obstacle()});
+  if (subjects_.webhooks != nullptr) checks.push_back({"webhooks", subjects_.webhooks->why_not_ready()});
+  return checks;
+}
+
+// Only the first lists count. A takeover lists again, and must not take the last replica out of the webhooks' Service.
+std::string Monitor::sources_problem() {
+  if (subjects_.state == nullptr) {
+    was_listed_ = false;
+    return "none is open while the log is closed";
+  }
+  for (const Source& source : vital_sources(*subjects_.state)) {
+    const SourceState* found = subjects_.state->sources().find(source);
+    if (found == nullptr || found->phase < SourcePhase::kSynced) {
+      if (!was_listed_) return source.to_string() + " is not listed yet";
+    } else if (found->phase == SourcePhase::kFailed && found->reason.str() != kNotServed) {
+      return fmt::format("{}: {}", source.to_string(), found->message.str());
+    }
+  }
+  was_listed_ = true;
+  return {};
+}
+
+std::string Monitor::metrics() {
+  Exposition out;
+  out.gauge("reckon_build_info", "Always 1; the label gives the version.").add(1, Value::object({{"version", version_}}));
+  out.gauge("reckon_ready", "1 while this check of /readyz passes.");
+  for (const Check& check : readiness()) out.add(check.problem.empty() ? 1 : 0, Value::object({{"check", check.name}}));
+  if (const Elector* elector = subjects_.elector) {
+    out.gauge("leader_election_master_status", "1 while this process leads.")
+        .add(elector->leading() ? 1 : 0, Value::object({{"name", elector->options().name}}));
+  }
+  if (subjects_.log != nullptr) out.gauge("reckon_log_size_bytes", "Of the history that is kept.").add(subjects_.log->bytes());
+  if (subjects_.webhooks != nullptr) {
+    out.counter("controller_runtime_webhook_requests_total", "Admission requests, by HTTP status.");
+    for (const WebhookServer::RequestCount& requests : subjects_.webhooks->requests())
+      out.add(requests.count, Value::object({{"webhook", requests.webhook}, {"code", requests.code}}));
+  }
+  records_.expose(out);
+  transport_.expose(out, subjects_.state);
+  if (subjects_.state != nullptr) expose_state(out, *subjects_.state);
+  expose_process(out, started_at_);
+  return out.text();
+}
+
+}  // namespace reckon
