@@ -126,6 +126,11 @@ std::vector<FieldChange> field_changes(const Key& key, const Value& before, cons
   return changes;
 }
 
+Author main_author(const std::vector<FieldChange>& changes) {
+  const auto known = std::ranges::find_if(changes, [](const FieldChange& change) { return change.author.known(); });
+  return known == changes.end() ? Author() : known->author;
+}
+
 Value change_value(const FieldChange& change) {
   return change.author.to_value()
       .with_member("pointer", change.difference.pointer)

@@ -41,6 +41,9 @@ bool is_bookkeeping(std::string_view pointer);
 std::vector<FieldChange> field_changes(const Key& key, const Value& before, const Value& after, const Value& actor,
                                        const Redactor& redactor);
 
+// The first that is known.
+Author main_author(const std::vector<FieldChange>& changes);
+
 // {pointer, before, after, manager, user, userAgent}
 Value change_value(const FieldChange& change);
 

@@ -26,6 +26,10 @@ std::string display_moment(uint64_t seq, Time time) {
   return time == 0 ? fmt::format("record {}", seq) : fmt::format("record {} at {}", seq, format_time(time));
 }
 
+std::string display_moment(const Value& moment) {
+  return display_moment(moment["seq"].integer(), parse_time(moment["time"].str()).value_or(0));
+}
+
 std::string display_difference(const Difference& difference, const Palette& palette, size_t limit) {
   return fmt::format("{}: {} -> {}", printable(difference.pointer.empty() ? "the object" : difference.pointer),
                      palette(Ink::kRed, brief(difference.before, limit)),

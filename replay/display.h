@@ -29,6 +29,7 @@ std::string display_time(Time time);
 
 // "record 12 at 2026-01-31T09:30:00Z", or only the record if its time is unknown.
 std::string display_moment(uint64_t seq, Time time);
+std::string display_moment(const Value& moment);  // From its "seq" and "time".
 
 // "/spec/replicas: 2 -> 5"
 std::string display_difference(const Difference& difference, const Palette& palette, size_t limit = 100);

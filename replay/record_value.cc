@@ -108,6 +108,8 @@ Value key_value(const Key& key) {
 
 Value time_value(Time time) { return time == 0 ? Value(nullptr) : Value(format_micro_time(time)); }
 
+Value moment_value(Seq seq, Time time) { return Value::object({{"seq", seq}, {"time", time_value(time)}}); }
+
 Value source_value(const Source& source) {
   return source ? about(source.scope(), {{"selector", text_if_any(source.selector())}}) : Value();
 }

@@ -11,6 +11,9 @@ Value key_value(const Key& key);
 // Null for the unknown time, 0.
 Value time_value(Time time);
 
+// {seq, time}
+Value moment_value(Seq seq, Time time);
+
 Value source_value(const Source& source);
 Value write_value(const Write& write);
 Value record_value(const Record& record);

@@ -61,24 +61,19 @@ class Teller {
   void tell(const ObjectSeen& seen) {
     const Value before = state_.objects().object(seen.key);
     if (!before || is_replacement(before, seen.object)) {
-      // A list or an import may show an object long after it was made.
-      const bool is_new =
-          seen.origin == Origin::kWatch || seen.origin == Origin::kReply || seen.actor["verb"].str() == "create";
-      const std::string_view first = is_new ? "created" : "seen";
+      const std::string_view first = shows_creation(seen.origin, seen.actor) ? "created" : "seen";
       add(before ? "replaced" : first, seen.key, {}, author_of({}, seen.object, "", seen.actor));
       return;
     }
     std::vector<FieldChange> changes = field_changes(seen.key, before, seen.object, seen.actor, redactor_);
     if (changes.empty()) return;
-    const auto known = std::ranges::find_if(changes, [](const FieldChange& change) { return change.author.known(); });
     const bool deleting = seen.object.at("/metadata/deletionTimestamp") && !before.at("/metadata/deletionTimestamp");
-    TimelineEntry& entry =
-        add(deleting ? "deleting" : "updated", seen.key, {}, known == changes.end() ? Author() : known->author);
+    TimelineEntry& entry = add(deleting ? "deleting" : "updated", seen.key, {}, main_author(changes));
     entry.changes = std::move(changes);
   }
 
   void tell(const ObjectGone& gone) {
-    if (!state_.objects().object(gone.key) && !gone.actor) return;
+    if (!ends_object(gone, state_) && !gone.actor) return;
     add(gone.deleted ? "deleted" : "left", gone.key, gone.deleted ? "" : "deleted, or no longer selected",
         author_from_actor(gone.actor));
   }
@@ -188,6 +183,15 @@ std::vector<Difference> write_differences(const Write& write, const Value& objec
   if (write.verb == Verb::kDelete) return {};
   const Value base = write.verb == Verb::kCreate || !object ? Value::object() : object;
   return redactor.differences(write.key, base, apply_merge_patch(base, write.body));
+}
+
+bool shows_creation(Origin origin, const Value& actor) {
+  return origin == Origin::kWatch || origin == Origin::kReply || actor["verb"].str() == "create";
+}
+
+bool ends_object(const ObjectGone& gone, const State& state) {
+  const ObjectState* held = state.objects().find(gone.key);
+  return held != nullptr && (gone.deleted || (gone.origin != Origin::kImport && held->holders.size() <= 1));
 }
 
 bool is_replacement(const Value& before, const Value& after) {

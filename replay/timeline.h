@@ -37,6 +37,12 @@ std::string display_entry(const TimelineEntry& entry, const Palette& palette, si
 // What a write would do to `object`, masked.
 std::vector<Difference> write_differences(const Write& write, const Value& object, const Redactor& redactor);
 
+// Of a first version. A list or an import may show an object long after it was made.
+bool shows_creation(Origin origin, const Value& actor);
+
+// False if the object was not there, or stays: in another source, or under another API version.
+bool ends_object(const ObjectGone& gone, const State& state);
+
 // Whether two versions are of different objects with one name.
 bool is_replacement(const Value& before, const Value& after);
 

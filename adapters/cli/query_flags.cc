@@ -51,6 +51,11 @@ Result<Key> named_object(const Arguments& arguments, const LogReader& log, const
   return key;
 }
 
+std::string source_words(const Arguments& arguments) {
+  const std::string key = arguments.text(kSourceKeyFlag.name);
+  return shell_word(arguments.operands.at(0)) + (key.empty() ? "" : " --key-file " + shell_word(key));
+}
+
 Masking masking_for(const Arguments& arguments) {
   return [&arguments](const Settings& settings) { return redactor_for(arguments, settings); };
 }

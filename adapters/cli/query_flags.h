@@ -22,6 +22,9 @@ Result<ObjectQuery> object_query(const Arguments& arguments);
 // The one object that the operands name. If the history never had it, that is said and the key is absent.
 Result<Key> named_object(const Arguments& arguments, const LogReader& log, const State& state);
 
+// SOURCE and the flags that open it, quoted for a command that the user is told to run.
+std::string source_words(const Arguments& arguments);
+
 Masking masking_for(const Arguments& arguments);
 
 // Colour if standard output is a terminal and NO_COLOR is not set.

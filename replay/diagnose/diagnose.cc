@@ -1,0 +1,179 @@
+#include "replay/diagnose/diagnose.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "core/base/text.h"
+#include "replay/diagnose/detector.h"
+#include "replay/kinds.h"
+#include "replay/record_value.h"
+
+namespace reckon {
+namespace {
+
+constexpr size_t kMostEvidence = 6;
+constexpr std::string_view kDeletionTime = "/metadata/deletionTimestamp";
+
+class StuckDeletions : public Detector {
+ public:
+  explicit StuckDeletions(const DiagnoseOptions& options) : options_(options) {}
+
+  void observe(const Observation& seen) override {
+    if (seen.version == nullptr) return;
+    const Version& version = *seen.version;
+    if (!version.after.at(kDeletionTime)) {
+      asked_.erase(version.key);
+    } else if (!version.before.at(kDeletionTime)) {
+      const Author author = version.before ? author_from_actor(version.actor) : Author();
+      asked_[version.key].add(seen.record, "marked for deletion" + (author.known() ? " by " + author.to_string() : ""));
+    }
+  }
+
+  void finish(const State& last, std::vector<Finding>& findings) override {
+    const When& end = options_.period.to;
+    const Time now = std::max(last.now(), end.seq ? 0 : std::min(end.time.value_or(options_.now), options_.now));
+    for (const ObjectState* held : select_objects(last, {})) {
+      const std::optional<Time> since = parse_time(held->object.at(kDeletionTime).str());
+      if (!since || now - *since < options_.stuck_after) continue;
+      Value finalizers = held->object.at("/metadata/finalizers");
+      if (held->key.kind() == kNamespace.kind) {
+        for (const Value& name : held->object.at("/spec/finalizers").items()) finalizers = finalizers.appended(name);
+      }
+      if (!finalizers.empty()) findings.push_back(finding(*held, finalizers, *since, last));
+    }
+  }
+
+ private:
+  Finding finding(const ObjectState& held, const Value& finalizers, Time since, const State& last) {
+    std::vector<std::string> names;
+    for (const Value& name : finalizers.items()) names.emplace_back(name.str());
+    Evidence evidence = asked_[held.key];
+    evidence.add(last.last_seq(), last.now(),
+                 last.now() - since < options_.stuck_after
+                     ? "still there at the last record, soon after; if recording stopped then, it may have gone since"
+                     : fmt::format("still there after {}", format_duration((last.now() - since) / kSecond * kSecond)));
+    return {"stuck-deletion",
+            held.key,
+            fmt::format("its deletion has waited since {} for the finalizer{} {}", format_time(since),
+                        names.size() == 1 ? "" : "s", join(names, ", ")),
+            evidence,
+            "explain",
+            fmt::format("--field /metadata/finalizers --at {}", last.last_seq()),
+            Value::object({{"finalizers", finalizers}, {"since", format_time(since)}})};
+  }
+
+  const DiagnoseOptions& options_;
+  std::map<Key, Evidence> asked_;
+};
+
+std::string next_command(const Finding& finding, std::string_view source) {
+  const Key& key = finding.key;
+  std::string subject;
+  if (!key.name().empty() && finding.type != "gap") {
+    subject = " " + command_words(key);
+  } else if (!key.kind().empty() && finding.type != "gap") {
+    subject = " " + shell_word(qualified_kind(key));
+  }
+  return std::string(trim(fmt::format("reckon {} {}{} {}", finding.command, source, subject, finding.flags)));
+}
+
+Value finding_value(const Finding& finding, std::string_view source) {
+  const Key& key = finding.key;
+  const Value head = Value::object({{"type", finding.type},
+                                    {"kind", key.kind()},
+                                    {"namespace", key.ns()},
+                                    {"name", key.name()},
+                                    {"summary", finding.summary},
+                                    {"next", next_command(finding, source)}});
+  return with_members(with_members(key_value(key), finding.details), with_members(finding.evidence.to_value(), head));
+}
+
+// A gap may hide anything within its scope.
+bool is_wanted(const Finding& finding, const ObjectQuery& query, const Settings& settings) {
+  const Key& key = finding.key;
+  if (finding.type != "gap") return query.matches(key, settings);
+  return !key ||
+         query.matches({key.type(), key.ns_value().or_else(query.ns), key.name_value().or_else(query.name)}, settings);
+}
+
+}  // namespace
+
+void Evidence::add(Seq seq, Time time, std::string text) {
+  if (count_++ == 0) first_ = {seq, time, {}};
+  if (lines_.size() == kMostEvidence) lines_.erase(lines_.begin());
+  lines_.push_back({seq, time, std::move(text)});
+}
+
+Value Evidence::to_value() const {
+  Value lines = Value::array();
+  for (const Line& line : lines_)
+    lines = lines.appended(moment_value(line.seq, line.time).with_member("text", line.text));
+  return Value::object({{"count", count_},
+                        {"first", moment_value(first_.seq, first_.time)},
+                        {"last", moment_value(last_seq(), last_time())},
+                        {"evidence", lines}});
+}
+
+Value audited_write(const Record& record) {
+  const auto* noted = record.as<Noted>();
+  if (noted == nullptr || !noted->key || noted->note["type"].str() != "audit" || noted->note["dryRun"].is_true())
+    return {};
+  constexpr std::array<std::string_view, 5> kVerbs = {"create", "update", "patch", "delete", "deletecollection"};
+  return std::ranges::find(kVerbs, noted->note["verb"].str()) == kVerbs.end() ? Value() : noted->note;
+}
+
+std::string change_text(const FieldChange& change) {
+  return fmt::format("{} -> {}{}", brief(change.difference.before, 40), brief(change.difference.after, 40),
+                     change.author.known() ? " by " + change.author.to_string() : "");
+}
+
+Result<Value> diagnose(const LogReader& log, const DiagnoseOptions& options, const Masking& masking) {
+  const std::array<std::unique_ptr<Detector>, 5> detectors = {fight_detector(), hot_loop_detector(),
+                                                              std::make_unique<StuckDeletions>(options),
+                                                              failing_write_detector(), gap_detector()};
+  RECKON_TRY(scan_masking(
+      log, options.period, masking, [&](const Record& record, const State& state, const Redactor& redactor) {
+        const std::optional<Version> version =
+            record.as<Answered>() == nullptr ? version_of(record, state) : std::nullopt;
+        std::vector<FieldChange> changes;
+        if (version && version->before && version->after && !is_replacement(version->before, version->after)) {
+          changes = field_changes(version->key, version->before, version->after, version->actor, redactor);
+        }
+        for (const auto& detector : detectors)
+          detector->observe({record, state, version ? &*version : nullptr, changes});
+        return true;
+      }));
+  const Result<State> last = state_at(log, options.period.to);
+  RECKON_TRY(last);
+  std::vector<Finding> findings;
+  for (const auto& detector : detectors) detector->finish(*last, findings);
+  std::vector<Value> values;
+  for (const Finding& finding : findings) {
+    if (is_wanted(finding, options.query, last->settings())) values.push_back(finding_value(finding, options.source));
+  }
+  return Value::array(values);
+}
+
+std::string display_findings(const Value& findings, const Palette& palette) {
+  if (findings.empty()) return "No fights, hot loops, stuck deletions, failing writes or gaps.\n";
+  std::string text;
+  for (const Value& finding : findings.items()) {
+    const Key key(type_of("", finding["kind"].str(), finding["cluster"].str()), finding["namespace"], finding["name"]);
+    text += fmt::format("{}  {}\n  {}\n", palette(Ink::kRed, finding["type"].str()),
+                        palette(Ink::kBold, trim(key.to_string())), printable(finding["summary"].str()));
+    if (const size_t more = finding["count"].integer() - finding["evidence"].size(); more != 0) {
+      text +=
+          palette(Ink::kFaint, fmt::format("    {} earlier, from {}", more, display_moment(finding["first"]))) + "\n";
+    }
+    for (const Value& line : finding["evidence"].items()) {
+      text += fmt::format("    {}: {}\n", palette(Ink::kFaint, display_moment(line)), printable(line["text"].str()));
+    }
+    text += fmt::format("  Next: {}\n\n", palette(Ink::kCyan, finding["next"].str()));
+  }
+  return text + counted(findings.size(), "finding") + ".\n";
+}
+
+}  // namespace reckon

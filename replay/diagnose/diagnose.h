@@ -1,0 +1,27 @@
+// Finds trouble in a history. docs/history.md gives the rules and the keys of a finding.
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "replay/lookup.h"
+#include "replay/timeline.h"
+
+namespace reckon {
+
+struct DiagnoseOptions {
+  Period period = {};
+  ObjectQuery query = {};
+  std::string source = "SOURCE";  // As the next command should spell it.
+  Duration stuck_after = 5 * kMinute;
+
+  // A quiet cluster adds no records, so a deletion's age counts up to this time if the period has no end.
+  Time now = 0;
+};
+
+// An array of findings, masked.
+Result<Value> diagnose(const LogReader& log, const DiagnoseOptions& options, const Masking& masking);
+
+std::string display_findings(const Value& findings, const Palette& palette);
+
+}  // namespace reckon

@@ -1,0 +1,21 @@
+// The findings and the timeline as one page that needs no network.
+#pragma once
+
+#include <string>
+
+#include "replay/diagnose/diagnose.h"
+
+namespace reckon {
+
+// A page keeps the newest events, and says how many it left out.
+constexpr size_t kMostReportEvents = 250'000;
+
+struct Report {
+  std::string page;
+  size_t events = 0;
+  size_t findings = 0;
+};
+
+Result<Report> make_report(const LogReader& log, const DiagnoseOptions& options, const Masking& masking);
+
+}  // namespace reckon
