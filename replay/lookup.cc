@@ -68,7 +68,11 @@ std::string command_words(const Key& key) {
 }
 
 bool ObjectQuery::matches_type(const Value& type, const Settings& settings) const {
-  if (std::exchange(kinds_known_, settings.kinds.size()) != settings.kinds.size()) types_.clear();
+  if (kinds_known_ != settings.kinds.size() || kinds_matched_ != kinds) {
+    types_.clear();
+    kinds_known_ = settings.kinds.size();
+    kinds_matched_ = kinds;
+  }
   const auto [entry, added] = types_.try_emplace(type, kinds.empty());
   if (added) {
     for (const std::string_view word : split(kinds, ','))

@@ -34,8 +34,10 @@ class ObjectQuery {
   std::string to_string() const;
 
  private:
+  // A cache, and what it was made from.
   mutable std::unordered_map<Value, bool, ValueHash> types_;
   mutable size_t kinds_known_ = 0;
+  mutable std::string kinds_matched_;
 };
 
 // Sorted, and each in one API version.

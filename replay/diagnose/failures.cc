@@ -5,7 +5,6 @@
 #include <map>
 
 #include "core/api/view.h"
-#include "core/base/text.h"
 #include "replay/diagnose/detector.h"
 
 namespace reckon {
@@ -110,7 +109,7 @@ class Gaps : public Detector {
     const bool failed = change->event == SourceEvent::kFailed && change->reason.str() != kNotServed;
     if (change->event == SourceEvent::kGap || failed) {
       Gap& gap = gaps_[scope];
-      gap.reason = std::string(trim(fmt::format("{} {}", change->reason.str(), change->message.str())));
+      gap.reason = change->message.or_else(change->reason).str();
       gap.evidence.add(seen.record, gap.reason);
       gap.open = failed;
       // A first list that has to be tried again has missed nothing.
@@ -125,7 +124,7 @@ class Gaps : public Detector {
       if (!gap.missed && !gap.open) continue;
       findings.push_back({"gap", scope,
                           gap.open ? fmt::format("it cannot be read, so changes are being missed: {}", gap.reason)
-                                   : fmt::format("the watch broke off, so changes may be missing: {}", gap.reason),
+                                   : fmt::format("the history has {}, in which changes may have been missed", counted(gap.evidence.count(), "hole")),
                           gap.evidence, "log", fmt::format("--from {}", gap.evidence.last_seq()),
                           Value::object({{"reason", gap.reason}, {"resolved", !gap.open}})});
     }

@@ -20,7 +20,9 @@ def patch_as(api, manager, target, patch):
     api.call("PATCH", f"{api.path(target)}?fieldManager={manager}", patch)
 
 
-@pytest.mark.parametrize(("file", "user"), [("audit-requestresponse.log", "gitops"), ("watch-raw-deployments.jsonl", None)])
+@pytest.mark.parametrize(
+    ("file", "user"), [("audit-requestresponse.log", "gitops"), ("watch-raw-deployments.jsonl", None)]
+)
 def test_who_scaled_the_deployment(reckon, file, user):
     source = INCIDENT / file
     why = reckon.json("explain", source, "deploy/web", "--field", "/spec/replicas")
@@ -59,7 +61,16 @@ def test_colour_needs_a_terminal_and_follows_no_color(reckon):
     assert "\x1b[" not in reckon(*command).stdout
 
 
-@pytest.mark.parametrize("command", [["log", "-o", "json"], ["get", "secrets", "-o", "yaml"], ["explain", "secret/db", "--field", "/data"], ["diff", "secret/db", "--from", "1"], ["report", "--out", "-"]])
+@pytest.mark.parametrize(
+    "command",
+    [
+        ["log", "-o", "json"],
+        ["get", "secrets", "-o", "yaml"],
+        ["explain", "secret/db", "--field", "/data"],
+        ["diff", "secret/db", "--from", "1"],
+        ["report", "--out", "-"],
+    ],
+)
 def test_secrets_are_masked_unless_asked_for(reckon, command):
     arguments = (command[0], AUDIT, *command[1:])
     assert not leaks.holds(reckon(*arguments, exit_code=None).stdout, CANARY)
@@ -127,7 +138,9 @@ def test_real_rollouts_are_healthy_and_a_real_fight_is_found(reckon, busy_plane)
     template = {"metadata": {"labels": {"app": "web"}}, "spec": {"containers": [{"name": "app", "image": "v1"}]}}
     spec = {"replicas": 12, "selector": {"matchLabels": {"app": "web"}}, "template": template}
     spec["strategy"] = {"rollingUpdate": {"maxSurge": 1, "maxUnavailable": 0}}
-    api.create({"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"namespace": "shop", "name": "web"}, "spec": spec})
+    api.create(
+        {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"namespace": "shop", "name": "web"}, "spec": spec}
+    )
 
     def recorded(*arguments):
         return reckon("log", reckon.data_dir, *arguments, exit_code=None).stdout

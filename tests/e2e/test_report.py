@@ -9,7 +9,7 @@ from harness import leaks
 from harness.browser import Browser
 
 CANARY = "canary-7f3a9c"
-HOSTILE = "</script><img src=x onerror=\"window.hacked=1\"><!--'\u202e\x1b[2J"
+HOSTILE = '</script><img src=x onerror="window.hacked=1"><!--\'\u202e\x1b[2J'
 
 
 @pytest.fixture(scope="module")
