@@ -56,6 +56,10 @@ class Printer {
       line(1, fmt::format("{}: {} -> {}{}", display_moment(earlier), brief(earlier["before"], 40),
                           brief(earlier["after"], 40), author_text(earlier)));
     }
+    for (const Value& decision : decisions_) {
+      heading(fmt::format("What the decision in record {} read", decision["seq"].integer()));
+      for (const Value& input : decision["inputs"].items()) show_input(input, 1);
+    }
     return std::move(text_);
   }
 
@@ -110,15 +114,14 @@ class Printer {
     if (task["runsAgainAt"])
       line(1, "It runs again at " + format_time(parse_time(task["runsAgainAt"].str()).value_or(0)));
     if (!task["decision"]) return;
-    line(1, fmt::format("It last ran in {}, and read:", display_moment(task["decision"])));
-    inputs(task.at("/decision/inputs"), 2);
+    line(1, "It last ran in " + display_moment(task["decision"]));
+    for (const Value& input : task.at("/decision/inputs").items()) {
+      if (all_inputs_ || input["state"].str() != "present" || input["answer"]) show_input(input, 2);
+    }
   }
 
-  void inputs(const Value& all, size_t depth) {
-    for (const Value& input : all.items()) {
-      for (const std::string& text : input_lines(input))
-        line(depth, text, text.starts_with(' ') ? Ink::kFaint : Ink::kPlain);
-    }
+  void show_input(const Value& input, size_t depth) {
+    for (const std::string& text : input_lines(input)) line(depth, text, text.starts_with(' ') ? Ink::kFaint : Ink::kPlain);
   }
 
   void step(const Value& step, size_t depth, std::string_view field) {
@@ -157,24 +160,20 @@ class Printer {
     if (!decision["inputs"]) return;
     const Value causes = decision["causes"];
     const int64_t earlier = decision["comparedWith"].integer();
-    const bool first = std::exchange(first_decision_, false);
+    if (decisions_.empty() || all_inputs_) decisions_.push_back(decision);
     if (earlier == 0) {
       line(depth, "No earlier decision for that object is in this history.");
     } else {
-      line(depth, fmt::format("{} of what it read had changed since its decision in record {}{}",
-                              causes.empty() ? "None" : "This much", earlier, causes.empty() ? "." : ":"));
+      line(depth, fmt::format("{} had changed since its decision in record {}{}", causes.empty() ? "No input" : "These inputs", earlier, causes.empty() ? "." : ":"));
     }
     for (const Value& cause : causes.items()) step(cause, depth + 1, "");
     if (const size_t more = decision["causeCount"].integer() - causes.size(); more != 0)
       line(depth + 1, fmt::format("and {} more", more));
-    if (!first && !all_inputs_) return;
-    line(depth, fmt::format("All that record {} read:", decision["seq"].integer()));
-    inputs(decision["inputs"], depth + 1);
   }
 
   const Palette& palette_;
   bool all_inputs_;
-  bool first_decision_ = true;
+  std::vector<Value> decisions_;  // Their inputs come last, so that they do not bury the answer.
   std::string text_;
 };
 

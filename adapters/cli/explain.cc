@@ -8,7 +8,7 @@ namespace {
 
 constexpr Flag kFieldFlag{"field", "POINTER",
                           "One field, such as /spec/replicas or '/status/conditions/[type=Ready]/status'"};
-constexpr Flag kAllInputsFlag{"all-inputs", "", "List what every decision in the chain read, not only the first"};
+constexpr Flag kAllInputsFlag{"all-inputs", "", "List all that every decision read, not only the latest in the chain"};
 
 Result<Exit> run_explain(const Arguments& arguments) {
   const Result<std::string> field = parse_field(arguments.text(kFieldFlag.name));
