@@ -121,7 +121,8 @@ class Printer {
   }
 
   void show_input(const Value& input, size_t depth) {
-    for (const std::string& text : input_lines(input)) line(depth, text, text.starts_with(' ') ? Ink::kFaint : Ink::kPlain);
+    for (const std::string& text : input_lines(input))
+      line(depth, text, text.starts_with(' ') ? Ink::kFaint : Ink::kPlain);
   }
 
   void step(const Value& step, size_t depth, std::string_view field) {
@@ -164,7 +165,8 @@ class Printer {
     if (earlier == 0) {
       line(depth, "No earlier decision for that object is in this history.");
     } else {
-      line(depth, fmt::format("{} had changed since its decision in record {}{}", causes.empty() ? "No input" : "These inputs", earlier, causes.empty() ? "." : ":"));
+      line(depth, fmt::format("{} had changed since its decision in record {}{}",
+                              causes.empty() ? "No input" : "These inputs", earlier, causes.empty() ? "." : ":"));
     }
     for (const Value& cause : causes.items()) step(cause, depth + 1, "");
     if (const size_t more = decision["causeCount"].integer() - causes.size(); more != 0)
