@@ -77,6 +77,11 @@ def review(reckon: Reckon, source: Path) -> None:
     show("log", source.name, "managedclustersagentpool/web", "-n", NAMESPACE)
     tell("Do the reducers make the same decisions again, with no cluster?")
     show("replay", source.name)
+    tell("Why does 'web' have this count?")
+    show("explain", source.name, "managedclustersagentpool/web", "-n", NAMESPACE, "--field", "/spec/count")
+    tell("The whole story on one page, which opens with no network:")
+    show("report", source.name, "--out", "report.html")
+    print("   " + (reckon.folder / "report.html").as_uri())
     tell("The log stays for you to explore:")
     key = ["--key-file", os.path.relpath(reckon.key_file)] if source.is_dir() else []
     print("   " + shlex.join([os.path.relpath(BUILD / "reckon"), "log", os.path.relpath(source), *key]))
