@@ -79,6 +79,18 @@ find_servers() {
 no_servers="etcd and kube-apiserver were not found. Put them in KUBEBUILDER_ASSETS or on PATH, or install micromamba, \
 conda or setup-envtest, and run this again."
 
+# Unpacks promtool alone: installing Debian's prometheus would also start a server.
+find_promtool() {
+  local prefix=$cache/promtool
+  PATH=$PATH:$prefix/usr/bin
+  have promtool && return
+  have apt-get && mkdir -p "$prefix" || return
+  say "Unpacking promtool from Debian's prometheus into $prefix"
+  apt-cache show prometheus &>/dev/null || apt-get update -qq
+  (cd "$prefix" && apt-get download -qq prometheus &&
+    dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x ./usr/bin/promtool && rm prometheus_*.deb)
+}
+
 # Builds these targets. The build type is RECKON_BUILD_TYPE, else the one that the folder has, else Release.
 build() {
   mkdir -p "$build_dir"

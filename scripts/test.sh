@@ -14,6 +14,7 @@ end_to_end_tests() { "$venv/bin/pytest" -q -n "${RECKON_TEST_JOBS:-4}" --dist wo
 install_packages build python test
 install_python_tools
 find_servers || skip "$no_servers"
+find_promtool || skip "promtool was not found. Put it on PATH, or run apt-get update, and run this again."
 
 step build build all
 finish

@@ -43,7 +43,8 @@ Result<void> read_timing(const Arguments& arguments, const Flag& flag, Duration&
   const Result<int64_t> seconds = arguments.integer(flag.name, 0, 1, kDay / kSecond);
   const Result<Duration> chosen = seconds && *seconds > 0 ? *seconds * kSecond : arguments.duration(flag.name, timing);
   RECKON_TRY(chosen);
-  if (*chosen < 10 * kMillisecond || *chosen > kDay) return fail(fmt::format("--{} must be between 10ms and 24h", flag.name));
+  if (*chosen < 10 * kMillisecond || *chosen > kDay)
+    return fail(fmt::format("--{} must be between 10ms and 24h", flag.name));
   timing = *chosen;
   return {};
 }
@@ -53,12 +54,14 @@ Result<void> read_timings(const Arguments& arguments, ElectionOptions& options) 
   RECKON_TRY(read_timing(arguments, kRenewDeadlineFlag, options.renew_deadline));
   RECKON_TRY(read_timing(arguments, kRetryPeriodFlag, options.retry_period));
   if (options.lease_duration <= options.renew_deadline) {
-    return fail(fmt::format("--{} ({}) must be longer than --{} ({}), or two replicas could write at once", kLeaseDurationFlag.name,
-                            format_duration(options.lease_duration), kRenewDeadlineFlag.name, format_duration(options.renew_deadline)));
+    return fail(fmt::format("--{} ({}) must be longer than --{} ({}), or two replicas could write at once",
+                            kLeaseDurationFlag.name, format_duration(options.lease_duration), kRenewDeadlineFlag.name,
+                            format_duration(options.renew_deadline)));
   }
   if (options.renew_deadline * 5 <= options.retry_period * 6) {
-    return fail(fmt::format("--{} ({}) must be more than 1.2 times --{} ({}), or no renewal would come in time", kRenewDeadlineFlag.name,
-                            format_duration(options.renew_deadline), kRetryPeriodFlag.name, format_duration(options.retry_period)));
+    return fail(fmt::format("--{} ({}) must be more than 1.2 times --{} ({}), or no renewal would come in time",
+                            kRenewDeadlineFlag.name, format_duration(options.renew_deadline), kRetryPeriodFlag.name,
+                            format_duration(options.retry_period)));
   }
   return {};
 }
@@ -70,8 +73,9 @@ void set_unless_empty(ConfigLayer& layer, std::string_view key, const char* text
 }  // namespace
 
 std::vector<Flag> with_manager_flags(std::vector<Flag> flags) {
-  flags.insert(flags.end(), {kControllersFlag, kShadowFlag, kNamespacesFlag, kOperatorNamespaceFlag, kConfigMapFlag, kSecretFlag,
-      kLeaderElectFlag, kLeaseNameFlag, kLeaseNamespaceFlag, kLeaseDurationFlag, kRenewDeadlineFlag, kRetryPeriodFlag});
+  flags.insert(flags.end(), {kControllersFlag, kShadowFlag, kNamespacesFlag, kOperatorNamespaceFlag, kConfigMapFlag,
+                             kSecretFlag, kLeaderElectFlag, kLeaseNameFlag, kLeaseNamespaceFlag, kLeaseDurationFlag,
+                             kRenewDeadlineFlag, kRetryPeriodFlag});
   return flags;
 }
 
@@ -95,7 +99,8 @@ Result<std::vector<ConfigLayer>> read_config_objects(const Arguments& arguments,
     } else if (const Value object = reply_of(response); response.ok() && object.is_object()) {
       layers.push_back(layer_of(object, source));
     } else {
-      return fail(fmt::format("cannot read {}: {}", key.to_string(), failure_of(response, resource.action("get", home)).message));
+      return fail(fmt::format("cannot read {}: {}", key.to_string(),
+                              failure_of(response, resource.action("get", home)).message));
     }
   }
   return layers;
@@ -124,7 +129,8 @@ Result<std::vector<std::string>> namespace_names(const Arguments& arguments, con
   return fail(fmt::format("--{} takes names of lower-case letters, digits and '-', not \"{}\"", flag.name, *bad));
 }
 
-Result<std::optional<ElectionOptions>> election_options(const Arguments& arguments, std::span<const Controller> controllers,
+Result<std::optional<ElectionOptions>> election_options(const Arguments& arguments,
+                                                        std::span<const Controller> controllers,
                                                         std::string_view default_namespace) {
   const Result<std::string> name = object_name(arguments, kLeaseNameFlag);
   RECKON_TRY(name);
@@ -132,8 +138,10 @@ Result<std::optional<ElectionOptions>> election_options(const Arguments& argumen
                           name->empty() ? default_lease_name(controllers) : *name, unique_identity()};
   RECKON_TRY(read_timings(arguments, options));
   if (!arguments.on(kLeaderElectFlag.name) || arguments.on(kShadowFlag.name)) return std::nullopt;
-  if (options.ns.empty()) return fail("outside a Pod, --leader-elect needs --leader-election-namespace or OPERATOR_NAMESPACE");
-  if (!is_namespace_name(options.ns)) return fail(fmt::format("--{} takes a namespace's name, not \"{}\"", kLeaseNamespaceFlag.name, options.ns));
+  if (options.ns.empty())
+    return fail("outside a Pod, --leader-elect needs --leader-election-namespace or OPERATOR_NAMESPACE");
+  if (!is_namespace_name(options.ns))
+    return fail(fmt::format("--{} takes a namespace's name, not \"{}\"", kLeaseNamespaceFlag.name, options.ns));
   return options;
 }
 
@@ -152,7 +160,8 @@ Result<Configuration> configuration_from(const Arguments& arguments, std::span<c
     if (names_own_namespace(key.name)) flag = kOperatorNamespaceFlag.name;
     if (key.name == kWatchNamespaceKey) flag = kNamespacesFlag.name;
     if (!arguments.has(flag)) continue;
-    const std::string text = key.type == ConfigKey::Type::kList ? join(arguments.list(flag), ",") : arguments.text(flag);
+    const std::string text =
+        key.type == ConfigKey::Type::kList ? join(arguments.list(flag), ",") : arguments.text(flag);
     layers.push_back({.name = fmt::format("--{}", flag), .texts = {{std::string(key.name), text}}});
   }
   return merge_configuration(controllers, layers);

@@ -10,22 +10,29 @@
 
 namespace reckon {
 
-constexpr Flag kControllersFlag{"controllers", "NAMES", "Which to run, separated by commas (default all, each once its CRDs exist)"};
+constexpr Flag kControllersFlag{"controllers", "NAMES",
+                                "Which to run, separated by commas (default all, each once its CRDs exist)"};
 constexpr Flag kShadowFlag{"shadow", "", "Decide and log, but never write to the cluster"};
-constexpr Flag kNamespacesFlag{"namespace", "NAMES", "Reconcile only in these namespaces (default $WATCH_NAMESPACE, then all)", 'n'};
-constexpr Flag kOperatorNamespaceFlag{"operator-namespace", "NAME",
-                                      "Home of the configuration and certificates (default $OPERATOR_NAMESPACE, then the Pod's)"};
-constexpr Flag kConfigMapFlag{"config-map-name", "NAME", "A ConfigMap of configuration keys, in the operator's namespace"};
+constexpr Flag kNamespacesFlag{"namespace", "NAMES",
+                               "Reconcile only in these namespaces (default $WATCH_NAMESPACE, then all)", 'n'};
+constexpr Flag kOperatorNamespaceFlag{
+    "operator-namespace", "NAME",
+    "Home of the configuration and certificates (default $OPERATOR_NAMESPACE, then the Pod's)"};
+constexpr Flag kConfigMapFlag{"config-map-name", "NAME",
+                              "A ConfigMap of configuration keys, in the operator's namespace"};
 constexpr Flag kSecretFlag{"secret-name", "NAME", "A Secret of configuration keys, which override the ConfigMap's"};
 
 constexpr Flag kLeaderElectFlag{"leader-elect", "", "Write only while holding a Lease, so that replicas can stand by"};
 constexpr Flag kLeaseNameFlag{"leader-election-id", "NAME",
                               "The Lease's name (default upstream's with postgres or vsphere, else reckon)"};
-constexpr Flag kLeaseNamespaceFlag{"leader-election-namespace", "NAME", "The Lease's namespace (default the Pod's, then the operator's)"};
-constexpr Flag kLeaseDurationFlag{"leader-elect-lease-duration", "DURATION", "How long standbys wait for a silent leader (default 15s)",
-                                  0, "leader-lease-duration"};
-constexpr Flag kRenewDeadlineFlag{"leader-elect-renew-deadline", "DURATION", "How long a leader writes without renewing (default 10s)",
-                                  0, "leader-renew-deadline"};
+constexpr Flag kLeaseNamespaceFlag{"leader-election-namespace", "NAME",
+                                   "The Lease's namespace (default the Pod's, then the operator's)"};
+constexpr Flag kLeaseDurationFlag{"leader-elect-lease-duration", "DURATION",
+                                  "How long standbys wait for a silent leader (default 15s)", 0,
+                                  "leader-lease-duration"};
+constexpr Flag kRenewDeadlineFlag{"leader-elect-renew-deadline", "DURATION",
+                                  "How long a leader writes without renewing (default 10s)", 0,
+                                  "leader-renew-deadline"};
 constexpr Flag kRetryPeriodFlag{"leader-elect-retry-period", "DURATION", "Time between Lease requests (default 2s)"};
 
 // The flags above.
@@ -35,7 +42,8 @@ std::vector<Flag> with_manager_flags(std::vector<Flag> flags);
 std::string pod_namespace();
 
 // Null without --leader-elect, and for a shadow: it would keep the real operator from its Lease.
-Result<std::optional<ElectionOptions>> election_options(const Arguments& arguments, std::span<const Controller> controllers,
+Result<std::optional<ElectionOptions>> election_options(const Arguments& arguments,
+                                                        std::span<const Controller> controllers,
                                                         std::string_view default_namespace);
 
 // From the Pod, the environment, `objects` and the flags, in rising order.

@@ -9,10 +9,13 @@
 namespace reckon {
 namespace {
 
-constexpr Flag kMetrics{"metrics-bind-address", "ADDRESS", "Serve /metrics here, such as :8080 (default 0: nowhere)", 0, "metrics-bind-addr"};
-constexpr Flag kProbes{"health-probe-bind-address", "ADDRESS", "Serve /healthz and /readyz here (default 0: nowhere)", 0, "health-addr"};
+constexpr Flag kMetrics{"metrics-bind-address", "ADDRESS", "Serve /metrics here, such as :8080 (default 0: nowhere)", 0,
+                        "metrics-bind-addr"};
+constexpr Flag kProbes{"health-probe-bind-address", "ADDRESS", "Serve /healthz and /readyz here (default 0: nowhere)",
+                       0, "health-addr"};
 constexpr Flag kProfiler{"pprof-server", "", "Serve CPU and heap profiles on 127.0.0.1:6060"};
-constexpr Flag kProfiles{"pprof-bind-address", "ADDRESS", "Serve them on this loopback address instead", 0, "profiler-address"};
+constexpr Flag kProfiles{"pprof-bind-address", "ADDRESS", "Serve them on this loopback address instead", 0,
+                         "profiler-address"};
 constexpr Flag kLevel{"log-level", "error|warning|info|debug|trace", "How much to say (default info; trace is debug)"};
 constexpr Flag kDestination{"log-destination", "FILE", "Append log lines to this file (default standard error)"};
 constexpr Flag kLevelField{"log-field-level", "KEY", "The JSON key of a line's level (default level)"};
@@ -67,7 +70,8 @@ Result<Endpoints::Options> endpoint_options(const Arguments& arguments) {
   if (!options.profiles) return options;
   if (options.profiles->host.empty()) options.profiles->host = "127.0.0.1";
   if (is_loopback(options.profiles->host)) return options;
-  return fail(fmt::format("--{} must be on loopback, since profiles need no password; reach it with kubectl port-forward", kProfiles.name));
+  return fail(fmt::format(
+      "--{} must be on loopback, since profiles need no password; reach it with kubectl port-forward", kProfiles.name));
 }
 
 }  // namespace reckon

@@ -17,7 +17,8 @@ namespace {
 
 constexpr Flag kAccountFlag{"service-account", "NAMESPACE/NAME", "Who gets the rights (default reckon-system/reckon)"};
 constexpr Flag kNameFlag{"name", "NAME", "Of the roles and bindings (default the service account's)"};
-constexpr Flag kRecordFlag{"record", "KINDS", "For 'reckon record' of these kinds instead; write other CRDs as PLURAL.GROUP"};
+constexpr Flag kRecordFlag{"record", "KINDS",
+                           "For 'reckon record' of these kinds instead; write other CRDs as PLURAL.GROUP"};
 
 // There is no cluster to ask, so a kind that is neither built in nor a controller's must be spelled out.
 Result<Installation::Resource> resource_named(const std::string& word, std::span<const Controller> controllers) {
@@ -33,26 +34,30 @@ Result<Installation::Resource> resource_named(const std::string& word, std::span
   for (const Settings::KindInfo& kind : known.kinds) {
     if (!names_type(word, kind.type, known)) continue;
     const std::string group(group_of(kind.type.item(0).str()));
-    if (found && found->group != group) return fail(fmt::format("\"{}\" is in both {} and {}: add its group", word, found->group, group));
+    if (found && found->group != group)
+      return fail(fmt::format("\"{}\" is in both {} and {}: add its group", word, found->group, group));
     found = {group, std::string(kind.resource.str()), kind.namespaced ? Scope::kNamespaced : Scope::kCluster};
   }
   if (found) return *found;
   if (dot == word.size() || !std::ranges::all_of(split(word, '.'), is_namespace_name))
-    return fail(fmt::format("--record does not know \"{}\": write it as PLURAL.GROUP, such as widgets.example.com", word));
+    return fail(
+        fmt::format("--record does not know \"{}\": write it as PLURAL.GROUP, such as widgets.example.com", word));
   return Installation::Resource{word.substr(dot + 1), word.substr(0, dot)};
 }
 
 Result<void> read_names(const Arguments& arguments, Installation& installation) {
   const std::string account = arguments.text(kAccountFlag.name, "reckon-system/reckon");
   const std::vector<std::string_view> parts = split(account, '/');
-  if (parts.size() != 2 || !is_namespace_name(parts[0]) || parts[1].empty() || !std::ranges::all_of(split(parts[1], '.'), is_namespace_name))
+  if (parts.size() != 2 || !is_namespace_name(parts[0]) || parts[1].empty() ||
+      !std::ranges::all_of(split(parts[1], '.'), is_namespace_name))
     return fail(fmt::format("--service-account takes NAMESPACE/NAME, not \"{}\"", account));
   installation.account_namespace = parts[0];
   installation.account_name = parts[1];
   installation.home = arguments.text(kOperatorNamespaceFlag.name, parts[0]);
   if (!is_namespace_name(installation.home))
     return fail(fmt::format("--operator-namespace takes a namespace's name, not \"{}\"", installation.home));
-  for (const auto& [flag, field] : {std::pair{kNameFlag, &Installation::name}, {kConfigMapFlag, &Installation::config_map},
+  for (const auto& [flag, field] : {std::pair{kNameFlag, &Installation::name},
+                                    {kConfigMapFlag, &Installation::config_map},
                                     {kSecretFlag, &Installation::secret}}) {
     const Result<std::string> name = object_name(arguments, flag);
     RECKON_TRY(name);
@@ -90,7 +95,8 @@ Result<Exit> rbac(const Arguments& arguments) {
   Result<std::vector<Controller>> controllers = arguments.chosen_controllers();
   RECKON_TRY(controllers);
   if (arguments.has(kRecordFlag.name)) {
-    if (arguments.has(kControllersFlag.name)) return fail("a recorder runs no controllers: drop --record or --controllers");
+    if (arguments.has(kControllersFlag.name))
+      return fail("a recorder runs no controllers: drop --record or --controllers");
     controllers->clear();
   }
   const Result<Installation> installation = installation_from(arguments, *controllers);
@@ -107,16 +113,27 @@ Result<Exit> rbac(const Arguments& arguments) {
 }  // namespace
 
 Command rbac_command() {
-  return {.name = "rbac",
-          .operands = "",
-          .summary = "Print the rights that 'reckon run' needs with the same flags",
-          .example = "reckon rbac --controllers aks-pool --leader-elect --service-account ops/reckon | kubectl apply -f -",
-          .flags = {kAccountFlag, kNameFlag, kControllersFlag, kShadowFlag, kRecordFlag,
-                    {kNamespacesFlag.name, "NAMES", "Grant namespaced rights only in these namespaces (default all)", 'n'},
-                    {kOperatorNamespaceFlag.name, "NAME", "Home of the configuration and certificates (default the service account's)"},
-                    kConfigMapFlag, kSecretFlag, kLeaderElectFlag, kLeaseNameFlag, kLeaseNamespaceFlag, kWebhookPortFlag,
-                    {"output", "yaml|json", "Documents for kubectl apply, or one List (default yaml)", 'o'}},
-          .run = rbac};
+  return {
+      .name = "rbac",
+      .operands = "",
+      .summary = "Print the rights that 'reckon run' needs with the same flags",
+      .example = "reckon rbac --controllers aks-pool --leader-elect --service-account ops/reckon | kubectl apply -f -",
+      .flags = {kAccountFlag,
+                kNameFlag,
+                kControllersFlag,
+                kShadowFlag,
+                kRecordFlag,
+                {kNamespacesFlag.name, "NAMES", "Grant namespaced rights only in these namespaces (default all)", 'n'},
+                {kOperatorNamespaceFlag.name, "NAME",
+                 "Home of the configuration and certificates (default the service account's)"},
+                kConfigMapFlag,
+                kSecretFlag,
+                kLeaderElectFlag,
+                kLeaseNameFlag,
+                kLeaseNamespaceFlag,
+                kWebhookPortFlag,
+                {"output", "yaml|json", "Documents for kubectl apply, or one List (default yaml)", 'o'}},
+      .run = rbac};
 }
 
 }  // namespace reckon

@@ -102,7 +102,9 @@ Result<void> record(const Arguments& arguments) {
   };
   ManagerOptions manager{arguments.text(kDataDirFlag.name), open_log, *endpoints};
   if (!arguments.on(kKeepSecretsFlag.name))
-    manager.filter = [&](const Source& source, const Value& object) { return stand_ins->replace_in(source.scope(), object); };
+    manager.filter = [&](const Source& source, const Value& object) {
+      return stand_ins->replace_in(source.scope(), object);
+    };
   return manage(process, {}, *settings, std::move(manager));
 }
 
@@ -115,16 +117,18 @@ Command record_command() {
           .example = "reckon record --data-dir incident -n shop deploy,cm,events cluster.x-k8s.io",
           .fewest_operands = 1,
           .most_operands = Command::kAny,
-          .flags = with_monitoring_flags({kDataDirFlag,
-                    kKeyFileFlag,
-                    kRetainFlag, kOnUnreadableLogFlag,
-                    {"kubeconfig", "FILE", "Default $KUBECONFIG, then the Pod's service account, then ~/.kube/config"},
-                    {"context", "NAME", "The kubeconfig's context (default the current one)"},
-                    {"namespace", "NAMES", "Record only in these namespaces, separated by commas (default all)", 'n'},
-                    {"all-namespaces", "", "Record in all namespaces, whatever -n says", 'A'},
-                    {"selector", "LABELS", "Record only objects that match this label selector", 'l'},
-                    kIgnoreNotFoundFlag,
-                    kKeepSecretsFlag}),
+          .flags = with_monitoring_flags(
+              {kDataDirFlag,
+               kKeyFileFlag,
+               kRetainFlag,
+               kOnUnreadableLogFlag,
+               {"kubeconfig", "FILE", "Default $KUBECONFIG, then the Pod's service account, then ~/.kube/config"},
+               {"context", "NAME", "The kubeconfig's context (default the current one)"},
+               {"namespace", "NAMES", "Record only in these namespaces, separated by commas (default all)", 'n'},
+               {"all-namespaces", "", "Record in all namespaces, whatever -n says", 'A'},
+               {"selector", "LABELS", "Record only objects that match this label selector", 'l'},
+               kIgnoreNotFoundFlag,
+               kKeepSecretsFlag}),
           .run = [](const Arguments& arguments) -> Result<Exit> {
             RECKON_TRY(record(arguments));
             return Exit::kSuccess;

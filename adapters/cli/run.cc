@@ -15,25 +15,29 @@ namespace reckon {
 namespace {
 
 // All that can be checked without a cluster or a file.
-Result<ManagerOptions> options_from(const Arguments& arguments, std::span<const Controller> controllers, std::string_view home) {
+Result<ManagerOptions> options_from(const Arguments& arguments, std::span<const Controller> controllers,
+                                    std::string_view home) {
   const Result<LogOptions> log = log_options(arguments);
   RECKON_TRY(log);
   const Result<Endpoints::Options> endpoints = endpoint_options(arguments);
   RECKON_TRY(endpoints);
   const auto election = election_options(arguments, controllers, Value(pod_namespace()).or_else(home).str());
   RECKON_TRY(election);
-  if (!*election && arguments.on(kLeaderElectFlag.name)) log_line(Level::kInfo, "a shadow takes no Lease: ignoring --leader-elect");
+  if (!*election && arguments.on(kLeaderElectFlag.name))
+    log_line(Level::kInfo, "a shadow takes no Lease: ignoring --leader-elect");
   if (const std::string filter = arguments.text("watch-filter"); !filter.empty() && !is_label_value(filter))
     return fail(fmt::format("--watch-filter takes a label's value, not \"{}\"", filter));
-  return ManagerOptions{arguments.text(kDataDirFlag.name), [&arguments, log = *log] { return open_log_for_writing(arguments, log); },
-                        *endpoints, *election};
+  return ManagerOptions{arguments.text(kDataDirFlag.name),
+                        [&arguments, log = *log] { return open_log_for_writing(arguments, log); }, *endpoints,
+                        *election};
 }
 
 Result<Settings> settings_from(Process& process, const Arguments& arguments, std::span<const Controller> controllers,
                                std::string_view home) {
   const Result<std::string> cluster_uid = process.connect(arguments.text("kubeconfig"), arguments.text("context"));
   RECKON_TRY(cluster_uid);
-  const auto objects = read_config_objects(arguments, home, [&](const HttpRequest& request) { return process.get(request); });
+  const auto objects =
+      read_config_objects(arguments, home, [&](const HttpRequest& request) { return process.get(request); });
   RECKON_TRY(objects);
   const Result<Configuration> configuration = configuration_from(arguments, controllers, *objects);
   RECKON_TRY(configuration);

@@ -13,7 +13,8 @@ Value lists(const HttpResponse& response) {
   if (response.status == http::kNotFound) return false;
   const Value list = response.ok() ? reply_of(response) : Value();
   if (list["kind"].str() != "APIResourceList") return {};
-  return std::ranges::any_of(list["resources"].children(), [](const Value& entry) { return entry["name"].str() == kResource; });
+  return std::ranges::any_of(list["resources"].children(),
+                             [](const Value& entry) { return entry["name"].str() == kResource; });
 }
 
 // Providers write "24+". A server that hides its version is taken to be one that is still supported.
@@ -36,9 +37,10 @@ struct Detection {
   Value (*judge)(const HttpResponse&);  // Absent if the reply does not tell.
 };
 
-constexpr Detection kDetections[] = {{"securityContextConstraints", "/apis/security.openshift.io/v1", lists<kConstraints>},
-                                     {"volumeSnapshots", "/apis/snapshot.storage.k8s.io/v1", lists<kSnapshots>},
-                                     {"seccomp", "/version", has_seccomp}};
+constexpr Detection kDetections[] = {
+    {"securityContextConstraints", "/apis/security.openshift.io/v1", lists<kConstraints>},
+    {"volumeSnapshots", "/apis/snapshot.storage.k8s.io/v1", lists<kSnapshots>},
+    {"seccomp", "/version", has_seccomp}};
 
 }  // namespace
 
@@ -63,13 +65,14 @@ void Capabilities::look() {
 
 void Capabilities::ask(size_t slot, std::string_view path, std::function<void(const HttpResponse&)> take) {
   ++unanswered_;
-  calls_.at(slot) = server_.transport.send({.path = std::string(path)}, [this, take = std::move(take)](const HttpResponse& response) {
-    take(response);
-    if (--unanswered_ > 0) return;
-    retry_delay_ = std::min(2 * retry_delay_, kPeriod);
-    timer_.start(complete() ? kPeriod : retry_delay_);
-    looked_();
-  });
+  calls_.at(slot) =
+      server_.transport.send({.path = std::string(path)}, [this, take = std::move(take)](const HttpResponse& response) {
+        take(response);
+        if (--unanswered_ > 0) return;
+        retry_delay_ = std::min(2 * retry_delay_, kPeriod);
+        timer_.start(complete() ? kPeriod : retry_delay_);
+        looked_();
+      });
 }
 
 }  // namespace reckon

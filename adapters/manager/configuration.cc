@@ -68,13 +68,14 @@ Result<Value> value_of(const ConfigKey& key, const ConfigLayer* layer) {
 }  // namespace
 
 bool is_namespace_name(std::string_view name) {
-  return !name.empty() && is_label_value(name) && name == to_lower(name) && name.find_first_of("._") == std::string::npos;
+  return !name.empty() && is_label_value(name) && name == to_lower(name) &&
+         name.find_first_of("._") == std::string::npos;
 }
 
 ConfigLayer layer_of(const Value& object, ConfigLayer::Source source) {
   const bool secret = source == ConfigLayer::Source::kSecret;
-  ConfigLayer layer{fmt::format("{} {}/{}", secret ? kSecret.kind : kConfigMap.kind, object.at("/metadata/namespace").str(),
-                                object.at("/metadata/name").str()),
+  ConfigLayer layer{fmt::format("{} {}/{}", secret ? kSecret.kind : kConfigMap.kind,
+                                object.at("/metadata/namespace").str(), object.at("/metadata/name").str()),
                     source};
   for (const auto& [key, text] : object["data"].members())
     layer.texts.emplace(key, secret ? base64_decode(text.str()).value_or("") : std::string(text.str()));
@@ -87,7 +88,8 @@ std::vector<ConfigKey> manager_keys(std::span<const Controller> controllers) {
   return keys;
 }
 
-Result<Configuration> merge_configuration(std::span<const Controller> controllers, std::span<const ConfigLayer> layers) {
+Result<Configuration> merge_configuration(std::span<const Controller> controllers,
+                                          std::span<const ConfigLayer> layers) {
   const std::vector<ConfigKey> implemented = implemented_keys(controllers);
   Configuration merged{Value::object(), {}, Value::object()};
   for (const ConfigKey& key : manager_keys(controllers)) {
@@ -96,13 +98,15 @@ Result<Configuration> merge_configuration(std::span<const Controller> controller
     RECKON_TRY(value);
     if (std::ranges::count(implemented, key.name, &ConfigKey::name) == 0) {
       if (layer == nullptr || !*value || *value == *value_of(key, nullptr)) continue;
-      return fail(fmt::format("{} in {} asks for what the {} controller does not do; remove it", key.name, layer->name, kUnbuiltFor));
+      return fail(fmt::format("{} in {} asks for what the {} controller does not do; remove it", key.name, layer->name,
+                              kUnbuiltFor));
     }
     const bool secret = layer != nullptr && layer->source == ConfigLayer::Source::kSecret;
     if (secret) merged.secret_keys = merged.secret_keys.appended(key.name);
     merged.values = merged.values.with_member(key.name, *value);
     merged.sources = merged.sources.with_member(
-        key.name, Value::object({{"source", layer != nullptr ? layer->name : "default"}, {"value", secret ? Value() : *value}}));
+        key.name,
+        Value::object({{"source", layer != nullptr ? layer->name : "default"}, {"value", secret ? Value() : *value}}));
   }
   return merged;
 }

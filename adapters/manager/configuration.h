@@ -19,7 +19,9 @@ constexpr std::string_view kPodNamespaceKey = "POD_NAMESPACE";
 constexpr std::string_view kWatchNamespaceKey = "WATCH_NAMESPACE";
 constexpr std::string_view kMetricsCertificatesKey = "METRICS_CERT_DIR";
 
-inline bool names_own_namespace(std::string_view key) { return key == kOperatorNamespaceKey || key == kPodNamespaceKey; }
+inline bool names_own_namespace(std::string_view key) {
+  return key == kOperatorNamespaceKey || key == kPodNamespaceKey;
+}
 
 struct ConfigLayer {
   enum class Source : uint8_t { kProcess, kConfigMap, kSecret };

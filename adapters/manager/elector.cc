@@ -49,14 +49,15 @@ void Elector::abandon() {
 }
 
 // A leader knows the version that it wrote, and reads only if that has gone stale.
-void Elector::attempt() { leading_ && lease_ ? claim() : read(); }
+void Elector::attempt() { leading_&& lease_ ? claim() : read(); }
 
 void Elector::send(Method method, const Value& body, Transport::Done done) {
   std::string path = leases().collection_path(options_.ns);
   if (method != Method::kPost) path = leases().object_path(Key(Value(), options_.ns, options_.name));
   // One request that hangs must leave time for another.
   call_ = server_.transport.send(
-      {.method = method, .path = path, .body = body ? to_json(body) : "", .timeout = options_.renew_deadline / 2}, std::move(done));
+      {.method = method, .path = path, .body = body ? to_json(body) : "", .timeout = options_.renew_deadline / 2},
+      std::move(done));
 }
 
 void Elector::read() {
@@ -105,11 +106,13 @@ void Elector::claim() {
                    .with_member("leaseDurationSeconds", (options_.lease_duration + kSecond - 1) / kSecond)
                    .with_member("renewTime", now);
   if (holder() != options_.identity) {
-    spec = spec.with_member("acquireTime", now).with_member("leaseTransitions", lease_ ? spec["leaseTransitions"].integer() + 1 : 0);
+    spec = spec.with_member("acquireTime", now)
+               .with_member("leaseTransitions", lease_ ? spec["leaseTransitions"].integer() + 1 : 0);
   }
-  const Value fresh = Value::object({{"apiVersion", leases().api_version},
-                                     {"kind", "Lease"},
-                                     {"metadata", Value::object({{"name", options_.name}, {"namespace", options_.ns}})}});
+  const Value fresh =
+      Value::object({{"apiVersion", leases().api_version},
+                     {"kind", "Lease"},
+                     {"metadata", Value::object({{"name", options_.name}, {"namespace", options_.ns}})}});
   may_hold_ = true;
   send(lease_ ? Method::kPut : Method::kPost, lease_.or_else(fresh).with_member("spec", spec),
        [this, sent_at = server_.loop.now(), renewal = leading_](const HttpResponse& response) {
@@ -137,7 +140,8 @@ void Elector::was_claimed(const HttpResponse& response, Duration sent_at, bool r
   }
   deadline_.start(options_.renew_deadline - taken);
   if (std::exchange(leading_, true)) return;
-  log_line(Level::kInfo, "became the leader", {{"lease", options_.ns + "/" + options_.name}, {"identity", options_.identity}});
+  log_line(Level::kInfo, "became the leader",
+           {{"lease", options_.ns + "/" + options_.name}, {"identity", options_.identity}});
   on_change_(true);
 }
 
@@ -172,7 +176,8 @@ void Elector::stumble(const HttpResponse& response, std::string_view verb) {
   std::string complaint = failure_of(response, action).message;
   if (invalid) complaint += "; check that --leader-election-namespace exists, and --leader-election-id";
   if (invalid || response.status == http::kForbidden) obstacle_ = complaint;
-  if (std::exchange(complaint_, complaint) != complaint) log_line(Level::kError, "a Lease request failed; retrying", {{"error", complaint}});
+  if (std::exchange(complaint_, complaint) != complaint)
+    log_line(Level::kError, "a Lease request failed; retrying", {{"error", complaint}});
   pause(response.timed_out ? 0 : options_.retry_period);
 }
 

@@ -70,7 +70,7 @@ class Elector {
   bool leading_ = false;
   bool may_hold_ = false;  // A claim was sent, and nobody else has been seen to hold the Lease since.
   int releases_left_ = 0;
-  Value lease_;            // As last seen; absent if there is none.
+  Value lease_;              // As last seen; absent if there is none.
   Duration changed_at_ = 0;  // When its spec was first seen so.
   std::string complaint_;
   std::string obstacle_;

@@ -88,7 +88,8 @@ Response verdict(const std::vector<Check>& checks) {
 }
 
 Response engine_verdict(Duration unanswered_for) {
-  return verdict({{"engine", "it has not answered for " + format_duration(unanswered_for / kMillisecond * kMillisecond)}});
+  return verdict(
+      {{"engine", "it has not answered for " + format_duration(unanswered_for / kMillisecond * kMillisecond)}});
 }
 
 class Servers final : public Endpoints {
@@ -96,7 +97,8 @@ class Servers final : public Endpoints {
   Servers(Loop& loop, Options options, const Answers& answers)
       : options_(std::move(options)),
         metrics_(std::make_shared<LoopQuestion>(
-            loop, [make = answers.metrics] { return Response{200, make(), "text/plain; version=0.0.4; charset=utf-8"}; })),
+            loop,
+            [make = answers.metrics] { return Response{200, make(), "text/plain; version=0.0.4; charset=utf-8"}; })),
         health_(std::make_shared<LoopQuestion>(loop, [make = answers.health] { return verdict(make()); })),
         readiness_(std::make_shared<LoopQuestion>(loop, [make = answers.readiness] { return verdict(make()); })),
         reload_(loop, [this] { reload_certificate(); }) {}
@@ -112,7 +114,8 @@ class Servers final : public Endpoints {
       RECKON_TRY(serve("metrics", *options_.metrics, tls, [this](const auto& request) { return metrics(request); }));
       if (tls) RECKON_TRY(load_certificate());
     }
-    if (options_.probes) RECKON_TRY(serve("probes", *options_.probes, false, [this](const auto& request) { return probe(request); }));
+    if (options_.probes)
+      RECKON_TRY(serve("probes", *options_.probes, false, [this](const auto& request) { return probe(request); }));
     if (options_.profiles) {
       start_profiling();
       RECKON_TRY(serve("profiles", *options_.profiles, false, serve_profile));
@@ -122,10 +125,11 @@ class Servers final : public Endpoints {
 
  private:
   Result<void> serve(std::string_view what, const ListenAddress& address, bool tls, HttpServer::Handler handler) {
-    auto server = HttpServer::start({.address = address, .tls = tls}, [handler = std::move(handler)](const HttpServer::Request& request) {
-      if (request.method == "GET" || request.method == "HEAD") return handler(request);
-      return Response{.status = 405, .body = "send a GET\n", .headers = {{"Allow", "GET, HEAD"}}};
-    });
+    auto server = HttpServer::start(
+        {.address = address, .tls = tls}, [handler = std::move(handler)](const HttpServer::Request& request) {
+          if (request.method == "GET" || request.method == "HEAD") return handler(request);
+          return Response{.status = 405, .body = "send a GET\n", .headers = {{"Allow", "GET, HEAD"}}};
+        });
     if (!server) return fail(fmt::format("cannot serve {}", what), server.error());
     log_line(Level::kInfo, fmt::format("serving {}", what), {{"address", (*server)->address().to_string()}});
     servers_.push_back(std::move(*server));
@@ -150,7 +154,8 @@ class Servers final : public Endpoints {
   Result<void> load_certificate() {
     reload_.start(kCertificatePeriod);
     const Result<std::string> chain = read_file(options_.metrics_certificates + "/tls.crt", kLargestPemFile);
-    const Result<std::string> key = chain ? read_file(options_.metrics_certificates + "/tls.key", kLargestPemFile) : chain;
+    const Result<std::string> key =
+        chain ? read_file(options_.metrics_certificates + "/tls.key", kLargestPemFile) : chain;
     const Result<void> loaded = key ? servers_.front()->set_certificate(*chain, *key) : fail(key.error());
     if (!loaded) return fail("METRICS_CERT_DIR", loaded.error());
     return {};

@@ -58,7 +58,9 @@ void Exposition::add(const Histogram& histogram, const Value& labels) {
   uint64_t count = 0;
   for (size_t i = 0; i < histogram.counts_.size(); ++i) {
     count += histogram.counts_[i];
-    line("_bucket", count, labels.with_member("le", i < Histogram::kBounds.size() ? Value(seconds(Histogram::kBounds[i])) : Value("+Inf")));
+    line("_bucket", count,
+         labels.with_member("le",
+                            i < Histogram::kBounds.size() ? Value(seconds(Histogram::kBounds[i])) : Value("+Inf")));
   }
   line("_sum", seconds(histogram.sum_), labels);
   line("_count", count, labels);

@@ -14,9 +14,20 @@ namespace reckon {
 
 class Histogram {
  public:
-  static constexpr std::array<Duration, 14> kBounds = {
-      25, 100, 500, kMillisecond, 5 * kMillisecond, 10 * kMillisecond, 25 * kMillisecond, 100 * kMillisecond,
-      250 * kMillisecond, kSecond, 5 * kSecond, 10 * kSecond, 30 * kSecond, kMinute};
+  static constexpr std::array<Duration, 14> kBounds = {25,
+                                                       100,
+                                                       500,
+                                                       kMillisecond,
+                                                       5 * kMillisecond,
+                                                       10 * kMillisecond,
+                                                       25 * kMillisecond,
+                                                       100 * kMillisecond,
+                                                       250 * kMillisecond,
+                                                       kSecond,
+                                                       5 * kSecond,
+                                                       10 * kSecond,
+                                                       30 * kSecond,
+                                                       kMinute};
 
   void observe(Duration span);
 

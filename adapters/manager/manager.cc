@@ -22,14 +22,16 @@ constexpr uint64_t kUsefulRoom = uint64_t{256} << 10;
 
 // Of the nearest folder that exists.
 uint64_t free_bytes(std::string path) {
-  struct statvfs volume {};
-  while (statvfs((path + "/.").c_str(), &volume) != 0 && path.find('/') != std::string::npos) path.erase(path.rfind('/'));
+  struct statvfs volume{};
+  while (statvfs((path + "/.").c_str(), &volume) != 0 && path.find('/') != std::string::npos)
+    path.erase(path.rfind('/'));
   return uint64_t{volume.f_bavail} * volume.f_frsize;
 }
 
 void announce(const Settings& settings, const std::string& server, Seq last_seq) {
   Value controllers;
-  for (const Settings::ControllerInfo& controller : settings.controllers) controllers = controllers.appended(controller.name);
+  for (const Settings::ControllerInfo& controller : settings.controllers)
+    controllers = controllers.appended(controller.name);
   log_line(Level::kInfo, "started",
            {{"version", settings.version},
             {"server", server},
@@ -50,7 +52,8 @@ class Manager {
         settings_(std::move(settings)),
         options_(std::move(options)),
         monitor_(loop_, process.transport(), process.server_url(), settings_, subjects_),
-        server_(loop_, options_.endpoints.metrics || options_.endpoints.probes ? monitor_.transport() : process.transport(),
+        server_(loop_,
+                options_.endpoints.metrics || options_.endpoints.probes ? monitor_.transport() : process.transport(),
                 process.jitter_seed()),
         capabilities_(server_, !settings_.cluster_uid.empty(), [this] { follow_capabilities(); }),
         disk_check_(loop_, [this] { check_disk(); }) {
@@ -62,9 +65,10 @@ class Manager {
   }
 
   Result<void> run() {
-    const auto endpoints = Endpoints::start(loop_, options_.endpoints,
-                                            {[this] { return monitor_.metrics(); }, [this] { return monitor_.health(); },
-                                             [this] { return monitor_.readiness(); }});
+    const auto endpoints =
+        Endpoints::start(loop_, options_.endpoints,
+                         {[this] { return monitor_.metrics(); }, [this] { return monitor_.health(); },
+                          [this] { return monitor_.readiness(); }});
     RECKON_TRY(endpoints);
     wait(kLongestFirstLook, [&] { return capabilities_.complete() || process_.interrupted(); });
     while (!process_.interrupted()) {
@@ -85,7 +89,8 @@ class Manager {
   void report_full_disk(const Error& error) {
     subjects_.log_problem = fmt::format("the disk of {} is full", options_.data_dir);
     if (std::exchange(said_full_, true)) return;
-    log_line(Level::kError, "the disk is full: writing nothing to the cluster until there is room; free some, or lower --retain",
+    log_line(Level::kError,
+             "the disk is full: writing nothing to the cluster until there is room; free some, or lower --retain",
              {{"dataDir", options_.data_dir}, {"error", error.message}});
   }
 
@@ -101,13 +106,16 @@ class Manager {
   Result<void> adopt(const Settings& logged) {
     if (settings_.cluster_uid.empty()) settings_.cluster_uid = logged.cluster_uid;
     if (!logged.cluster_uid.empty() && logged.cluster_uid != settings_.cluster_uid) {
-      return fail(fmt::format("the log is from another cluster: its kube-system UID is {}, and that of {} is {}; "
-                              "use another --data-dir, or another context",
-                              logged.cluster_uid, process_.server_url(), settings_.cluster_uid));
+      return fail(
+          fmt::format("the log is from another cluster: its kube-system UID is {}, and that of {} is {}; "
+                      "use another --data-dir, or another context",
+                      logged.cluster_uid, process_.server_url(), settings_.cluster_uid));
     }
     if (controllers_.empty()) return {};
-    settings_.config = with_capabilities(settings_.config.with_member(kCapabilitiesSetting, logged.config[kCapabilitiesSetting]));
-    if (!capabilities_.complete()) log_line(Level::kWarning, "some of the cluster's capabilities cannot be told yet; going by the log");
+    settings_.config =
+        with_capabilities(settings_.config.with_member(kCapabilitiesSetting, logged.config[kCapabilitiesSetting]));
+    if (!capabilities_.complete())
+      log_line(Level::kWarning, "some of the cluster's capabilities cannot be told yet; going by the log");
     return {};
   }
 
@@ -120,7 +128,8 @@ class Manager {
   void follow_capabilities() {
     if (operator_ == nullptr || controllers_.empty() || with_capabilities(settings_.config) == settings_.config) return;
     settings_.config = with_capabilities(settings_.config);
-    log_line(Level::kInfo, "the cluster's capabilities changed", {{"capabilities", settings_.config[kCapabilitiesSetting]}});
+    log_line(Level::kInfo, "the cluster's capabilities changed",
+             {{"capabilities", settings_.config[kCapabilitiesSetting]}});
     operator_->configure(settings_.config);
   }
 
@@ -157,7 +166,8 @@ class Manager {
     const Connect connect = [this](ClusterConfig config) {
       return make_curl_transport(loop_, std::make_shared<Credentials>(loop_, std::move(config)), Connections::kOne);
     };
-    Operator running(controllers_, std::move(log->state), settings_, {server_, connect, answerers, writer, journal, options_.filter});
+    Operator running(controllers_, std::move(log->state), settings_,
+                     {server_, connect, answerers, writer, journal, options_.filter});
     RECKON_TRY(writer.sync());  // One that cannot log must not take the Lease.
     if (std::exchange(said_full_, false)) log_line(Level::kInfo, "there is room on the disk again; resuming");
     announce(settings_, process_.server_url(), last_seq);
@@ -214,8 +224,9 @@ class Manager {
     if (const Result<void> synced = writer.sync(); !synced)
       return fail("stopped, since nothing may be written that is not in the log", synced.error());
     if (cluster_was_replaced()) {
-      return fail(fmt::format("{} is now another cluster: its kube-system UID went from {} to {}; use another --data-dir",
-                              process_.server_url(), settings_.cluster_uid, capabilities_.cluster_uid()));
+      return fail(
+          fmt::format("{} is now another cluster: its kube-system UID went from {} to {}; use another --data-dir",
+                      process_.server_url(), settings_.cluster_uid, capabilities_.cluster_uid()));
     }
     log_line(Level::kInfo, "stopped", {{"seq", writer.durable()}});
     return {};
@@ -241,7 +252,8 @@ class Manager {
 
 }  // namespace
 
-Result<void> manage(Process& process, std::span<const Controller> controllers, Settings settings, ManagerOptions options) {
+Result<void> manage(Process& process, std::span<const Controller> controllers, Settings settings,
+                    ManagerOptions options) {
   return Manager(process, controllers, std::move(settings), std::move(options)).run();
 }
 

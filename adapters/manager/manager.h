@@ -26,6 +26,7 @@ struct ManagerOptions {
 //
 // On a full disk it writes nothing, gives up the Lease and waits for room; then it opens the log again, as a restart
 // would. Any other failure of the log is an error, and so is a log from another cluster.
-Result<void> manage(Process& process, std::span<const Controller> controllers, Settings settings, ManagerOptions options);
+Result<void> manage(Process& process, std::span<const Controller> controllers, Settings settings,
+                    ManagerOptions options);
 
 }  // namespace reckon

@@ -73,8 +73,10 @@ void MeteredTransport::expose(Exposition& out, const State* state) const {
     Duration& oldest = heard.try_emplace(flight.watched, flight.heard_at).first->second;
     oldest = std::min(oldest, flight.heard_at);
   }
-  out.gauge("reckon_watch_staleness_seconds", "Since the quietest watch of a resource heard from the server: under 60 if healthy.");
-  for (const auto& [resource, heard_at] : heard) out.add(seconds(loop_.now() - heard_at), Value::object({{"resource", resource}}));
+  out.gauge("reckon_watch_staleness_seconds",
+            "Since the quietest watch of a resource heard from the server: under 60 if healthy.");
+  for (const auto& [resource, heard_at] : heard)
+    out.add(seconds(loop_.now() - heard_at), Value::object({{"resource", resource}}));
 }
 
 }  // namespace reckon

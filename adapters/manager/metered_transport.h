@@ -15,7 +15,8 @@ class State;
 // Passes requests on, and notes how they end and when each watch last heard from the server.
 class MeteredTransport final : public Transport {
  public:
-  MeteredTransport(Loop& loop, Transport& inner, std::string host) : loop_(loop), inner_(inner), host_(std::move(host)) {}
+  MeteredTransport(Loop& loop, Transport& inner, std::string host)
+      : loop_(loop), inner_(inner), host_(std::move(host)) {}
 
   // Whether the latest reply was a 401.
   bool rejected() const { return rejected_; }

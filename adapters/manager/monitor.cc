@@ -28,7 +28,8 @@ std::vector<Source> vital_sources(const State& state) {
 
 }  // namespace
 
-Monitor::Monitor(Loop& loop, Transport& transport, const std::string& server, const Settings& settings, const Subjects& subjects)
+Monitor::Monitor(Loop& loop, Transport& transport, const std::string& server, const Settings& settings,
+                 const Subjects& subjects)
     : subjects_(subjects),
       transport_(loop, transport, host_of(server)),
       records_(loop, settings),
@@ -66,14 +67,16 @@ std::string Monitor::sources_problem() {
 
 std::string Monitor::metrics() {
   Exposition out;
-  out.gauge("reckon_build_info", "Always 1; the label gives the version.").add(1, Value::object({{"version", version_}}));
+  out.gauge("reckon_build_info", "Always 1; the label gives the version.")
+      .add(1, Value::object({{"version", version_}}));
   out.gauge("reckon_ready", "1 while this check of /readyz passes.");
   for (const Check& check : readiness()) out.add(check.problem.empty() ? 1 : 0, Value::object({{"check", check.name}}));
   if (const Elector* elector = subjects_.elector) {
     out.gauge("leader_election_master_status", "1 while this process leads.")
         .add(elector->leading() ? 1 : 0, Value::object({{"name", elector->options().name}}));
   }
-  if (subjects_.log != nullptr) out.gauge("reckon_log_size_bytes", "Of the history that is kept.").add(subjects_.log->bytes());
+  if (subjects_.log != nullptr)
+    out.gauge("reckon_log_size_bytes", "Of the history that is kept.").add(subjects_.log->bytes());
   if (subjects_.webhooks != nullptr) {
     out.counter("controller_runtime_webhook_requests_total", "Admission requests, by HTTP status.");
     for (const WebhookServer::RequestCount& requests : subjects_.webhooks->requests())

@@ -26,7 +26,8 @@ class Monitor {
     bool disk_hangs = false;
   };
 
-  Monitor(Loop& loop, Transport& transport, const std::string& server, const Settings& settings, const Subjects& subjects);
+  Monitor(Loop& loop, Transport& transport, const std::string& server, const Settings& settings,
+          const Subjects& subjects);
 
   // Requests and records must pass through these.
   Transport& transport() { return transport_; }

@@ -100,7 +100,8 @@ class Planner {
       objects.push_back(base.with_member("kind", kind).with_member("rules", rules.to_value()));
       objects.push_back(
           base.with_member("kind", kind + "Binding")
-              .with_member("roleRef", Value::object({{"apiGroup", kRbacGroup}, {"kind", kind}, {"name", installation_.name}}))
+              .with_member("roleRef",
+                           Value::object({{"apiGroup", kRbacGroup}, {"kind", kind}, {"name", installation_.name}}))
               .with_member("subjects", Value::array({subject})));
     }
     return objects;
@@ -120,8 +121,9 @@ class Planner {
 
   // Certificate upkeep reads these beside the operator, however the rest of its controller watches them.
   bool is_read_at_home(const Kind& kind) const {
-    return installation_.webhooks &&
-           std::ranges::any_of(webhook_pki::added_to({}).uses, [&](const Use& use) { return type_of(use.kind) == type_of(kind); });
+    return installation_.webhooks && std::ranges::any_of(webhook_pki::added_to({}).uses, [&](const Use& use) {
+             return type_of(use.kind) == type_of(kind);
+           });
   }
 
   void allow(Rules& rules, const Use& use, std::string_view name = {}) const {

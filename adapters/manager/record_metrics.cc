@@ -16,7 +16,8 @@ Value by_controller(const Value& name) { return Value::object({{"controller", na
 Value by_queue(const Value& name) { return by_controller(name).with_member("name", name); }
 
 bool is_metric_name(std::string_view name) {
-  return !name.empty() && name[0] >= 'a' && name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == name.npos;
+  return !name.empty() && name[0] >= 'a' &&
+         name.find_first_not_of("abcdefghijklmnopqrstuvwxyz0123456789_") == name.npos;
 }
 
 void expose_gauges(Exposition& out, const std::vector<const TaskState*>& tasks) {
@@ -25,8 +26,10 @@ void expose_gauges(Exposition& out, const std::vector<const TaskState*>& tasks) 
   size_t omitted = 0;
   for (const TaskState* task : tasks) {
     for (const Value& gauge : task->gauges.children()) {
-      const Value labels = gauge["labels"].with_member("namespace", task->id.key.ns()).with_member("name", task->id.key.name());
-      const bool valid = is_metric_name(gauge["name"].str()) && std::ranges::all_of(labels.shape().children(), is_metric_name, &Value::str);
+      const Value labels =
+          gauge["labels"].with_member("namespace", task->id.key.ns()).with_member("name", task->id.key.name());
+      const bool valid = is_metric_name(gauge["name"].str()) &&
+                         std::ranges::all_of(labels.shape().children(), is_metric_name, &Value::str);
       if (!valid || series == kMostGaugeSeries) {
         ++omitted;
         continue;
@@ -39,7 +42,8 @@ void expose_gauges(Exposition& out, const std::vector<const TaskState*>& tasks) 
     out.gauge("reckon_" + std::string(name), "Set by a controller for each of its objects.");
     for (const auto& [value, labels] : samples) out.add(value, labels);
   }
-  out.gauge("reckon_omitted_series", "Series of controllers' gauges that are over the limit, or misnamed.").add(omitted);
+  out.gauge("reckon_omitted_series", "Series of controllers' gauges that are over the limit, or misnamed.")
+      .add(omitted);
 }
 
 void expose_sources(Exposition& out, const State& state) {
@@ -47,7 +51,9 @@ void expose_sources(Exposition& out, const State& state) {
   for (const SourceState* source : state.sources().all()) {
     if (source->source.is_question()) continue;
     const std::string_view failure = source->reason.str() == kNotServed ? "not_served" : "failed";
-    ++phases[source->phase == SourcePhase::kFailed ? failure : source->phase == SourcePhase::kSynced ? "synced" : "listing"];
+    ++phases[source->phase == SourcePhase::kFailed   ? failure
+             : source->phase == SourcePhase::kSynced ? "synced"
+                                                     : "listing"];
   }
   out.gauge("reckon_sources", "Lists and watches that are open, by phase.");
   for (const auto& [phase, count] : phases) out.add(count, Value::object({{"phase", phase}}));
@@ -124,13 +130,15 @@ void RecordMetrics::count(const WriteFinished& outcome, Duration now) {
 
 void RecordMetrics::became_durable(Seq seq) {
   const Duration now = loop_.now();
-  for (; !unsynced_.empty() && unsynced_.front().first <= seq; unsynced_.pop_front()) syncing_.observe(now - unsynced_.front().second);
+  for (; !unsynced_.empty() && unsynced_.front().first <= seq; unsynced_.pop_front())
+    syncing_.observe(now - unsynced_.front().second);
 }
 
 void RecordMetrics::expose(Exposition& out) const {
   out.counter("controller_runtime_reconcile_total", "Decisions, counted once their writes have ended.");
   for (const Counts& counts : controllers_) {
-    for (size_t i = 0; i < kEndings; ++i) out.add(counts.endings[i], by_controller(counts.controller).with_member("result", kEndingNames[i]));
+    for (size_t i = 0; i < kEndings; ++i)
+      out.add(counts.endings[i], by_controller(counts.controller).with_member("result", kEndingNames[i]));
   }
   out.counter("controller_runtime_reconcile_errors_total", "Decisions that failed, or one of whose writes did.");
   for (const Counts& counts : controllers_) out.add(counts.endings[kError], by_controller(counts.controller));
@@ -142,14 +150,16 @@ void RecordMetrics::expose(Exposition& out) const {
     out.add(ended[kSuccess] + ended[kError] + ended[kRequeue] + ended[kRequeueAfter], by_queue(counts.controller));
   }
   out.counter("workqueue_retries_total", "Decisions that must be made again.");
-  for (const Counts& counts : controllers_) out.add(counts.endings[kError] + counts.endings[kRequeue], by_queue(counts.controller));
+  for (const Counts& counts : controllers_)
+    out.add(counts.endings[kError] + counts.endings[kRequeue], by_queue(counts.controller));
   out.histogram("workqueue_queue_duration_seconds", "From a key's trigger to the start of its decision.");
   for (const Counts& counts : controllers_) out.add(counts.queued, by_queue(counts.controller));
 
   out.counter("reckon_writes_total", "Writes, by how they ended.");
   for (const Counts& counts : controllers_) {
     for (size_t i = 0; i < counts.writes.size(); ++i)
-      out.add(counts.writes[i], by_controller(counts.controller).with_member("result", name_of(static_cast<WriteResult>(i))));
+      out.add(counts.writes[i],
+              by_controller(counts.controller).with_member("result", name_of(static_cast<WriteResult>(i))));
   }
   out.counter("reckon_writes_avoided_total", "Decisions of the leader that found all as wanted, and sent nothing.");
   for (const Counts& counts : controllers_) out.add(counts.writes_avoided, by_controller(counts.controller));
@@ -158,17 +168,20 @@ void RecordMetrics::expose(Exposition& out) const {
     if (total > 0) out.add(total, Value::object({{"type", name}}));
   }
   out.histogram("reckon_log_sync_seconds", "How long a decision's writes waited for the disk.").add(syncing_);
-  out.counter("reckon_watch_gaps_total", "Times that events may have been missed, and a source was listed again.").add(gaps_);
+  out.counter("reckon_watch_gaps_total", "Times that events may have been missed, and a source was listed again.")
+      .add(gaps_);
 }
 
 void expose_state(Exposition& out, const State& state) {
   const std::vector<const TaskState*> tasks = state.tasks().all();
   const auto each_controller = [&](auto labels, auto measure) {
-    for (const Settings::ControllerInfo& controller : state.settings().controllers) out.add(measure(controller.name), labels(controller.name));
+    for (const Settings::ControllerInfo& controller : state.settings().controllers)
+      out.add(measure(controller.name), labels(controller.name));
   };
   const auto tasks_that = [&](auto holds) {
     return [&tasks, holds](const Value& name) {
-      return std::ranges::count_if(tasks, [&](const TaskState* task) { return task->id.controller == name && holds(*task); });
+      return std::ranges::count_if(tasks,
+                                   [&](const TaskState* task) { return task->id.controller == name && holds(*task); });
     };
   };
   out.gauge("workqueue_depth", "Keys that are due.");

@@ -38,10 +38,11 @@ class Symbols {
     if (mapping_ == MAP_FAILED) return;
     const ElfW(Ehdr)& header = *at<ElfW(Ehdr)>(0);
     const std::span sections(at<ElfW(Shdr)>(header.e_shoff), header.e_shnum);
-    for (const ElfW(Shdr)& section : sections) {
+    for (const ElfW(Shdr) & section : sections) {
       if (section.sh_type != SHT_SYMTAB) continue;
       names_ = at<char>(sections[section.sh_link].sh_offset);
-      for (const ElfW(Sym)& symbol : std::span(at<ElfW(Sym)>(section.sh_offset), section.sh_size / sizeof(ElfW(Sym)))) {
+      for (const ElfW(Sym) & symbol :
+           std::span(at<ElfW(Sym)>(section.sh_offset), section.sh_size / sizeof(ElfW(Sym)))) {
         if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC && symbol.st_size > 0) functions_.push_back(&symbol);
       }
     }
@@ -115,12 +116,24 @@ class Encoder {
       if (sample.stack.empty()) encoded.number(1, function("[C libraries and start-up]"));
       out_.message(kSample, encoded.number(2, sample.count).number(2, sample.amount));
     }
-    out_.number(kTime, (wall_time() - profile.length) * kNanosecondsPerTick).number(kLength, profile.length * kNanosecondsPerTick);
+    out_.number(kTime, (wall_time() - profile.length) * kNanosecondsPerTick)
+        .number(kLength, profile.length * kNanosecondsPerTick);
     return out_.message(kPeriodType, measure(profile.amount)).number(kPeriod, profile.period).bytes();
   }
 
  private:
-  enum Field : uint8_t { kSampleType = 1, kSample, kMapping, kLocation, kFunction, kString, kTime = 9, kLength, kPeriodType, kPeriod };
+  enum Field : uint8_t {
+    kSampleType = 1,
+    kSample,
+    kMapping,
+    kLocation,
+    kFunction,
+    kString,
+    kTime = 9,
+    kLength,
+    kPeriodType,
+    kPeriod
+  };
 
   uint64_t string(std::string_view text) {
     const auto [entry, added] = strings_.try_emplace(std::string(text), strings_.size());
@@ -128,7 +141,9 @@ class Encoder {
     return entry->second;
   }
 
-  Message measure(const Profile::Measure& what) { return Message().number(1, string(what.name)).number(2, string(what.unit)); }
+  Message measure(const Profile::Measure& what) {
+    return Message().number(1, string(what.name)).number(2, string(what.unit));
+  }
 
   uint64_t function(const std::string& symbol) {
     const auto [entry, added] = functions_.try_emplace(symbol, functions_.size() + 1);

@@ -69,7 +69,7 @@ void set_sample_period(Duration period) {
 }
 
 Profile cpu_profile(Duration length) {
-  struct sigaction action {};
+  struct sigaction action{};
   action.sa_handler = take_sample;
   action.sa_flags = SA_RESTART;
   sigaction(SIGPROF, &action, nullptr);
@@ -82,12 +82,15 @@ Profile cpu_profile(Duration length) {
   }
   set_sample_period(0);
   collect(counts);
-  Profile profile{{"samples", "count"}, {"cpu", "nanoseconds"}, kSamplePeriod * kNanosecondsPerTick, steady_time() - began};
+  Profile profile{
+      {"samples", "count"}, {"cpu", "nanoseconds"}, kSamplePeriod * kNanosecondsPerTick, steady_time() - began};
   for (const auto& [stack, count] : counts) profile.samples.push_back({stack, count, count * profile.period});
   return profile;
 }
 
-HttpServer::Response attachment(const Profile& profile) { return {200, encode_profile(profile), "application/octet-stream"}; }
+HttpServer::Response attachment(const Profile& profile) {
+  return {200, encode_profile(profile), "application/octet-stream"};
+}
 
 HttpServer::Response serve_cpu(const HttpServer::Request& request) {
   int seconds = 30;
@@ -121,7 +124,8 @@ HttpServer::Response serve_profile(const HttpServer::Request& request) {
   if (request.path == "/debug/pprof/profile") return serve_cpu(request);
   if (request.path == "/debug/pprof/heap") return attachment(heap_profile());
   const bool index = request.path == "/debug/pprof/" || request.path == "/debug/pprof";
-  return {index ? 200 : 404, "give one of these to 'go tool pprof':\n/debug/pprof/profile?seconds=30\n/debug/pprof/heap\n"};
+  return {index ? 200 : 404,
+          "give one of these to 'go tool pprof':\n/debug/pprof/profile?seconds=30\n/debug/pprof/heap\n"};
 }
 
 }  // namespace reckon

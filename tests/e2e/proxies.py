@@ -112,7 +112,7 @@ class _Forwarder(http.server.BaseHTTPRequestHandler):
         while data := reply.read1(65536):
             self.wfile.write(data)
 
-    do_GET = do_POST = do_PATCH = do_DELETE = forward
+    do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
 
     def log_message(self, format: str, *args: object) -> None:
         pass

@@ -196,7 +196,7 @@ def test_missing_rights_are_named_once_and_awaited(rig, run):
 
 
 def test_a_log_from_another_cluster_is_refused(run, proxy):
-    proxy.faults.append(Fault(lambda _, path: "kube-system" in path, 200, b'{"metadata":{"uid":"other"}}'))
+    proxy.faults += 100 * [Fault(lambda _, path: "kube-system" in path, 200, b'{"metadata":{"uid":"other"}}')]
     run.start(ADMIN, {"server": proxy.url})
     run.follows()
     run.stop()

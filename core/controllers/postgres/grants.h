@@ -14,7 +14,8 @@ constexpr Grant kGrants[] = {
     {"postgresql.cnpg.io", "clusters/status,failoverquorums/status,poolers/status", "get,patch,update,watch"},
     {"postgresql.cnpg.io", "backups", "delete,get,list"},
     {"postgresql.cnpg.io", "databaseroles,databases,publications,subscriptions", "get,list,update,watch"},
-    {"postgresql.cnpg.io", "backups/status,databaseroles/status,databases/status,publications/status,subscriptions/status",
+    {"postgresql.cnpg.io",
+     "backups/status,databaseroles/status,databases/status,publications/status,subscriptions/status",
      "get,patch,update"},
 };
 

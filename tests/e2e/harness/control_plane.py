@@ -10,6 +10,7 @@ import socket
 import subprocess
 from collections.abc import Sequence
 from pathlib import Path
+from typing import ClassVar
 
 from harness import PATIENCE, Json, eventually
 from harness.api import Api
@@ -52,6 +53,7 @@ class ControlPlane:
     """A context manager. `kubeconfig` is for reckon, so that the audit log holds its requests alone."""
 
     api: Api
+    by_kubeconfig: ClassVar[dict[Path, "ControlPlane"]] = {}
 
     def __init__(self, folder: Path, flags: Sequence[str] = (), garbage_collector: bool = False) -> None:
         self.folder, self._flags, self._garbage_collector = folder, flags, garbage_collector
@@ -59,6 +61,7 @@ class ControlPlane:
         self.url = f"https://127.0.0.1:{self.port}"
         self.ca_file = folder / "certs/apiserver.crt"  # The serving certificate, then its authority.
         self.kubeconfig = folder / "kubeconfig"
+        self.by_kubeconfig[self.kubeconfig] = self
         self.audit_file = folder / "audit.log"
         self.tokens = {user: secrets.token_hex(16) for user in USERS}
         self._processes: dict[str, subprocess.Popen[bytes]] = {}

@@ -9,6 +9,8 @@ from pathlib import Path
 from typing import Any
 
 from harness import BUILD, PATIENCE, Json, eventually
+from harness.control_plane import ControlPlane
+from harness.rights import Account
 
 Argument = str | Path
 
@@ -65,8 +67,19 @@ class Reckon:
     def run(
         self, kubeconfig: Path, *flags: Argument, data_dir: Path | None = None, env: Mapping[str, str] | None = None
     ) -> "Operator":
-        """Starts the operator. Calling it again is a restart on the same log."""
-        return self.start("run", "--kubeconfig", kubeconfig, "--data-dir", data_dir or self.data_dir, *flags, env=env)
+        """Starts the operator. Calling it again is a restart on the same log.
+
+        Given a control plane's own kubeconfig, it runs with just the rights that `reckon rbac` prints for its flags.
+        """
+        account = Account.for_operator(env or {})
+        if plane := ControlPlane.by_kubeconfig.get(kubeconfig):
+            rights = json.loads(self(*account.rbac_command([str(flag) for flag in flags])).stdout)["items"]
+            kubeconfig = self.folder / f"{account.name}.kubeconfig"
+            kubeconfig.write_text(plane.kubeconfig_text(account.token_with(plane.api, rights)))
+        arguments = ("run", "--kubeconfig", kubeconfig, "--data-dir", data_dir or self.data_dir, *flags)
+        operator = self.start(*arguments, env=env)
+        operator.user = account.user if plane else ""
+        return operator
 
     def kill_all(self) -> None:
         for operator in self.operators:
@@ -78,6 +91,7 @@ class Operator:
 
     def __init__(self, arguments: Sequence[Argument], environment: Mapping[str, str], output_file: Path) -> None:
         self.output_file = output_file
+        self.user = ""  # In the audit log, if run() made an account for it.
         with output_file.open("wb") as output:
             self.process = subprocess.Popen(
                 arguments, env=environment, stdin=subprocess.DEVNULL, stdout=output, stderr=output
