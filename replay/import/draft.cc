@@ -9,6 +9,7 @@ namespace reckon {
 namespace {
 
 constexpr size_t kLargestWholeList = size_t{4} << 20;
+constexpr size_t kLargestHead = size_t{16} << 10;  // What precedes the items: a kind, a version and a continue token.
 constexpr std::string_view kCutOff = "the entry that starts here is cut off";
 
 }  // namespace
@@ -28,7 +29,9 @@ void Draft::refuse_size(uint64_t line) {
   item_ = {};
 }
 
-void Draft::begin_items() { head_ = text_ + (syntax_ == Syntax::kJson ? "]}" : ""); }
+void Draft::begin_items() {
+  if (text_.size() <= kLargestHead) head_ = text_ + (syntax_ == Syntax::kJson ? "]}" : "");
+}
 
 void Draft::begin_item(uint64_t line) {
   end_item();
