@@ -18,7 +18,8 @@ bool read_a_mask(const Read& read, const State& state) {
   if (holds_mask(read.key.name_value())) return true;
   return std::ranges::any_of(state.objects().in(read.key), [&](const ObjectState* stored) {
     return selector_matches(read.selector.str(), stored->object.at("/metadata/labels")) &&
-           std::ranges::any_of(read.fields.children(), [&](const Value& field) { return holds_mask(stored->object.at(field.str())); });
+           std::ranges::any_of(read.fields.children(),
+                               [&](const Value& field) { return holds_mask(stored->object.at(field.str())); });
   });
 }
 
@@ -50,7 +51,8 @@ Value written(const Decision& decision, const Key& key, const State& state) {
 
 Value reads_of(const Decision& decision) {
   Value reads = Value::object();
-  for (const Read& read : decision.reads) reads = reads.with_member(Source(read.key, read.selector.str()).to_string(), read.fields);
+  for (const Read& read : decision.reads)
+    reads = reads.with_member(Source(read.key, read.selector.str()).to_string(), read.fields);
   return reads;
 }
 
@@ -97,7 +99,8 @@ class Replayer {
 
   Record altered(Record record) const {
     if (auto* started = std::get_if<Started>(&record.body)) started->settings = altered(started->settings);
-    if (auto* configured = std::get_if<Configured>(&record.body)) configured->config = apply_merge_patch(configured->config, options_.config);
+    if (auto* configured = std::get_if<Configured>(&record.body))
+      configured->config = apply_merge_patch(configured->config, options_.config);
     return record;
   }
 
@@ -112,8 +115,6 @@ class Replayer {
       unverifiable(fmt::format("this run has no controller {}", recorded.task.controller.str()));
     } else if (task == nullptr) {
       unverifiable("the object is not in the recording");
-    } else if (masked_ && std::ranges::any_of(recorded.reads, [&](const Read& read) { return read_a_mask(read, state); })) {
-      unverifiable("it read a masked value");
     } else {
       if (state.settings().version != options_.version) report.other_versions.insert(state.settings().version);
       const Decision recomputed = decide(controllers_, state, *task);
@@ -122,8 +123,14 @@ class Replayer {
   }
 
   void judge(const Record& record, const Decision& recorded, const Decision& recomputed, const State& state) {
+    // Only now, since a reducer that merely passes secrets on comes to the same decision with their tokens.
+    if (masked_ && std::ranges::any_of(recorded.reads, [&](const Read& read) { return read_a_mask(read, state); })) {
+      unverifiable("it read a masked value");
+      return;
+    }
     if (const Read* read = unrecorded_read(recorded, recomputed)) {
-      const std::string what = read->key.is_question() ? "an answer to " + read->key.to_string() : std::string(read->key.kind());
+      const std::string what =
+          read->key.is_question() ? "an answer to " + read->key.to_string() : std::string(read->key.kind());
       unverifiable(fmt::format("it needs {}, which the recording lacks at that point", what));
       return;
     }
@@ -134,7 +141,8 @@ class Replayer {
     if (++report.diverged <= ReplayReport::kMostDivergencesKept) report.divergences.push_back(std::move(divergence));
   }
 
-  std::vector<Divergence::Field> compare_writes(const Decision& recorded, const Decision& recomputed, const State& state) const {
+  std::vector<Divergence::Field> compare_writes(const Decision& recorded, const Decision& recomputed,
+                                                const State& state) const {
     const Redactor redactor = options_.redactor ? options_.redactor(state.settings()) : Redactor(state.settings());
     std::set<Key> keys;
     for (const Decision* decision : {&recorded, &recomputed}) {
@@ -145,7 +153,8 @@ class Replayer {
       if (verbs_for(recorded, key) != verbs_for(recomputed, key)) {
         fields.push_back({key, "(request)", verbs_for(recorded, key), verbs_for(recomputed, key)});
       }
-      for (const Difference& difference : redactor.differences(key, written(recorded, key, state), written(recomputed, key, state))) {
+      for (const Difference& difference :
+           redactor.differences(key, written(recorded, key, state), written(recomputed, key, state))) {
         fields.push_back({key, difference.pointer, difference.before, difference.after});
       }
     }
@@ -177,7 +186,8 @@ class Replayer {
 
 }  // namespace
 
-Result<ReplayReport> replay(const LogReader& log, std::span<const Controller> controllers, const ReplayOptions& options) {
+Result<ReplayReport> replay(const LogReader& log, std::span<const Controller> controllers,
+                            const ReplayOptions& options) {
   Replayer replayer(controllers, options, log.storage().masked);
   RECKON_TRY(scan(log, options.period, [&](const Record& record, const State& before) {
     replayer.visit(record, before);

@@ -8,7 +8,8 @@ namespace reckon {
 namespace {
 
 constexpr std::string_view kLastApplied = "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
-constexpr std::string_view kSecretMember = "/secret";
+// Member by member, so that a question built from masked values is the masked question.
+constexpr std::string_view kSecretMember = "/secret/*";
 constexpr std::string_view kMaskedAndChanged = "<masked, changed>";
 
 bool step_fits(std::string_view step, const Value& item, size_t index) {

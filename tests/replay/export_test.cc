@@ -24,10 +24,10 @@ using ::testing::Not;
 
 constexpr LogOptions kSmallSegments{{0, 0}, Threading::kInline, 1};
 
-// One Widget also reads a Secret.
+// One Widget also depends on the value of a Secret.
 Plan reduce(const View& view, const Key& key) {
-  if (key.ns() == "b") view.get(kSecret, "elsewhere", "s").at("/data/k");
-  return reduce_widget(view, key);
+  const bool depends = key.ns() == "b" && view.get(kSecret, "elsewhere", "s").at("/data/k") == "canary-secret";
+  return reduce_widget(view, key).waiting(depends ? "another password" : "");
 }
 
 std::vector<Record> incident() {
