@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kMostSpareHandles = 64;
 constexpr long kConnectSeconds = 10;
+constexpr long kPodConnectSeconds = 2;
 constexpr long kLongestIdleSeconds = 30;  // A connection that sat idle for longer may have died unnoticed.
 constexpr long kUploadBuffer = 16L * 1024;
 constexpr long kMostKeptConnections = 64;  // For a server that speaks HTTP/1.1 only.
@@ -106,6 +107,12 @@ CURL* CurlPool::new_handle() const {
     const std::string proxy = socks ? "socks5h" + config_.proxy_url.substr(6) : config_.proxy_url;
     curl_easy_setopt(handle, CURLOPT_PROXY, proxy.c_str());
     curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+  }
+  if (config_.is_pod) {
+    curl_easy_setopt(handle, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_3));
+    curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
+    curl_easy_setopt(handle, CURLOPT_PROXY, "");
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kPodConnectSeconds);
   }
   return handle;
 }

@@ -32,7 +32,8 @@ struct ClusterConfig {
   std::string proxy_url;
   bool insecure = false;
   bool compress = true;
-  Material authority;  // Empty means the system's.
+  bool is_pod = false;  // Reached by its IP address: TLS 1.3, no check of the name, no proxy, a short wait to connect.
+  Material authority;   // Empty means the system's.
 
   Material certificate;
   Material key;

@@ -8,6 +8,7 @@
 #include "adapters/manager/capabilities.h"
 #include "adapters/manager/monitor.h"
 #include "adapters/operator/reporter.h"
+#include "adapters/postgres/answers.h"
 #include "adapters/system/logging.h"
 #include "adapters/vsphere/answers.h"
 
@@ -166,6 +167,7 @@ class Manager {
     const Connect connect = [this](ClusterConfig config) {
       return make_curl_transport(loop_, std::make_shared<Credentials>(loop_, std::move(config)), Connections::kOne);
     };
+    postgres::add_answerers(answerers, loop_, connect);
     Operator running(controllers_, std::move(log->state), settings_,
                      {server_, connect, answerers, writer, journal, options_.filter});
     RECKON_TRY(writer.sync());  // One that cannot log must not take the Lease.

@@ -48,7 +48,10 @@ void Settings::add_kinds_of(std::span<const Controller> declaring) {
       KindInfo& kind = kind_entry(type_of(use.kind));
       kind.resource = use.kind.resource;
       kind.namespaced = use.kind.scope == Scope::kNamespaced;
-      kind.sensitive = with_patterns(with_patterns(kind.sensitive, use.sensitive), use.dropped);
+      kind.sensitive = with_patterns(kind.sensitive, use.sensitive);
+      // A kind that loses even its version is thinned to keep the log quiet, not to hide anything.
+      const bool thinned = std::ranges::count(use.dropped, "/metadata/resourceVersion") != 0;
+      if (!thinned) kind.sensitive = with_patterns(kind.sensitive, use.dropped);
     }
   }
 }

@@ -1,13 +1,19 @@
 #include "core/controllers/postgres/postgres.h"
 
+#include "core/api/certificates.h"
 #include "core/controllers/postgres/backup.h"
+#include "core/controllers/postgres/cluster_pass.h"
 #include "core/controllers/postgres/grants.h"
 #include "core/controllers/postgres/names.h"
+#include "core/controllers/postgres/pooler.h"
+#include "core/controllers/postgres/questions.h"
 #include "core/controllers/postgres/settings.h"
 #include "core/controllers/postgres/validation.h"
 
 namespace reckon {
 namespace {
+
+constexpr int kMayKeep = kMayCreate | kMayPatch;
 
 Value unchanged(const AdmissionRequest& request) { return request.object; }
 
@@ -18,13 +24,42 @@ Controller postgres_controller() {
   return {
       .name = "postgres",
       .summary = "Runs CloudNativePG's Clusters, Poolers and snapshot Backups",
-      .reconcilers = {{kScheduledBackup, reduce_scheduled_backup}},
-      .uses = {{kScheduledBackup, Watch::kAll, kMayPatchStatus},
-               {kBackup, Watch::kAll, kMayCreate},
-               {kCluster, Watch::kAllOnDemand}},
+      .reconcilers = {{kCluster, reduce_cluster},
+                      {kPooler, reduce_pooler},
+                      {kBackup, reduce_backup},
+                      {kScheduledBackup, reduce_scheduled_backup}},
+      .uses = {{kCluster, Watch::kAll, kMayPatch | kMayPatchStatus},
+               {kPooler, Watch::kAll, kMayPatchStatus},
+               {kBackup, Watch::kAll, kMayCreate | kMayPatchStatus},
+               {kScheduledBackup, Watch::kAll, kMayPatchStatus},
+               {kPod, Watch::kAsRead, kMayKeep | kMayDelete},
+               {kClaim, Watch::kAsRead, kMayKeep | kMayDelete},
+               {kJob, Watch::kAsRead, kMayCreate | kMayDelete},
+               {kSecret, Watch::kAsRead, kMayKeep | kMayDelete},
+               {kService, Watch::kAsRead, kMayKeep},
+               {kServiceAccount, Watch::kAsRead, kMayKeep},
+               {kRole, Watch::kAsRead, kMayKeep},
+               {kRoleBinding, Watch::kAsRead, kMayKeep},
+               {kBudget, Watch::kAsRead, kMayKeep | kMayDelete},
+               {kDeployment, Watch::kAsRead, kMayKeep},
+               {kVolumeSnapshot, Watch::kAsRead, kMayKeep},
+               {kNode, Watch::kAsRead},
+               // Each primary renews its Lease every two seconds, which must not reach the log.
+               {kLease,
+                Watch::kAsRead,
+                kMayCreate,
+                {},
+                {"/spec/renewTime", "/metadata/generation", "/metadata/managedFields", "/metadata/resourceVersion"}}},
+      .questions = {kMakeKey, kIssueCertificate, kInspectCertificate, kRandomPassword, kPollInstances,
+                    kOperatorIdentity, kControlData, kStartBackup, kStopBackup},
       .emits_events = true,
-      .admissions = {{kBackup, unchanged, validate_backup}, {kScheduledBackup, unchanged, validate_scheduled_backup}},
-      .config = {kInheritedAnnotations},
+      .admissions = {{kCluster, default_cluster, validate_cluster},
+                     {kPooler, nullptr, validate_pooler},
+                     {kBackup, unchanged, validate_backup},
+                     {kScheduledBackup, unchanged, validate_scheduled_backup}},
+      .config = {kOperatorImage, kPostgresImage, kPgBouncerImage, kInheritedLabels, kInheritedAnnotations,
+                 kClusterDomain, kDrainTaints, kStandbyTimeout, kPullSecretName, kCertificateDuration,
+                 kExpiringCheckThreshold},
       .grants = {std::begin(kGrants), std::end(kGrants)},
   };
 }

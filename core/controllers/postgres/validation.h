@@ -5,6 +5,11 @@
 
 namespace reckon::postgres {
 
+// Nothing about such an object is refused, or its finalizers could never be removed.
+inline bool is_being_deleted(const AdmissionRequest& request) {
+  return !request.old_object.at("/metadata/deletionTimestamp").empty();
+}
+
 // Everything that the instance manager's own defaulter would add: it starts nothing while any of it is missing.
 Value default_cluster(const AdmissionRequest& request);
 

@@ -1,0 +1,121 @@
+// A Cluster's Services, budgets, rights and Lease, and the size of its volumes.
+#include <fmt/core.h>
+
+#include "core/controllers/postgres/access.h"
+#include "core/controllers/postgres/cluster_pass.h"
+#include "core/controllers/postgres/common.h"
+#include "core/controllers/postgres/metadata.h"
+#include "core/controllers/postgres/pod_specs.h"
+#include "core/controllers/postgres/quantity.h"
+
+namespace reckon::postgres {
+namespace {
+
+struct ServiceRow {
+  std::string_view suffix;
+  std::string_view label;
+  std::string_view value;
+};
+
+constexpr ServiceRow kServices[] = {
+    {"rw", kRoleLabel, "primary"}, {"ro", kRoleLabel, "replica"}, {"r", kPodRoleLabel, "instance"}};
+
+// Keeps the object as `shape` has it, unless a namesake is someone else's.
+template <typename Shape>
+void keep_owned(ClusterPass& pass, const Kind& kind, std::string_view name, const Shape& shape) {
+  const Object object = pass.view.get(kind, pass.cluster.ns(), name);
+  if (object && !is_owned(object, pass.cluster)) {
+    pass.note_trouble(fmt::format("{} {} exists and does not belong to this Cluster", kind.kind, name));
+    return;
+  }
+  Change change = ensure_owned(pass.view, pass.cluster, object);
+  shape(change);
+  pass.keep(change, object);
+}
+
+Value selector(const ClusterPass& pass, std::string_view label, std::string_view value) {
+  return Value::object({{kClusterLabel, pass.cluster.name()}, {label, value}});
+}
+
+void keep_services(ClusterPass& pass) {
+  const Value port = Value::object({{"name", "postgres"}, {"protocol", "TCP"}, {"port", 5432}, {"targetPort", 5432}});
+  for (const ServiceRow& row : kServices) {
+    keep_owned(pass, kService, fmt::format("{}-{}", pass.cluster.name(), row.suffix), [&](Change& service) {
+      add_labels(service, app_labels(pass.cluster));
+      service.set("/spec/type", "ClusterIP")
+          .set("/spec/ports", Value::array({port}))
+          .set("/spec/selector", selector(pass, row.label, row.value));
+    });
+  }
+}
+
+// None if it would keep no Pod.
+void keep_budget(ClusterPass& pass, std::string_view name, std::string_view role, int64_t least) {
+  if (least > 0 && pass.cluster.at("/spec/enablePDB") != false) {
+    keep_owned(pass, kBudget, name, [&](Change& budget) {
+      add_labels(budget, app_labels(pass.cluster));
+      budget.set("/spec/minAvailable", least)
+          .set("/spec/selector", Value::object({{"matchLabels", selector(pass, kRoleLabel, role)}}));
+    });
+  } else if (const Object budget = pass.view.get(kBudget, pass.cluster.ns(), name); is_owned(budget, pass.cluster)) {
+    pass.keep(Change::remove(budget), budget);
+  }
+}
+
+Value secret_names(const Object& cluster) {
+  const auto ours = [&](std::string_view suffix) { return Value(fmt::format("{}-{}", cluster.name(), suffix)); };
+  return sorted(Value::array({app_secret_name(cluster), ours("ca"), ours("replication"), ours("server"),
+                              cluster.at("/spec/superuserSecret/name").or_else(ours("superuser"))}));
+}
+
+void keep_access(ClusterPass& pass) {
+  const Object& cluster = pass.cluster;
+  Value pull_secrets = cluster.at("/spec/imagePullSecrets");
+  if (const auto pull = copy_pull_secret(pass.view, cluster)) {
+    pass.keep(pull->change, pull->secret);
+    pull_secrets = pull_secrets.appended(Value::object({{"name", pull->secret.name()}}));
+  }
+  // People make the account beforehand to give it a cloud identity. It then stays theirs.
+  const Object account = pass.view.get(kServiceAccount, cluster.ns(), cluster.name());
+  Change change =
+      !account || is_owned(account, cluster) ? ensure_owned(pass.view, cluster, account) : Change::edit(account);
+  list_pull_secrets(change, pull_secrets);
+  pass.keep(change, account);
+
+  keep_owned(pass, kRole, cluster.name(),
+             [&](Change& role) { role.set("/rules", instance_rules(cluster.name(), secret_names(cluster))); });
+  // Without the right to bind, the API server refuses a binding whose Role it cannot find.
+  if (is_owned(pass.view.get(kRole, cluster.ns(), cluster.name()), cluster)) {
+    keep_owned(pass, kRoleBinding, cluster.name(), [&](Change& binding) { bind_role(binding, cluster); });
+  }
+}
+
+// The primary holds it, so its spec is never ours to write.
+void keep_lease(ClusterPass& pass) {
+  const Object lease = pass.view.get(kLease, pass.cluster.ns(), pass.cluster.name());
+  if (!lease) pass.keep(ensure_owned(pass.view, pass.cluster, lease).label(kManagedByLabel, {}), lease);
+}
+
+void grow_volumes(ClusterPass& pass) {
+  constexpr std::string_view kSize = "/spec/resources/requests/storage";
+  if (pass.cluster.at("/spec/storage/resizeInUseVolumes") == false) return;
+  const Value size = pass.cluster.at("/spec/storage/size");
+  for (const Object& volume : pass.instances.volumes) {
+    if (parse_quantity(volume.at(kSize)) < parse_quantity(size) && volume.at("/status/phase") == "Bound") {
+      pass.keep(Change::edit(volume).set(kSize, size), volume);
+    }
+  }
+}
+
+}  // namespace
+
+void keep_supporting_objects(ClusterPass& pass) {
+  keep_services(pass);
+  keep_budget(pass, fmt::format("{}-primary", pass.cluster.name()), "primary", 1);
+  keep_budget(pass, pass.cluster.name(), "replica", static_cast<int64_t>(pass.wanted()) - 2);
+  keep_access(pass);
+  keep_lease(pass);
+  grow_volumes(pass);
+}
+
+}  // namespace reckon::postgres

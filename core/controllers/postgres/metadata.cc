@@ -1,0 +1,63 @@
+#include "core/controllers/postgres/metadata.h"
+
+#include <algorithm>
+#include <string>
+
+#include "core/controllers/postgres/common.h"
+#include "core/controllers/postgres/quantity.h"
+#include "core/controllers/postgres/settings.h"
+
+namespace reckon::postgres {
+namespace {
+
+constexpr std::string_view kReservedKeys[] = {
+    kInstanceLabel, kPodRoleLabel,     kJobRoleLabel,          kClaimRoleLabel,    kRoleLabel,
+    kOldRoleLabel,  kSerialAnnotation, kClaimStatusAnnotation, kPodSpecAnnotation, kRestartedAtAnnotation};
+
+Value passed_on(const View& view, const Object& cluster, const ConfigKey& globs, const std::string& section) {
+  Value members = cluster.at("/spec/inheritedMetadata/" + section);
+  if (!setting(view, globs).empty())
+    members = merged(members, inherited(view, globs, cluster.at("/metadata/" + section)));
+  for (const std::string_view key : kReservedKeys) {
+    if (members[key]) members = members.with_member(key, {});
+  }
+  return members;
+}
+
+}  // namespace
+
+bool is_owned(const Object& object, const Object& owner) {
+  return object.controlled_by(owner) && object.controller()["uid"] == owner.uid();
+}
+
+bool is_reserved_key(std::string_view key) { return std::ranges::count(kReservedKeys, key) != 0; }
+
+Value merged(Value under, const Value& over) {
+  for (const auto& [key, value] : over.members()) under = under.with_member(key, value);
+  return under;
+}
+
+Value common_labels(const View& view, const Object& cluster) {
+  return merged(passed_on(view, cluster, kInheritedLabels, "labels"),
+                Value::object({{kClusterLabel, cluster.name()}, {kManagedByLabel, kManagedBy}}));
+}
+
+Value common_annotations(const View& view, const Object& cluster) {
+  return passed_on(view, cluster, kInheritedAnnotations, "annotations");
+}
+
+Value app_labels(const Object& cluster) {
+  return Value::object({{"app.kubernetes.io/name", "postgresql"},
+                        {"app.kubernetes.io/instance", cluster.name()},
+                        {"app.kubernetes.io/version", std::to_string(major_version(cluster.str("/spec/imageName")))},
+                        {"app.kubernetes.io/component", "database"}});
+}
+
+Change ensure_owned(const View& view, const Object& cluster, const Object& object) {
+  Change change = Change::ensure(object).owned_by(cluster);
+  add_labels(change, common_labels(view, cluster));
+  add_annotations(change, common_annotations(view, cluster));
+  return change;
+}
+
+}  // namespace reckon::postgres

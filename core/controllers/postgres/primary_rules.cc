@@ -1,0 +1,226 @@
+// Who is primary: role labels, failover and switchover.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/controllers/postgres/cluster_pass.h"
+#include "core/controllers/postgres/common.h"
+#include "core/controllers/postgres/fence.h"
+#include "core/controllers/postgres/metadata.h"
+#include "core/controllers/postgres/pod_specs.h"
+#include "core/controllers/postgres/settings.h"
+
+namespace reckon::postgres {
+namespace {
+
+constexpr std::string_view kFailingSince = "/status/currentPrimaryFailingSinceTimestamp";
+constexpr int kDiskFullExitCode = 4;
+
+Change with_role(const Object& object, std::string_view role) {
+  return Change::edit(object).label(kRoleLabel, role).label(kOldRoleLabel, role);
+}
+
+bool is_switching(const ClusterPass& pass) { return !pass.current().empty() && pass.current() != pass.target(); }
+
+bool is_candidate(const ClusterPass& pass, const Report& report) {
+  const std::string_view name = report.pod.name();
+  const Value system_id = pass.cluster.at("/status/systemID");
+  const bool deposed = report.says("isPrimary") && name != pass.current() &&
+                       report.status["timeLineID"].integer() < pass.cluster.at("/status/timelineID").integer();
+  return report.answered() && !deposed && !report.says("mightBeUnavailable") && !is_fenced(pass.cluster, name) &&
+         (system_id.empty() || report.status["systemID"] == system_id) && named(pass.instances.volumes, name);
+}
+
+std::string positions(const Round& round) {
+  std::vector<std::string> texts;
+  texts.reserve(round.ranking.size());
+  for (const Report& report : round.ranking) texts.push_back(report.position());
+  return join(texts, ", ");
+}
+
+// In a round begun after the target became `pending`, and once no standby can receive anything more.
+bool elect(ClusterPass& pass) {
+  if (await_round(pass)) return true;
+  const bool synchronous = pass.cluster.at("/spec/postgresql/synchronous").is_object();
+  for (const Report& report : pass.round.ranking) {
+    if (report.pod.name() == pass.current()) continue;
+    if (report.says("isWalReceiverActive"))
+      return pass.wait(fmt::format("{} to stop receiving WAL", report.pod.name()));
+    if (synchronous && !report.answered() && is_ready(report.pod)) {
+      return pass.wait(
+          fmt::format("{}, which is Ready and may hold acknowledged writes, to answer", report.pod.name()));
+    }
+  }
+  const std::vector<Report> best = candidates(pass);
+  if (best.empty()) {
+    pass.aim_at(pass.current());
+    return true;
+  }
+  if (!pass.round.steady) return pass.wait("the standbys' positions to hold for two rounds");
+  const std::string_view winner = best.front().pod.name();
+  const std::string reason =
+      fmt::format("Failing over from {} to {}: {}", pass.current(), winner, positions(pass.round));
+  pass.enter(kPhaseFailover, reason);
+  pass.aim_at(winner);
+  pass.status.event("Normal", "FailoverTarget", reason);
+  return true;
+}
+
+bool ran_out_of_disk(const Object& pod) {
+  const auto field = [&](std::string_view rest) {
+    return pod.at(fmt::format("/status/containerStatuses/[name=postgres]/{}", rest));
+  };
+  const Value exit_code = field("state/terminated/exitCode").or_else(field("lastState/terminated/exitCode"));
+  return exit_code == kDiskFullExitCode && !field("ready").is_true();
+}
+
+// Whether spec.failoverDelay has yet to pass.
+bool delay_failover(ClusterPass& pass) {
+  const Duration delay = pass.cluster.at("/spec/failoverDelay").integer() * kSecond;
+  if (delay <= 0) return false;
+  const Time since = time_at(pass.cluster, kFailingSince);
+  if (since == 0) {
+    pass.status.set(kFailingSince, format_micro_time(pass.view.now()));
+    return true;
+  }
+  if (pass.view.now() >= since + delay) return false;
+  pass.plan.wake_at(since + delay);
+  return pass.wait("failoverDelay to pass");
+}
+
+// A Node that cannot be read counts as usable.
+bool is_on_drained_node(const ClusterPass& pass, const Object& pod) {
+  const Object node = pass.view.try_get(kNode, "", pod.str("/spec/nodeName")).value;
+  const Value drain_taints = setting(pass.view, kDrainTaints);
+  const Value taints = node.at("/spec/taints");
+  return node.at("/spec/unschedulable").is_true() || std::ranges::any_of(taints.children(), [&](const Value& taint) {
+           return drain_taints.contains(taint["key"]);
+         });
+}
+
+// So that a drain moves the primary last, unless some Pod is stuck anyway.
+bool standbys_have_moved(const ClusterPass& pass, const Object& primary) {
+  const auto stuck = [](const Object& pod) { return !pod.deleting() && !is_active(pod); };
+  const auto beside = [&](const Object& pod) { return pod.at("/spec/nodeName") == primary.at("/spec/nodeName"); };
+  return std::ranges::any_of(pass.instances.pods, stuck) ||
+         (pass.instances.ready_count() == pass.wanted() && std::ranges::count_if(pass.instances.pods, beside) == 1);
+}
+
+}  // namespace
+
+std::vector<Report> candidates(const ClusterPass& pass) {
+  std::vector<Report> reports = pass.round.ranking;
+  std::erase_if(reports, [&](const Report& report) { return !is_candidate(pass, report); });
+  return reports;
+}
+
+// This comes before any Pod gets the label, and needs no answer, so the -rw Service never has two Pods.
+bool strip_stale_primary_labels(ClusterPass& pass) {
+  if (pass.current().empty()) return false;
+  return std::ranges::any_of(pass.instances.pods, [&](const Object& pod) {
+    const bool labelled = pod.label(kRoleLabel) == "primary" || pod.label(kOldRoleLabel) == "primary";
+    const bool stale = pod.name() == pass.current() ? is_switching(pass) : labelled;
+    return stale && pass.act(with_role(pod, "unhealthy"));
+  });
+}
+
+bool follow_switch(ClusterPass& pass) {
+  if (!is_switching(pass)) return false;
+  if (pass.target() == kPendingTarget) return elect(pass);
+  if (is_active(named(pass.instances.pods, pass.target())) && named(pass.instances.volumes, pass.target()) &&
+      !is_fenced(pass.cluster, pass.target()) && pass.instances.ready_count() != 0) {
+    return pass.wait(fmt::format("{} to promote itself", pass.target()));
+  }
+  pass.aim_at(pass.current());
+  return true;
+}
+
+bool await_round(ClusterPass& pass) { return !pass.round.known && pass.wait("its instances to answer"); }
+
+bool label_roles(ClusterPass& pass) {
+  if (std::ranges::count_if(pass.round.ranking, [](const Report& report) { return report.says("isPrimary"); }) > 1) {
+    return pass.wait("the old primary to stop");
+  }
+  const Value labels = common_labels(pass.view, pass.cluster);
+  const Value annotations = common_annotations(pass.view, pass.cluster);
+  const auto label = [&](const Object& object) {
+    Change change = pass.current().empty() ? Change::edit(object)
+                                           : with_role(object, object.name() == pass.current() ? "primary" : "replica");
+    add_labels(change, labels);
+    add_annotations(change, annotations);
+    if (change.refusal()) {
+      pass.keep(change, object);
+      return false;
+    }
+    return pass.act(change);
+  };
+  bool acted = false;
+  for (const Report& report : pass.round.ranking) acted |= label(report.pod);
+  for (const Object& volume : pass.instances.volumes) acted |= label(volume);
+  return acted;
+}
+
+// Nothing that reckon merely cannot see, or that the kubelet has yet to see, may cause a failover.
+bool hold_for_guards(ClusterPass& pass) {
+  const std::vector<Report>& ranking = pass.round.ranking;
+  const auto ready_and_answering = [](const Report& report) { return is_ready(report.pod) && report.answered(); };
+  if (pass.instances.ready_count() != 0 && std::ranges::none_of(ranking, ready_and_answering)) {
+    return pass.wait_in(kPhaseUnreachable, "No Ready instance answers on port 8000; check the network policies");
+  }
+  for (const Report& report : ranking) {
+    if (ran_out_of_disk(report.pod)) {
+      return pass.wait_in(kPhaseDiskFull,
+                          fmt::format("{} has no room for WAL; raise spec.storage.size", report.pod.name()));
+    }
+  }
+  const Report primary = pass.round.of(pass.current());
+  if (is_ready(primary.pod) && !primary.answered()) return pass.wait("the primary, which is Ready, to answer");
+  // Without a primary Pod the pass goes on to bring it back, since the standby may be waiting for just that.
+  return primary.pod && ranking.front().answered() && !is_ready(ranking.front().pod) &&
+         pass.wait(fmt::format("{} to become Ready", ranking.front().pod.name()));
+}
+
+bool fail_over(ClusterPass& pass) {
+  if (pass.current().empty()) return false;
+  const Report primary = pass.round.of(pass.current());
+  if (pass.phase() == kPhaseRecreatePrimary) {
+    const Object pod = named(pass.instances.pods, pass.current());
+    return pod && named(pass.instances.volumes, pod.name()) && spec_is_outdated(pass.view, pass.cluster, pod) &&
+           pass.act(Change::remove(pod));
+  }
+  if (primary.says("isPrimary")) {
+    pass.status.set(kFailingSince, {});
+    return false;
+  }
+  if (is_fenced(pass.cluster, pass.current()) || primary.says("mightBeUnavailable")) return false;
+  const std::vector<Report> best = candidates(pass);
+  if (best.empty() || best.front().pod.name() == pass.current() || !is_ready(best.front().pod)) return false;
+  if (delay_failover(pass)) return true;
+  pass.enter(kPhaseFailover, fmt::format("Initiating a failover from {}", pass.current()));
+  pass.aim_at(kPendingTarget);
+  return true;
+}
+
+// A switchover away from a Node that is being drained, or from a volume that someone has deleted.
+bool leave_doomed_place(ClusterPass& pass) {
+  const Report primary = pass.round.of(pass.current());
+  if (!primary.says("isPrimary") || primary.says("mightBeUnavailable") || pass.is_restarting_primary()) return false;
+  const bool volume_deleted = named(pass.instances.claims, pass.current()).deleting();
+  if (!volume_deleted && !(is_on_drained_node(pass, primary.pod) && standbys_have_moved(pass, primary.pod)))
+    return false;
+  for (const Report& standby : candidates(pass)) {
+    if (!is_ready(standby.pod) || !standby.says("isWalReceiverActive") || is_on_drained_node(pass, standby.pod))
+      continue;
+    // A Node that has yet to be read may be drained too.
+    const auto node = pass.view.try_get(kNode, "", standby.pod.str("/spec/nodeName"));
+    if (!node.known() && !node.failed()) return pass.wait("a standby's Node to be read");
+    pass.enter(kPhaseSwitchover, fmt::format("Switching over to {}, because the primary's {}", standby.pod.name(),
+                                             volume_deleted ? "volume is being deleted" : "Node is being drained"));
+    pass.aim_at(standby.pod.name());
+    return true;
+  }
+  return false;
+}
+
+}  // namespace reckon::postgres

@@ -1,0 +1,98 @@
+// What the instances run: the rolling update, and the end of a pass that found nothing to do.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/base/text.h"
+#include "core/controllers/postgres/cluster_pass.h"
+#include "core/controllers/postgres/fence.h"
+#include "core/controllers/postgres/pod_specs.h"
+
+namespace reckon::postgres {
+namespace {
+
+bool is_outdated(const ClusterPass& pass, const Report& report) {
+  return !is_fenced(pass.cluster, report.pod.name()) &&
+         (report.says("pendingRestart") || spec_is_outdated(pass.view, pass.cluster, report.pod));
+}
+
+// Instance managers of different versions hash the same configuration differently.
+bool disagree(const Report& a, const Report& b) {
+  constexpr std::string_view kManagerImage = "/spec/initContainers/[name=bootstrap-controller]/image";
+  const Value one = a.status["loadedConfigurationHash"];
+  const Value other = b.status["loadedConfigurationHash"];
+  return !one.empty() && !other.empty() && one != other && a.pod.at(kManagerImage) == b.pod.at(kManagerImage);
+}
+
+bool switch_to_best_standby(ClusterPass& pass) {
+  for (const Report& standby : candidates(pass)) {
+    if (standby.pod.name() == pass.current()) continue;
+    if (!standby.says("isWalReceiverActive")) break;
+    pass.enter(kPhaseUpgrade, fmt::format("Switching over to {} to update {}", standby.pod.name(), pass.current()));
+    pass.aim_at(standby.pod.name());
+    return true;
+  }
+  return pass.wait("its best standby to stream");
+}
+
+}  // namespace
+
+bool await_agreement(ClusterPass& pass) {
+  const std::vector<Report>& ranking = pass.round.ranking;
+  for (const Report& report : ranking) {
+    const std::string_view name = report.pod.name();
+    if (!is_ready(report.pod) || !report.answered()) return pass.wait(fmt::format("{} to be Ready and answer", name));
+    if (!named(pass.instances.volumes, name)) return pass.wait(fmt::format("{} to have a volume", name));
+    if (std::ranges::any_of(ranking, [&](const Report& other) { return disagree(report, other); })) {
+      return pass.wait("its instances to load the same configuration");
+    }
+  }
+  if (!pass.round.of(pass.current()).says("isPrimary")) return pass.wait("a primary");
+  return pass.phase() == kPhaseRestartInPlace && pass.wait("the primary to restart itself");
+}
+
+bool roll_standbys(ClusterPass& pass) {
+  for (auto report = pass.round.ranking.rbegin(); report != pass.round.ranking.rend(); ++report) {
+    if (pass.is_primary(report->pod.name()) || !is_outdated(pass, *report)) continue;
+    pass.enter(kPhaseUpgrade, "Restarting the standbys one at a time");
+    return pass.act(Change::remove(report->pod));
+  }
+  return false;
+}
+
+bool roll_primary(ClusterPass& pass) {
+  const Report primary = pass.round.of(pass.current());
+  if (primary.says("pendingRestartForDecrease"))
+    return pass.wait("the primary to restart itself for a lowered setting");
+  if (!is_outdated(pass, primary)) return false;
+  const std::string reason = fmt::format("{} must restart", pass.current());
+  if (pass.cluster.at("/spec/primaryUpdateStrategy") == "supervised") {
+    pass.enter(kPhaseUserAction, reason + "; switch over to go on");
+    return pass.wait("a switchover");
+  }
+  if (pass.cluster.at("/spec/primaryUpdateMethod") != "switchover") {
+    // The instance manager acts on the one phase, and fail_over() on the other.
+    pass.enter(spec_is_outdated(pass.view, pass.cluster, primary.pod) ? kPhaseRecreatePrimary : kPhaseRestartInPlace,
+               reason);
+    return true;
+  }
+  if (pass.round.ranking.size() > 1) return switch_to_best_standby(pass);
+  pass.enter(kPhaseUpgrade, reason);
+  return pass.act(Change::remove(primary.pod));
+}
+
+bool declare_healthy(ClusterPass& pass) {
+  if (std::ranges::any_of(pass.round.ranking,
+                          [](const Report& report) { return report.says("pendingRestartForDecrease"); })) {
+    return pass.wait("a lowered setting to take effect");
+  }
+  if (!pass.troubles.empty()) {
+    pass.enter(kPhaseCannotCreate, join(pass.troubles, "; "));
+    return pass.wait("its supporting objects");
+  }
+  pass.enter(kPhaseHealthy, {});
+  for (const Object& job : pass.instances.jobs) pass.act(Change::remove(job));
+  return true;
+}
+
+}  // namespace reckon::postgres

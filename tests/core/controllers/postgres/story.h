@@ -1,0 +1,95 @@
+#pragma once
+
+#include <fmt/core.h>
+#include <gmock/gmock.h>
+
+#include "core/controllers/postgres/postgres.h"
+#include "core/value/patch.h"
+#include "tests/support/fake_postgres.h"
+#include "tests/support/scenario.h"
+
+namespace reckon {
+
+constexpr std::string_view kHealthy = "Cluster in healthy state";
+
+// Cluster a/db in a fake world. The invariants are checked before every write, and the log must replay at the end.
+class PostgresStory : public ::testing::Test {
+ protected:
+  explicit PostgresStory(std::string_view config = "{}")
+      : scenario({postgres_controller()}, [&](Settings& settings) { settings.config = yaml(config); }) {
+    scenario.answerer = [this](const Key& question) { return world.answer(question); };
+    scenario.cluster().admission = [this](const Key& key, const Value& object) {
+      check_invariants();
+      if (key.kind() == "Cluster") note(object.at("/status/targetPrimary"), targets);
+      if (key.kind() == "Cluster") note(object.at("/status/phase"), phases);
+      return key.kind() == refused_kind ? yaml("{kind: Status, code: 403, reason: Forbidden, message: no}") : object;
+    };
+  }
+
+  void TearDown() override {
+    check_invariants();
+    EXPECT_THAT(scenario.divergences(), ::testing::IsEmpty());
+  }
+
+  void check_invariants() { EXPECT_THAT(postgres_violations(scenario.cluster()), ::testing::IsEmpty()); }
+
+  void create(std::string_view kind, std::string_view name, const Value& spec) {
+    scenario.given_object(Value::object({{"apiVersion", "postgresql.cnpg.io/v1"},
+                                         {"kind", kind},
+                                         {"metadata", Value::object({{"namespace", "a"}, {"name", name}})},
+                                         {"spec", spec}}));
+  }
+
+  void create_cluster(std::string_view spec = "{}", std::string_view name = "db") {
+    create("Cluster", name,
+           apply_merge_patch(yaml("{instances: 3, imageName: 'pg:15.1', storage: {size: 1Gi}}"), yaml(spec)));
+  }
+
+  void healthy_cluster(std::string_view spec = "{}") {
+    create_cluster(spec);
+    run();
+    ASSERT_EQ(status("phase"), kHealthy) << scenario.waits_for("Cluster/db");
+    scenario.writes();
+    targets = {};
+    phases = {};
+  }
+
+  // Until neither reckon nor the world has anything left to do.
+  void run() {
+    for (int steps = 0; scenario.settle(), world.step(scenario.now()); ++steps) {
+      ASSERT_LT(steps, 200);
+      if (restarting) scenario.restart();
+    }
+  }
+
+  void change(std::string_view patch) {
+    scenario.patch("Cluster/db", patch);
+    run();
+  }
+
+  Value status(std::string_view field) const { return scenario.get("Cluster/db", fmt::format("/status/{}", field)); }
+  Value uid(std::string_view name) const { return scenario.get(name, "/metadata/uid"); }
+  Value role(std::string_view pod) const {
+    return scenario.get(fmt::format("Pod/{}", pod), "/metadata/labels/cnpg.io~1instanceRole");
+  }
+
+  std::vector<std::string> writes_starting(std::string_view prefix) {
+    std::vector<std::string> found = scenario.writes();
+    std::erase_if(found, [&](const std::string& write) { return !write.starts_with(prefix); });
+    return found;
+  }
+
+  Scenario scenario;
+  FakePostgres world{scenario.cluster()};
+  bool restarting = false;  // reckon restarts after each step of the world.
+  std::string refused_kind;
+  std::vector<std::string> targets;  // Each that reckon's writes have held, without repeats.
+  std::vector<std::string> phases;
+
+ private:
+  static void note(const Value& value, std::vector<std::string>& seen) {
+    if (value && (seen.empty() || seen.back() != value.str())) seen.emplace_back(value.str());
+  }
+};
+
+}  // namespace reckon
