@@ -11,10 +11,31 @@ driver_tests() {
 # They mostly wait, so more of them run at once than there are cores.
 end_to_end_tests() { "$venv/bin/pytest" -q -n "${RECKON_TEST_JOBS:-4}" --dist worksteal --durations 5 "$@"; }
 
+# CloudNativePG's instance manager. It is compiled without optimisation, which takes less time than that would save.
+install_instance_manager() {
+  local version=v1.30.0
+  export RECKON_INSTANCE_MANAGER=$cache/cloudnative-pg-$version/manager
+  [[ ! -x $RECKON_INSTANCE_MANAGER ]] || return 0
+  have go || { skip "the instance manager needs Go 1.26.4 or later"; return; }
+  say "Installing CloudNativePG $version with go install into $cache"
+  GOBIN=${RECKON_INSTANCE_MANAGER%/*} CGO_ENABLED=0 GOGC=400 go install -gcflags='all=-N -l -dwarf=false' \
+    -ldflags='-s -w' "github.com/cloudnative-pg/cloudnative-pg/cmd/manager@$version"
+}
+
 install_packages build python test
 install_python_tools
 find_servers || skip "$no_servers"
 find_promtool || skip "promtool was not found. Put it on PATH, or run apt-get update, and run this again."
+
+if [[ ${1:-} == --postgres ]]; then
+  install_packages postgres
+  step "instance manager" install_instance_manager
+  step build build reckon
+  finish
+  step "PostgreSQL tests" "$venv/bin/pytest" -q -m postgres --durations 0 "${@:2}" tests/e2e/postgres
+  finish
+  exit
+fi
 
 step build build all
 finish

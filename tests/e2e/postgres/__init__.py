@@ -1,0 +1,1 @@
+"""Real PostgreSQL under CloudNativePG's real instance manager, with a pod runner in place of a kubelet."""
