@@ -91,6 +91,15 @@ find_promtool() {
     dpkg-deb --fsys-tarfile prometheus_*.deb | tar -x ./usr/bin/promtool && rm prometheus_*.deb)
 }
 
+find_helm() {
+  local prefix=$cache/helm conda
+  PATH=$PATH:$prefix/bin
+  have helm && return
+  conda=$(command -v micromamba || command -v conda) || return
+  say "Installing helm from conda-forge into $prefix"
+  "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge kubernetes-helm=4 >&2
+}
+
 # Builds these targets. The build type is RECKON_BUILD_TYPE, else the one that the folder has, else Release.
 build() {
   mkdir -p "$build_dir"

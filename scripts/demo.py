@@ -14,7 +14,7 @@ from harness.api import Api, read_manifests, ref
 from harness.control_plane import ControlPlane
 from harness.reckon import Reckon
 
-RECORDING = EXAMPLES / "demo.reckon"
+RECORDING = EXAMPLES / "incidents/hand-edit.reckon"
 POOLS = ("web", "batch")
 NAMESPACE = "default"
 

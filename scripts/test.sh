@@ -26,6 +26,7 @@ install_packages build python test
 install_python_tools
 find_servers || skip "$no_servers"
 find_promtool || skip "promtool was not found. Put it on PATH, or run apt-get update, and run this again."
+find_helm || skip "helm was not found. Put it on PATH, or install micromamba or conda, and run this again."
 
 if [[ ${1:-} == --postgres ]]; then
   install_packages postgres

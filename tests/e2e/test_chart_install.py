@@ -1,0 +1,95 @@
+"""Each mode of the chart on a real API server, with each Pod's own command line and token."""
+
+import base64
+import json
+
+import pytest
+
+from harness import eventually
+from harness.aks import AGENT_POOL, AksCluster
+from harness.api import ApiError, ref
+from harness.chart import SECRET, Release
+from harness.monitoring import wait_until_ready
+
+
+@pytest.fixture
+def release(plane, reckon, namespace):
+    release = Release(plane, reckon, f"{namespace}-ops")
+    yield release
+    reckon.kill_all()
+    release.uninstall()
+
+
+def pool_in(api, namespace):
+    """Returns the agent pool that an operator would make."""
+    cluster = AksCluster(api, namespace)
+    cluster.add_pool("web")
+    return cluster.ref(AGENT_POOL, "web")
+
+
+def test_an_operator_reconciles_and_its_standby_takes_over(release, api, namespace):
+    release.apply()
+    agent_pool = pool_in(api, namespace)
+    leader = release.start("reckon-0")
+    api.wait_for(agent_pool)
+    standby = release.start("reckon-1")
+    wait_until_ready(standby.process)
+    leader.process.stop()
+    api.wait_for(pool_in(api, f"{namespace}-later"))
+    assert json.loads(leader.read_log("replay", "-o", "json"))["decisions"] > 0
+
+    careless = release.pod("reckon-2")
+    del careless["spec"]["containers"][0]["securityContext"]
+    with pytest.raises(ApiError, match="violates PodSecurity"):
+        api.create(careless)
+
+
+def test_the_key_survives_an_upgrade_and_a_new_install(release, api):
+    secret = ref(SECRET, release.namespace, "reckon-key")
+    release.apply(mode="shadow")
+    key = api.get(secret, "/data/key")
+    assert len(base64.b64decode(key)) >= 32
+    release.apply(mode="operator", replicas=3)
+    assert api.get(secret, "/data/key") == key
+    release.uninstall()
+    release.apply()
+    assert api.get(secret, "/data/key") == key
+
+
+def test_a_shadow_says_what_it_would_write(release, plane, namespace):
+    agent_pool = pool_in(plane.api, namespace)
+    release.apply(mode="shadow")
+    mark = plane.audit_mark()
+    shadow = release.start("reckon-0")
+    shadow.process.wait_for_output("would write")
+    wait_until_ready(shadow.process)
+    assert plane.writes(mark) == [] and not plane.api.get(agent_pool)
+
+
+def test_a_recorder_records(release, api, namespace):
+    api.create({"apiVersion": "v1", "kind": "ConfigMap", "metadata": {"namespace": namespace, "name": "seen"}})
+    record = {"kinds": ["configmaps", "deployments.apps"], "clusterKinds": ["namespaces"]}
+    release.apply(mode="recorder", namespaces=[namespace], record=record)
+    recorder = release.start("reckon-0")
+    wait_until_ready(recorder.process)
+    eventually(lambda: "seen" in recorder.read_log("get", "configmaps", "-n", namespace))
+    eventually(lambda: namespace in recorder.read_log("get", "namespaces"))
+
+
+def test_a_namespaced_operator_keeps_to_its_namespace(release, api, namespace):
+    outside, inside = pool_in(api, f"{namespace}-other"), pool_in(api, namespace)
+    release.apply(namespaces=[namespace])
+    operator = release.start("reckon-0")
+    api.wait_for(inside)
+    wait_until_ready(operator.process)
+    assert not api.get(outside)
+
+
+def test_shards_lead_side_by_side(release, api, namespace):
+    pools = {name: pool_in(api, f"{namespace}-{name}") for name in "ab"}
+    release.apply(shards=[{"name": name, "namespaces": [f"{namespace}-{name}"]} for name in pools])
+    release.start("reckon-a-0")
+    api.wait_for(pools["a"])
+    assert not api.get(pools["b"])
+    release.start("reckon-b-0")
+    api.wait_for(pools["b"])
