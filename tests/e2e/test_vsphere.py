@@ -1,0 +1,234 @@
+"""The vsphere controller, against a real API server and govmomi's simulator."""
+
+import http.server
+import socket
+import threading
+
+import pytest
+
+from harness import EXAMPLES, UPSTREAM, eventually
+from harness.leaks import holds
+from harness.pki import encoded, make_pair, mount
+from harness.vcenter import USER, VCenter
+
+INFRASTRUCTURE = "infrastructure.cluster.x-k8s.io/v1beta1"
+AVAILABLE = "/status/conditions/[type=VCenterAvailable]"
+READY = {"/status/ready": True, "/status/vCenterVersion": "6.5.0", f"{AVAILABLE}/status": "True"}
+PASSWORD = "canary-0123456789 <&>\"it's"
+
+
+def failing(pattern):
+    return {f"{AVAILABLE}/reason": "VCenterUnreachable", f"{AVAILABLE}/message": {"$regex": pattern}}
+
+
+class World:
+    def __init__(self, plane, reckon, namespace, folder):
+        self.plane, self.api, self.reckon, self.namespace, self.folder = plane, plane.api, reckon, namespace, folder
+        self.vcenters = []
+        self.file = folder / "capv/credentials.yaml"
+        self.mount(PASSWORD)
+
+    def mount(self, password):
+        quoted = password.replace("'", "''")
+        mount(self.file.parent, {self.file.name: f"username: '{USER}'\npassword: '{quoted}'\n"})
+
+    def vcenter(self, idle="0s", name="DNS:vcenter.example", **certificate):
+        self.vcenters.append(VCenter(make_pair(self.folder, name, **certificate), PASSWORD, idle))
+        return self.vcenters[-1]
+
+    def run(self, *flags, **env):
+        flags = ("--controllers=vsphere", f"--credentials-file={self.file}", *flags)
+        return self.reckon.run(self.plane.kubeconfig, *flags, env={"POD_NAMESPACE": self.namespace, **env})
+
+    def cluster(self, name, vcenter=None, **spec):
+        metadata = {"name": name, "namespace": self.namespace}
+        owner = {"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "Cluster"}
+        self.api.create({**owner, "metadata": metadata})
+        metadata["ownerReferences"] = [{**owner, "name": name}]
+        spec = ({"server": vcenter.server, "thumbprint": vcenter.thumbprint} if vcenter else {}) | spec
+        return self.api.create({"apiVersion": INFRASTRUCTURE, "kind": "VSphereCluster", "metadata": metadata, "spec": spec})
+
+    def secret(self, name):
+        metadata, data = {"name": name, "namespace": self.namespace}, encoded({"username": USER, "password": PASSWORD})
+        return self.api.create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})
+
+    def log(self, *flags):
+        return self.reckon("log", self.reckon.data_dir, "-o", "json", *flags).stdout
+
+
+@pytest.fixture
+def world(request, shared_plane, reckon, namespace, tmp_path):
+    flavour = getattr(request, "param", "example")
+    plane = shared_plane(flavour)
+    upstream = [UPSTREAM / "vsphere/crds", UPSTREAM / "azure/crds/cluster.x-k8s.io_clusters.yaml"]
+    plane.api.install_crds(*(upstream if flavour == "upstream" else [EXAMPLES / "crds/vsphere"]))
+    made = World(plane, reckon, namespace, tmp_path)
+    yield made
+    for vcenter in made.vcenters:
+        vcenter.stop()
+
+
+def test_a_password_rotated_three_times_is_used_each_time(world):
+    vcenter = world.vcenter()
+    cluster = world.cluster("a", vcenter)
+    operator = world.run()
+    world.api.wait_for(cluster, READY)
+    passwords = [PASSWORD, *(f"canary-rotation-number-{n}" for n in range(3))]
+    for count, password in enumerate(passwords[1:], 1):
+        vcenter.set_password(password)
+        world.mount(password)
+        vcenter.wait_for_calls("Login", count + 1)
+        vcenter.wait_for_calls("Logout", count)
+    world.api.wait_for(cluster, READY)
+    operator.stop()
+    assert [call["password"] for call in vcenter.calls("Login")] == passwords
+    cookies = {call["cookie"].split("=")[1].strip('"') for call in vcenter.calls("Logout")}
+    assert len(cookies) == len(passwords)
+    everything = operator.output + world.log("--show-secrets")
+    assert "vsphere-session" in everything
+    assert not [secret for secret in ["canary-0123456789", *passwords, *cookies] if holds(everything, secret)]
+    world.reckon.check_replay()
+
+
+def test_a_bad_file_keeps_the_last_good_pair(world):
+    vcenter = world.vcenter()
+    world.file.write_text("")
+    first = world.cluster("a", vcenter)
+    operator = world.run()
+    world.api.wait_for(first, failing("credentials.yaml: it has no username"))
+    assert not vcenter.calls()
+    world.mount(PASSWORD)
+    world.api.wait_for(first, READY)
+    damages = [f"username: '{USER}'\npassword: 'canary-half-writ", f"username: '{USER}'\n", None]
+    for count, text in enumerate(damages, 1):
+        world.file.write_text(text) if text else world.file.unlink()
+        operator.wait_for_output("keeping the last good vSphere credentials", count)
+        world.api.wait_for(world.cluster(f"b{count}", vcenter), READY)
+    operator.stop()
+    assert [call["password"] for call in vcenter.calls("Login")] == [PASSWORD]
+    assert "canary-half" not in operator.output + world.log("--show-secrets")
+    world.reckon.check_replay()
+
+
+def test_an_untrusted_server_gets_no_password(world):
+    ca = make_pair(world.folder)
+    unknown, misnamed, expired = world.vcenter(), world.vcenter(ca=ca), world.vcenter(days=-1)
+    trusted = world.vcenter(name="IP:127.0.0.1", ca=ca)
+    operator = world.run(SSL_CERT_FILE=str(ca.certificate))
+    world.api.wait_for(world.cluster("trusted", server=trusted.server), READY)
+    refused = [
+        (world.cluster("wrong", unknown, thumbprint=trusted.thumbprint), f"does not match.*{unknown.thumbprint}"),
+        (world.cluster("empty", server=unknown.server), "spec.thumbprint is empty"),
+        (world.cluster("misnamed", server=misnamed.server), "IP address mismatch"),
+        (world.cluster("expired", expired), "has expired"),
+        (world.cluster("plain", unknown, server=f"http://{unknown.server}"), "cannot be checked"),
+    ]
+    for cluster, why in refused:
+        world.api.wait_for(cluster, failing(why) | {"/status/ready": None})
+    assert not unknown.calls() + misnamed.calls() + expired.calls()
+
+    # Nor can a wrong thumbprint borrow the session of a right one.
+    world.api.wait_for(world.cluster("right", unknown), READY)
+    world.api.wait_for(world.cluster("excused", misnamed), READY)
+    world.api.wait_for(world.cluster("borrower", unknown, thumbprint="00"), failing("does not match"))
+    operator.stop()
+
+    world.run("--vsphere-insecure")
+    world.api.wait_for(refused[1][0], READY)
+    world.api.wait_for(world.cluster("still-wrong", unknown, thumbprint="00"), failing("does not match"))
+
+
+def test_a_hung_vcenter_delays_neither_other_clusters_nor_a_stop(world):
+    vcenter = world.vcenter()
+    with socket.create_server(("127.0.0.1", 0)) as silent:
+        hung = world.cluster("hung", server=f"127.0.0.1:{silent.getsockname()[1]}")
+        operator = world.run()
+        silent.settimeout(60)
+        with silent.accept()[0]:
+            world.api.wait_for(world.cluster("fine", vcenter), READY)
+            operator.stop()
+    assert "no reply within" not in operator.output, "all of that came before the hung call timed out"
+    assert not world.api.get(hung, "/status")
+    assert len(vcenter.calls("Logout")) == 1
+
+
+def test_keep_alive_outlasts_the_idle_timeout_and_finds_an_outage(world):
+    vcenter = world.vcenter(idle="2s")
+    cluster = world.cluster("a", vcenter)
+    world.run("--keep-alive-duration=100ms")
+    vcenter.wait_for_calls("CurrentTime", 45)
+    assert len(vcenter.calls("Login")) == 1
+    vcenter.stop()
+    world.api.wait_for(cluster, failing("/sdk: ") | {"/status/ready": True, "/status/vCenterVersion": "6.5.0"})
+    world.reckon.check_replay()
+
+
+def test_an_expired_session_is_replaced_without_a_word(world):
+    vcenter = world.vcenter(idle="1s")
+    cluster = world.cluster("a", vcenter)
+    world.run("--enable-keep-alive=false", "--keep-alive-duration=100ms", "--sync-period=2500ms")
+    ready = world.api.wait_for(cluster, READY)
+    vcenter.wait_for_calls("Login", 2)
+    start = ["RetrieveServiceContent", "Login"]
+    assert [call["method"] for call in vcenter.calls()][:6] == [*start, "RetrieveProperties", "Logout", *start]
+    assert not any(call["cookie"] for call in vcenter.calls("Login"))
+    assert world.api.get(cluster) == ready
+
+
+def test_a_fault_that_quotes_the_password_is_masked(world):
+    class Quoting(http.server.BaseHTTPRequestHandler):
+        def do_POST(self):
+            self.rfile.read(int(self.headers["Content-Length"]))
+            fault = f"<faultcode>Bad</faultcode><faultstring><![CDATA[not {PASSWORD}!]]></faultstring>"
+            self.send_response(500)
+            self.end_headers()
+            self.wfile.write(f"<s:Envelope><s:Body><s:Fault>{fault}</s:Fault></s:Body></s:Envelope>".encode())
+
+    with http.server.HTTPServer(("127.0.0.1", 0), Quoting) as server:
+        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+        world.run()
+        world.api.wait_for(world.cluster("a", server=f"http://127.0.0.1:{server.server_port}"), failing("^Bad: not <masked>!$"))
+        server.shutdown()
+
+
+@pytest.mark.parametrize("world", ["example", *(["upstream"] if UPSTREAM.exists() else [])], indirect=True)
+def test_identities_share_a_session_and_clean_up(world):
+    api, vcenter = world.api, world.vcenter()
+    own, shared = world.secret("own"), world.secret("shared")
+    spec = {"secretName": "shared", "allowedNamespaces": {"selector": {"matchLabels": {"kubernetes.io/metadata.name": world.namespace}}}}
+    identity = api.create({"apiVersion": INFRASTRUCTURE, "kind": "VSphereClusterIdentity", "metadata": {"name": "i"}, "spec": spec})
+    clusters = [
+        world.cluster("by-secret", vcenter, identityRef={"kind": "Secret", "name": "own"}),
+        world.cluster("by-identity", vcenter, identityRef={"kind": "VSphereClusterIdentity", "name": "i"}),
+        world.cluster("by-file", vcenter),
+    ]
+    operator = world.run()
+    for cluster in clusters:
+        api.wait_for(cluster, READY)
+    assert len(vcenter.calls("Login")) == 1
+    operator.stop()
+
+    mark = world.plane.audit_mark()
+    operator = world.run()
+    eventually(lambda: sum(r["type"] == "answer" for r in world.reckon.records()) >= 8, "the new answers")
+    assert world.plane.writes(mark) == []
+
+    api.patch(own, {"data": encoded({"password": "wrong"})})
+    api.wait_for(clusters[0], failing("^ServerFaultCode: Login failure$"))
+    vcenter.set_password("wrong")
+    api.wait_for(clusters[0], READY)
+
+    for doomed in [*clusters, identity]:
+        api.delete(doomed)
+    for doomed in [*clusters, identity, own, shared]:
+        api.wait_until_gone(doomed)
+    vcenter.wait_for_calls("Logout", 3)
+    operator.stop()
+    assert not holds(operator.output + world.log(), PASSWORD)
+    assert holds(world.log("--show-secrets"), PASSWORD)
+    world.reckon.check_replay()
+
+
+@pytest.mark.parametrize("flag", ["--network-provider=nsx", "--keep-alive-duration=5", "--keep-alive-duration=-1m"])
+def test_a_wrong_flag_is_refused_by_name(reckon, flag):
+    assert flag.split("=")[0] in reckon("run", "--data-dir", reckon.data_dir, flag, exit_code=2).stderr
