@@ -25,10 +25,17 @@ class VSphereAnswerer final : public Answerer, public std::enable_shared_from_th
 
   void ask(const Key& question, Deliver deliver) override {
     if (question.kind() == kCredentialsFile.name) {
-      file_of(question).ask(std::move(deliver));
+      file_of(question).ask([this, deliver = std::move(deliver)](const Value& answer) {
+        for (auto& [early, its_deliver] : std::exchange(before_file_, {})) ask(early, std::move(its_deliver));
+        deliver(answer);
+      });
       return;
     }
     forget(question);
+    if (question_arguments(question)["file"] && !file_of(question).login()) {
+      before_file_[question] = std::move(deliver);
+      return;
+    }
     const uint64_t id = session_for(key_of(question));
     Session& session = sessions_.at(id);
     session.askers[question] = {session.keeper->ask_check(), std::move(deliver)};
@@ -36,6 +43,7 @@ class VSphereAnswerer final : public Answerer, public std::enable_shared_from_th
   }
 
   void forget(const Key& question) override {
+    before_file_.erase(question);
     if (question.kind() == kCredentialsFile.name) {
       file_of(question).forget();
     } else if (const auto asked = asked_.extract(question)) {
@@ -65,11 +73,14 @@ class VSphereAnswerer final : public Answerer, public std::enable_shared_from_th
   SessionKey key_of(const Key& question) {
     const Value arguments = question_arguments(question);
     const auto text = [&](std::string_view name) { return std::string(arguments[name].str()); };
-    const auto secret = [&](std::string_view name) { return base64_decode(question_secret(question)[name].str()).value_or(""); };
-    return {{text("server"), text("thumbprint"), arguments["insecure"].is_true()},
-            arguments["file"] ? file_of(question).login().value_or(Login()) : Login{secret("username"), secret("password")},
-            parse_duration(text("keepAlive")).value_or(0),
-            parse_duration(text("checkEvery")).value_or(kHour)};
+    const auto secret = [&](std::string_view name) {
+      return base64_decode(question_secret(question)[name].str()).value_or("");
+    };
+    return {
+        {text("server"), text("thumbprint"), arguments["insecure"].is_true()},
+        arguments["file"] ? file_of(question).login().value_or(Login()) : Login{secret("username"), secret("password")},
+        parse_duration(text("keepAlive")).value_or(0),
+        parse_duration(text("checkEvery")).value_or(kHour)};
   }
 
   uint64_t session_for(const SessionKey& key) {
@@ -93,7 +104,8 @@ class VSphereAnswerer final : public Answerer, public std::enable_shared_from_th
   }
 
   static void checked(Session& session, uint64_t check, const Result<std::string>& version) {
-    const Value answer = version ? Value::object({{"version", *version}}) : Value::object({{"error", version.error().message}});
+    const Value answer =
+        version ? Value::object({{"version", *version}}) : Value::object({{"error", version.error().message}});
     if (std::exchange(session.answer, answer) != answer && !session.askers.empty()) {
       log_line(version ? Level::kInfo : Level::kWarning, version ? "logged in to vCenter" : "cannot log in to vCenter",
                {{"server", session.url}, {"version", answer["version"]}, {"error", answer["error"]}});
@@ -118,6 +130,7 @@ class VSphereAnswerer final : public Answerer, public std::enable_shared_from_th
   std::map<uint64_t, Session> sessions_;  // Also those that are logging out.
   std::map<SessionKey, uint64_t> in_use_;
   std::unordered_map<Key, uint64_t, KeyHash> asked_;
+  std::map<Key, Deliver> before_file_;  // A restart asks its old questions again before the file has been read.
   uint64_t last_id_ = 0;
   Timer sweep_;
 };
