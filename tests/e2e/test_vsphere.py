@@ -46,7 +46,9 @@ class World:
         self.api.create({**owner, "metadata": metadata})
         metadata["ownerReferences"] = [{**owner, "name": name}]
         spec = ({"server": vcenter.server, "thumbprint": vcenter.thumbprint} if vcenter else {}) | spec
-        return self.api.create({"apiVersion": INFRASTRUCTURE, "kind": "VSphereCluster", "metadata": metadata, "spec": spec})
+        return self.api.create(
+            {"apiVersion": INFRASTRUCTURE, "kind": "VSphereCluster", "metadata": metadata, "spec": spec}
+        )
 
     def secret(self, name):
         metadata, data = {"name": name, "namespace": self.namespace}, encoded({"username": USER, "password": PASSWORD})
@@ -187,7 +189,9 @@ def test_a_fault_that_quotes_the_password_is_masked(world):
     with http.server.HTTPServer(("127.0.0.1", 0), Quoting) as server:
         threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
         world.run()
-        world.api.wait_for(world.cluster("a", server=f"http://127.0.0.1:{server.server_port}"), failing("^Bad: not <masked>!$"))
+        world.api.wait_for(
+            world.cluster("a", server=f"http://127.0.0.1:{server.server_port}"), failing("^Bad: not <masked>!$")
+        )
         server.shutdown()
 
 
@@ -195,8 +199,13 @@ def test_a_fault_that_quotes_the_password_is_masked(world):
 def test_identities_share_a_session_and_clean_up(world):
     api, vcenter = world.api, world.vcenter()
     own, shared = world.secret("own"), world.secret("shared")
-    spec = {"secretName": "shared", "allowedNamespaces": {"selector": {"matchLabels": {"kubernetes.io/metadata.name": world.namespace}}}}
-    identity = api.create({"apiVersion": INFRASTRUCTURE, "kind": "VSphereClusterIdentity", "metadata": {"name": "i"}, "spec": spec})
+    spec = {
+        "secretName": "shared",
+        "allowedNamespaces": {"selector": {"matchLabels": {"kubernetes.io/metadata.name": world.namespace}}},
+    }
+    identity = api.create(
+        {"apiVersion": INFRASTRUCTURE, "kind": "VSphereClusterIdentity", "metadata": {"name": "i"}, "spec": spec}
+    )
     clusters = [
         world.cluster("by-secret", vcenter, identityRef={"kind": "Secret", "name": "own"}),
         world.cluster("by-identity", vcenter, identityRef={"kind": "VSphereClusterIdentity", "name": "i"}),

@@ -26,7 +26,9 @@ class World:
     def __init__(self, plane, reckon, namespace):
         self.plane, self.api, self.reckon, self.namespace = plane, plane.api, reckon, namespace
         self.port, self.host = free_port(), f"cnpg-webhook-service.{namespace}.svc"
-        self.ca, self.leaf = (ref(("v1", "Secret"), namespace, name) for name in ("cnpg-ca-secret", "cnpg-webhook-cert"))
+        self.ca, self.leaf = (
+            ref(("v1", "Secret"), namespace, name) for name in ("cnpg-ca-secret", "cnpg-webhook-cert")
+        )
         metadata = {"name": "cnpg-webhook-service", "namespace": namespace}
         spec = {"type": "ExternalName", "externalName": "localhost"}
         self.api.create({"apiVersion": "v1", "kind": "Service", "metadata": metadata, "spec": spec})
@@ -76,7 +78,9 @@ class World:
         context = ssl.create_default_context(cadata=trusted)
         if not trusted:
             context.check_hostname, context.verify_mode = False, ssl.CERT_NONE
-        return context.wrap_socket(socket.create_connection(("127.0.0.1", port or self.port), PATIENCE), server_hostname=self.host)
+        return context.wrap_socket(
+            socket.create_connection(("127.0.0.1", port or self.port), PATIENCE), server_hostname=self.host
+        )
 
     def served(self, trusted=None, port=None):
         with self.connect(trusted, port) as connection:
@@ -90,7 +94,9 @@ class World:
         eventually(probe, "the certificate to be served")
 
     def stored_leaf(self):
-        return ssl.PEM_cert_to_DER_cert(self.api.wait_for(self.leaf) and self.api.get(self.leaf, "/data/tls.crt/|base64"))
+        return ssl.PEM_cert_to_DER_cert(
+            self.api.wait_for(self.leaf) and self.api.get(self.leaf, "/data/tls.crt/|base64")
+        )
 
     def request(self, method, path, body=None):
         with contextlib.closing(http.client.HTTPConnection(self.host)) as client:

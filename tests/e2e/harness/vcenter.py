@@ -1,5 +1,6 @@
 """govmomi's vCenter simulator, on loopback."""
 
+import fcntl
 import functools
 import json
 import os
@@ -21,7 +22,9 @@ def _program() -> Path:
     environment = os.environ | {"GO111MODULE": "off", "GOPATH": str(GOPATH), "CGO_ENABLED": "0", "GOFLAGS": ""}
     # Optimising its generated types would take most of the time. Go does nothing if the program is up to date.
     build = [find_program("go"), "build", "-gcflags=github.com/...=-N -l -dwarf=false", "-ldflags=-s"]
-    subprocess.run([*build, "-o", str(BUILD / "vcsim")], cwd=ROOT / "tests/e2e/vcsim", env=environment, check=True)
+    with (BUILD / "vcsim.lock").open("w") as lock:  # Parallel test runs build it once.
+        fcntl.flock(lock, fcntl.LOCK_EX)
+        subprocess.run([*build, "-o", str(BUILD / "vcsim")], cwd=ROOT / "tests/e2e/vcsim", env=environment, check=True)
     return BUILD / "vcsim"
 
 
