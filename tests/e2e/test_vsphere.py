@@ -236,6 +236,9 @@ def test_identities_share_a_session_and_clean_up(world):
     assert not holds(operator.output + world.log(), PASSWORD)
     assert holds(world.log("--show-secrets"), PASSWORD)
     world.reckon.check_replay()
+    world.reckon("export", world.reckon.data_dir, "--out", bundle := world.folder / "bundle")
+    assert not holds(str(world.reckon.records("--show-secrets", source=bundle)), PASSWORD)
+    world.reckon.check_replay(bundle)
 
 
 @pytest.mark.parametrize("flag", ["--network-provider=nsx", "--keep-alive-duration=5", "--keep-alive-duration=-1m"])

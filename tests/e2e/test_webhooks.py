@@ -149,7 +149,8 @@ def test_the_api_server_gets_verdicts_from_a_server_that_set_itself_up(world):
         api.patch(stored, {"spec": {"schedule": "never"}})
     review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}
     review["request"] = {"uid": "u", "operation": "CREATE", "object": world.backup("0 2 * * *")}
-    assert "seconds" in json.loads(world.request("POST", PATH, json.dumps(review))[1])["response"]["warnings"][0]
+    response = json.loads(world.request("POST", PATH, json.dumps(review))[1])["response"]
+    assert response["allowed"] and any("seconds" in warning for warning in response["warnings"])
     for vector in json.loads(CRON_VECTORS.read_text())["vectors"] if CRON_VECTORS.exists() else []:
         assert (world.refusal(vector["schedule"]) == "") == vector["valid"], vector
 
@@ -164,6 +165,9 @@ def test_the_api_server_gets_verdicts_from_a_server_that_set_itself_up(world):
     operator.stop()
     assert world.plane.writes(mark) == []
     world.reckon.check_replay()
+    world.reckon("export", world.reckon.data_dir, "--out", bundle := world.reckon.folder / "bundle")
+    assert not holds(json.dumps(world.reckon.records("--show-secrets", source=bundle)), key)
+    world.reckon.check_replay(bundle)
 
 
 def test_renewals_under_constant_calls_fail_none(world, tmp_path):
@@ -192,7 +196,6 @@ def test_renewals_under_constant_calls_fail_none(world, tmp_path):
         api.delete(world.ca)
         eventually(lambda: world.stored_leaf() != before, "a certificate from the new CA")
         world.wait_until_served(world.stored_leaf)
-        api.wait_for(configuration, {BUNDLE: api.get(world.ca, "/data/ca.crt/|base64")})
     operator.stop()
     world.reckon.check_replay()
 

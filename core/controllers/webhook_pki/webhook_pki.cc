@@ -35,8 +35,8 @@ constexpr ConfigKey kSuffix{"ENABLE_WEBHOOK_NAMESPACE_SUFFIX", "false", Type::kB
                             "The webhook configurations' names end in the operator's namespace"};
 
 // When a CA is replaced, API servers get time to learn the new one, and then replicas to drop the old certificate.
-constexpr Duration kTimeToLearnCa = 3 * kSecond;
-constexpr Duration kTimeToDropOldCa = 10 * kSecond;
+constexpr Duration kTimeToLearnCa = 5 * kSecond;
+constexpr Duration kTimeToDropOldCa = 15 * kSecond;
 
 std::string name_of(const Configuration& configuration, const Value& suffix, std::string_view ns) {
   return suffix.is_true() ? fmt::format("{}-{}", configuration.name, ns) : std::string(configuration.name);

@@ -123,7 +123,7 @@ TEST(WebhookPki, TheBundleTrustsTheServedCertificateThroughoutAChangeOfCa) {
   EXPECT_NE(pki.get(kLeaf, "/data/tls.crt"), old_leaf);
   EXPECT_TRUE(pki.leaf()["chainsToCa"].is_true());
   EXPECT_TRUE(inspect(old_leaf, {}, pki.bundle())["chainsToCa"].is_true());
-  pki.advance(5 * kSecond);
+  pki.advance(10 * kSecond);
   EXPECT_EQ(pki.bundle(), pki.ca());
   EXPECT_FALSE(inspect(old_leaf, {}, pki.bundle())["chainsToCa"].is_true());
 }
