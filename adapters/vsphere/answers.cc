@@ -87,7 +87,7 @@ class VSphereAnswerer final : public Answerer, public std::enable_shared_from_th
     const auto [found, added] = in_use_.try_emplace(key, last_id_ + 1);
     if (!added) return found->second;
     const uint64_t id = ++last_id_;
-    const auto on_loop = [&loop = loop_, weak = weak_from_this()](auto task) {
+    const auto on_loop = [&loop = loop_, weak = weak_from_this()](const auto& task) {
       loop.post([weak, task] {
         if (const auto self = weak.lock()) task(*self);
       });

@@ -11,7 +11,7 @@ import threading
 
 import pytest
 
-from harness import EXAMPLES, PATIENCE, UPSTREAM, eventually
+from harness import PATIENCE, UPSTREAM, eventually
 from harness.api import ApiError, ref
 from harness.control_plane import free_port
 from harness.leaks import holds
@@ -20,6 +20,21 @@ from harness.pki import encoded, make_pair, mount
 PATH = "/validate-postgresql-cnpg-io-v1-scheduledbackup"
 BUNDLE = "/webhooks/0/clientConfig/caBundle/|base64"
 CRON_VECTORS = UPSTREAM / "postgres/cron.json"
+CRD = """
+apiVersion: apiextensions.k8s.io/v1
+kind: CustomResourceDefinition
+metadata: {name: scheduledbackups.postgresql.cnpg.io}
+spec:
+  group: postgresql.cnpg.io
+  scope: Namespaced
+  names: {kind: ScheduledBackup, plural: scheduledbackups}
+  versions:
+    - name: v1
+      served: true
+      storage: true
+      subresources: {status: {}}
+      schema: {openAPIV3Schema: {type: object, x-kubernetes-preserve-unknown-fields: true}}
+"""
 
 
 class World:
@@ -107,8 +122,10 @@ class World:
 
 
 @pytest.fixture
-def world(plane, reckon, namespace):
-    plane.api.install_crds(EXAMPLES / "crds/postgres")
+def world(shared_plane, reckon, namespace, tmp_path):
+    plane = shared_plane("webhooks")  # Its own, since a webhook configuration applies to every namespace.
+    (tmp_path / "crd.yaml").write_text(CRD)
+    plane.api.install_crds(tmp_path / "crd.yaml")
     return World(plane, reckon, namespace)
 
 
@@ -147,6 +164,7 @@ def test_the_api_server_gets_verdicts_from_a_server_that_set_itself_up(world):
     stored = api.create(world.backup())
     with pytest.raises(ApiError, match="422"):
         api.patch(stored, {"spec": {"schedule": "never"}})
+    api.delete(stored)
     review = {"apiVersion": "admission.k8s.io/v1", "kind": "AdmissionReview"}
     review["request"] = {"uid": "u", "operation": "CREATE", "object": world.backup("0 2 * * *")}
     response = json.loads(world.request("POST", PATH, json.dumps(review))[1])["response"]
