@@ -238,7 +238,7 @@ def test_identities_share_a_session_and_clean_up(world):
     world.reckon.check_replay()
     world.reckon("export", world.reckon.data_dir, "--out", bundle := world.folder / "bundle")
     assert not holds(str(world.reckon.records("--show-secrets", source=bundle)), PASSWORD)
-    world.reckon.check_replay(bundle)
+    assert world.reckon.json("replay", bundle)["diverged"] == 0
 
 
 @pytest.mark.parametrize("flag", ["--network-provider=nsx", "--keep-alive-duration=5", "--keep-alive-duration=-1m"])

@@ -185,7 +185,7 @@ def test_the_api_server_gets_verdicts_from_a_server_that_set_itself_up(world):
     world.reckon.check_replay()
     world.reckon("export", world.reckon.data_dir, "--out", bundle := world.reckon.folder / "bundle")
     assert not holds(json.dumps(world.reckon.records("--show-secrets", source=bundle)), key)
-    world.reckon.check_replay(bundle)
+    assert world.reckon.json("replay", bundle)["diverged"] == 0
 
 
 def test_renewals_under_constant_calls_fail_none(world, tmp_path):
