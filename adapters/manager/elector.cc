@@ -73,7 +73,11 @@ void Elector::was_read(const HttpResponse& response) {
   const int64_t seconds = (lease ? lease : lease_).at("/spec/leaseDurationSeconds").integer();
   const Duration term = std::clamp<int64_t>(seconds, 0, std::numeric_limits<int32_t>::max()) * kSecond;
   // Whoever held a Lease that was deleted leads on until its deadline, and will make it anew.
-  if (lease || holder().empty() || holder() == options_.identity) observe(lease);
+  if (lease || holder().empty() || holder() == options_.identity) {
+    observe(lease);
+  } else if (!std::exchange(vanished_, true)) {
+    changed_at_ = server_.loop.now();
+  }
   const bool ours = holder() == options_.identity;
   if (releasing()) {
     ours ? release() : release_ended({.status = http::kOk});
@@ -95,6 +99,7 @@ void Elector::observe(const Value& lease) {
   const std::string previous(holder());
   if (lease["spec"] != lease_["spec"]) changed_at_ = server_.loop.now();
   lease_ = lease;
+  vanished_ = false;
   if (holder() == previous || holder().empty() || holder() == options_.identity) return;
   log_line(Level::kInfo, "standing by", {{"lease", options_.ns + "/" + options_.name}, {"leader", holder()}});
 }

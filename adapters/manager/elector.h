@@ -69,6 +69,7 @@ class Elector {
   Role role_ = Role::kIdle;
   bool leading_ = false;
   bool may_hold_ = false;  // A claim was sent, and nobody else has been seen to hold the Lease since.
+  bool vanished_ = false;  // Another held it, and now it is gone.
   int releases_left_ = 0;
   Value lease_;              // As last seen; absent if there is none.
   Duration changed_at_ = 0;  // When its spec was first seen so.

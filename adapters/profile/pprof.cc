@@ -25,6 +25,9 @@ std::string demangled(const char* symbol) {
   char* readable = abi::__cxa_demangle(symbol, nullptr, nullptr, nullptr);
   std::string name = readable != nullptr ? readable : symbol;
   std::free(readable);
+  constexpr std::string_view kAnonymous = "(anonymous namespace)::";
+  for (size_t at = name.find(kAnonymous); at != name.npos; at = name.find(kAnonymous, at))
+    name.erase(at, kAnonymous.size());
   return name;
 }
 
