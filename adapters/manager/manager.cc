@@ -60,7 +60,10 @@ class Manager {
         disk_check_(loop_, [this] { check_disk(); }) {
     subjects_.webhooks = options_.webhooks;
     if (!options_.election) return;
-    subjects_.elector = &elector_.emplace(server_, *options_.election, [this](bool leading) {
+    // On a connection of its own, so that a burst of writes cannot hold up a renewal.
+    lease_transport_ = make_curl_transport(loop_, process.credentials(), Connections::kOne);
+    lease_server_.emplace(loop_, *lease_transport_, process.jitter_seed());
+    subjects_.elector = &elector_.emplace(*lease_server_, *options_.election, [this](bool leading) {
       if (operator_ != nullptr) operator_->set_leader(leading);
     });
   }
@@ -243,6 +246,8 @@ class Manager {
   Monitor monitor_;
   ApiServer server_;
   Capabilities capabilities_;
+  std::unique_ptr<Transport> lease_transport_;
+  std::optional<ApiServer> lease_server_;
   std::optional<Elector> elector_;
   Operator* operator_ = nullptr;  // While the log is open.
 

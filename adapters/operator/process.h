@@ -30,6 +30,7 @@ class Process {
 
   // These need connect(). get() waits for the reply.
   Transport& transport() { return *transport_; }
+  const std::shared_ptr<Credentials>& credentials() const { return credentials_; }
   const std::string& server_url() const { return credentials_->config().server; }
   HttpResponse get(const HttpRequest& request);
   Result<void> check_list_right(const Source& source);
