@@ -5,11 +5,13 @@ import json
 
 import pytest
 
-from harness import eventually
+from harness import EXAMPLES, eventually
 from harness.aks import AGENT_POOL, AksCluster
 from harness.api import ApiError, ref
 from harness.chart import SECRET, Release
 from harness.monitoring import wait_until_ready
+
+WATCH_FILTER = "cluster.x-k8s.io/watch-filter"
 
 
 @pytest.fixture
@@ -56,7 +58,7 @@ def test_the_key_survives_an_upgrade_and_a_new_install(release, api):
     assert api.get(secret, "/data/key") == key
 
 
-def test_a_shadow_says_what_it_would_write(release, plane, namespace):
+def test_a_shadow_says_what_it_would_write_and_then_becomes_the_operator(release, plane, namespace):
     agent_pool = pool_in(plane.api, namespace)
     release.apply(mode="shadow")
     mark = plane.audit_mark()
@@ -64,6 +66,11 @@ def test_a_shadow_says_what_it_would_write(release, plane, namespace):
     shadow.process.wait_for_output("would write")
     wait_until_ready(shadow.process)
     assert plane.writes(mark) == [] and not plane.api.get(agent_pool)
+
+    shadow.process.stop()
+    release.apply(mode="operator")
+    release.start("reckon-0")
+    plane.api.wait_for(agent_pool)
 
 
 def test_a_recorder_records(release, api, namespace):
@@ -93,3 +100,31 @@ def test_shards_lead_side_by_side(release, api, namespace):
     assert not api.get(pools["b"])
     release.start("reckon-b-0")
     api.wait_for(pools["b"])
+
+
+@pytest.mark.parametrize("watch_filter", ["", "blue"])
+def test_postgres_is_reconciled_and_guarded_by_its_webhooks(release, api, namespace, watch_filter):
+    api.install_crds(EXAMPLES / "crds/postgres")
+    api.ensure_namespace(namespace)
+    values = {"controllers": ["postgres"], "namespaces": [namespace], "watchFilter": watch_filter}
+    release.apply(**values)
+    wait_until_ready(release.start("reckon-0").process)
+    release.apply(**values, replicas=3)  # It must leave the injected CA alone.
+
+    def admit(kind, spec, where=namespace, dry_run="?dryRun=All"):
+        metadata = {"namespace": where, "name": "db", "labels": {WATCH_FILTER: watch_filter}}
+        obj = {"apiVersion": "postgresql.cnpg.io/v1", "kind": kind, "metadata": metadata, "spec": spec}
+        return api.call("POST", api.path(obj, named=False) + dry_run, obj)
+
+    cluster = {"instances": 1, "storage": {"size": "1Gi"}}
+    eventually(lambda: admit("Cluster", cluster)["spec"].get("imageName"), "defaults from the webhook")
+    of_cluster = {"cluster": {"name": "db"}, "method": "volumeSnapshot"}
+    admit("Backup", of_cluster)
+    admit("Pooler", {"cluster": {"name": "other"}, "pgbouncer": {}})
+    bad_schedule = of_cluster | {"schedule": "at dawn"}
+    with pytest.raises(ApiError, match="denied the request.*spec.schedule"):
+        admit("ScheduledBackup", bad_schedule)
+    admit("ScheduledBackup", bad_schedule, where=release.namespace)
+
+    admit("Cluster", cluster, dry_run="")
+    api.wait_for(ref(("batch/v1", "Job"), namespace, "db-1-initdb"))

@@ -2,103 +2,155 @@
 operator:
   everywhere:
     cluster:
-      - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
+      - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
-      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
-      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "update"]}
+      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "update", "watch"]}
+      - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["databaseroles", "databases", "publications", "subscriptions"], "verbs": ["get", "list", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters", "failoverquorums", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/status", "databaseroles/status", "databases/status", "publications/status", "subscriptions/status"], "verbs": ["get", "patch", "update"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters/status", "failoverquorums/status", "poolers/status"], "verbs": ["get", "patch", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["poolers"], "verbs": ["get", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/status"], "verbs": ["patch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/finalizers"], "verbs": ["update"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/finalizers", "clusters/finalizers", "poolers/finalizers", "scheduledbackups/finalizers"], "verbs": ["update"]}
+      - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["create", "get", "list", "patch", "watch"]}
   namespaced:
     cluster:
+      - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
     watched:
-      - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
       - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "watch"]}
-      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
-      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "update"]}
+      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "update", "watch"]}
+      - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["databaseroles", "databases", "publications", "subscriptions"], "verbs": ["get", "list", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters", "failoverquorums", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/status", "databaseroles/status", "databases/status", "publications/status", "subscriptions/status"], "verbs": ["get", "patch", "update"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters/status", "failoverquorums/status", "poolers/status"], "verbs": ["get", "patch", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["poolers"], "verbs": ["get", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/status"], "verbs": ["patch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/finalizers"], "verbs": ["update"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/finalizers", "clusters/finalizers", "poolers/finalizers", "scheduledbackups/finalizers"], "verbs": ["update"]}
+      - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["create", "get", "list", "patch", "watch"]}
     home:
-      - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create", "get", "list", "patch", "watch"]}
-      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "watch"]}
+      - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["create", "get", "list", "patch", "watch"]}
 shadow:
   everywhere:
     cluster:
-      - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": [""], "resources": ["nodes", "persistentvolumeclaims", "pods", "secrets", "serviceaccounts", "services"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
       - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups", "clusters", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups", "clusters", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["get", "list", "watch"]}
   namespaced:
     cluster:
+      - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
     watched:
-      - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets", "serviceaccounts", "services"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups", "clusters", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups", "clusters", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["get", "list", "watch"]}
     home:
-      - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets", "serviceaccounts", "services"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["get", "list", "watch"]}
 webhooks:
   everywhere:
     cluster:
-      - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
+      - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
       - {"apiGroups": ["admissionregistration.k8s.io"], "resourceNames": ["cnpg-mutating-webhook-configuration"], "resources": ["mutatingwebhookconfigurations"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["admissionregistration.k8s.io"], "resourceNames": ["cnpg-mutating-webhook-configuration-RELEASE_NAMESPACE"], "resources": ["mutatingwebhookconfigurations"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["admissionregistration.k8s.io"], "resourceNames": ["cnpg-validating-webhook-configuration"], "resources": ["validatingwebhookconfigurations"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["admissionregistration.k8s.io"], "resourceNames": ["cnpg-validating-webhook-configuration-RELEASE_NAMESPACE"], "resources": ["validatingwebhookconfigurations"], "verbs": ["get", "list", "patch", "watch"]}
-      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
-      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "update"]}
+      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "update", "watch"]}
+      - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["databaseroles", "databases", "publications", "subscriptions"], "verbs": ["get", "list", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters", "failoverquorums", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/status", "databaseroles/status", "databases/status", "publications/status", "subscriptions/status"], "verbs": ["get", "patch", "update"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters/status", "failoverquorums/status", "poolers/status"], "verbs": ["get", "patch", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["poolers"], "verbs": ["get", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/status"], "verbs": ["patch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/finalizers"], "verbs": ["update"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/finalizers", "clusters/finalizers", "poolers/finalizers", "scheduledbackups/finalizers"], "verbs": ["update"]}
+      - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["create", "get", "list", "patch", "watch"]}
     home:
       - {"apiGroups": ["apps"], "resources": ["deployments/finalizers"], "verbs": ["update"]}
   namespaced:
     cluster:
+      - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
       - {"apiGroups": ["admissionregistration.k8s.io"], "resourceNames": ["cnpg-mutating-webhook-configuration"], "resources": ["mutatingwebhookconfigurations"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["admissionregistration.k8s.io"], "resourceNames": ["cnpg-mutating-webhook-configuration-RELEASE_NAMESPACE"], "resources": ["mutatingwebhookconfigurations"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["admissionregistration.k8s.io"], "resourceNames": ["cnpg-validating-webhook-configuration"], "resources": ["validatingwebhookconfigurations"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["admissionregistration.k8s.io"], "resourceNames": ["cnpg-validating-webhook-configuration-RELEASE_NAMESPACE"], "resources": ["validatingwebhookconfigurations"], "verbs": ["get", "list", "patch", "watch"]}
     watched:
-      - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
       - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "watch"]}
-      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
-      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "update"]}
+      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "update", "watch"]}
+      - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["databaseroles", "databases", "publications", "subscriptions"], "verbs": ["get", "list", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters", "failoverquorums", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/status", "databaseroles/status", "databases/status", "publications/status", "subscriptions/status"], "verbs": ["get", "patch", "update"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters/status", "failoverquorums/status", "poolers/status"], "verbs": ["get", "patch", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["poolers"], "verbs": ["get", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/status"], "verbs": ["patch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/finalizers"], "verbs": ["update"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/finalizers", "clusters/finalizers", "poolers/finalizers", "scheduledbackups/finalizers"], "verbs": ["update"]}
+      - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["create", "get", "list", "patch", "watch"]}
     home:
-      - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
-      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["apps"], "resources": ["deployments/finalizers"], "verbs": ["update"]}
+      - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "watch"]}
+      - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["create", "get", "list", "patch", "watch"]}

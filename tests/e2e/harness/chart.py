@@ -71,6 +71,7 @@ class Release:
 
     def start(self, name: str) -> "Container":
         """Has the API server admit the Pod, and then runs its command line with its ServiceAccount's token."""
+        self._api.destroy(ref(("v1", "Pod"), self.namespace, name))
         spec = self._api.create(self.pod(name))["spec"]
         (container,) = spec["containers"]
         root = self._reckon.folder / name
@@ -92,13 +93,13 @@ class Release:
         for mount in mounts:
             (volume,) = [volume for volume in volumes if volume["name"] == mount["name"]]
             folder = root / mount["mountPath"].lstrip("/")
-            folder.mkdir(parents=True)
+            folder.mkdir(parents=True, exist_ok=True)
             if "secret" in volume:
                 secret = ref(SECRET, self.namespace, volume["secret"]["secretName"])
                 for key, value in self._api.get(secret, "/data").items():
                     (folder / key).write_bytes(base64.b64decode(value))
             else:
-                (folder / "lost+found").mkdir()
+                (folder / "lost+found").mkdir(exist_ok=True)
 
     @staticmethod
     def _on_this_machine(argument: str, root: Path) -> str:
