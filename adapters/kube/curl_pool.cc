@@ -77,7 +77,8 @@ CURL* CurlPool::new_handle() const {
   if (handle == nullptr) throw std::bad_alloc();
   curl_easy_setopt(handle, CURLOPT_PROTOCOLS_STR, "http,https");
   curl_easy_setopt(handle, CURLOPT_NOSIGNAL, 1L);
-  curl_easy_setopt(handle, CURLOPT_PIPEWAIT, 1L);
+  // Without TLS there is no HTTP/2 to wait for, and libcurl would hold a request back until another had ended.
+  curl_easy_setopt(handle, CURLOPT_PIPEWAIT, config_.server.starts_with("https:") ? 1L : 0L);
   curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
   curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
