@@ -122,6 +122,9 @@ class BackupPass {
 
   void begin() {
     if (!cluster_) return stay_pending("its Cluster");
+    if (reconciliation_disabled(cluster_) || cluster_.at("/status/phase") == kPhaseInvalid) {
+      return stay_pending("its Cluster to be reconciled again");
+    }
     if (const Object first = first_in_queue(); first.name() != self_.name()) {
       return stay_pending(fmt::format("Backup {}", first.name()));
     }

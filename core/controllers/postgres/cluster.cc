@@ -40,10 +40,14 @@ constexpr bool (*kRules[])(ClusterPass&) = {
     declare_healthy,
 };
 
-Plan refuse(const Object& cluster, const std::string& why) {
+// An instance that a Backup has stopped must not stay down for this.
+Plan refuse(const View& view, const Object& cluster, const std::string& why) {
   Change status = Change::edit(cluster);
   set_phase(status, kPhaseInvalid, why);
-  return Plan().report(status.event("Warning", "InvalidDefinition", why)).waiting("a valid definition");
+  return Plan()
+      .then(lift_spent_fence(view, cluster))
+      .report(status.event("Warning", "InvalidDefinition", why))
+      .waiting("a valid definition");
 }
 
 // Sets only the parts that differ, so that the rest of the spec stays the user's.
@@ -139,7 +143,7 @@ Plan reduce_cluster(const View& view, const Key& /*key*/) {
   request.object = request.object.with("/status/pgDataImageInfo", cluster.at("/status/pgDataImageInfo"));
   request.config = request.config.with_member(kPostgresImage.name, setting(view, kPostgresImage));
   if (const Verdict verdict = validate_cluster(request); !verdict.problems.empty())
-    return refuse(cluster, describe(verdict));
+    return refuse(view, cluster, describe(verdict));
 
   Change defaults = Change::edit(cluster);
   set_differences(defaults, "/spec", request.object["spec"], default_cluster(request)["spec"]);

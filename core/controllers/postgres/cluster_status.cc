@@ -101,7 +101,9 @@ void report_fingerprint(ClusterPass& pass, const std::vector<Object>& backups) {
 void report_status(ClusterPass& pass) {
   const std::string_view name = pass.cluster.name();
   const Value image = pass.cluster.at("/spec/imageName");
-  if (pass.phase() == kPhaseInvalid || (pass.phase() == kPhaseCannotCreate && pass.troubles.empty())) {
+  // Only after a round can the rules say whether something else is still in the way.
+  const bool unblocked = pass.phase() == kPhaseCannotCreate && pass.troubles.empty() && pass.round.known;
+  if (pass.phase() == kPhaseInvalid || unblocked) {
     pass.status.set("/status/phase", {}).set("/status/phaseReason", {});
   }
   report(pass, "image", image);

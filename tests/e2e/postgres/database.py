@@ -63,18 +63,18 @@ class Database:
 
         self.until(healthy, "a healthy Cluster")
 
-    def psql(self, host: str = "", database: str = "app") -> tuple[list[str], dict[str, str]]:
+    def psql(self, host: str = "", options: str = "") -> tuple[list[str], dict[str, str]]:
         """The command and its environment. `host` is an instance or a Service, by default the primary's."""
         pod = self.pods().get(host)
         address = pod["status"].get("podIP") if pod else self.runner.service_ip(host or f"{self.name}-rw")
         assert address, f"{host} has no address"
         password = self.api.get(ref(("v1", "Secret"), NAMESPACE, f"{self.name}-app"), "/data/password")
-        target = f"host={address} user=app dbname={database} sslmode=require connect_timeout=10"
+        target = f"host={address} user=app dbname=app sslmode=require connect_timeout=10 {options}"
         command = [str(self.image.programs / "psql"), "-XAtq", "-v", "ON_ERROR_STOP=1", target]
         return command, {"PGPASSWORD": base64.b64decode(password).decode()}
 
-    def sql(self, statement: str, host: str = "", database: str = "app") -> list[str]:
-        command, environment = self.psql(host, database)
+    def sql(self, statement: str, host: str = "", options: str = "") -> list[str]:
+        command, environment = self.psql(host, options)
         done = subprocess.run([*command, "-c", statement], env=environment, capture_output=True, text=True, timeout=120)
         assert done.returncode == 0, done.stderr
         return done.stdout.splitlines()

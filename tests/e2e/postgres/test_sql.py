@@ -1,5 +1,6 @@
 """What must hold of the data, checked with SQL. CI runs the tests of bootstrap and failover."""
 
+import base64
 import contextlib
 import time
 
@@ -11,6 +12,8 @@ from postgres.network import OPERATOR_IP
 from postgres.runner import CLAIMS, NODES, SNAPSHOTS, name_of, uid
 
 pytestmark = pytest.mark.postgres
+
+SECRETS = ("v1", "Secret")
 
 
 def identities(db):
@@ -164,6 +167,37 @@ def test_three_to_two_to_three(db, site):
     assert [name for name, new in claims().items() if new != before[name]] == [last]
 
 
+def test_a_lost_ca_is_replaced_and_the_instances_load_the_new_certificates(db, site):
+    def authority():
+        return db.api.get(ref(SECRETS, NAMESPACE, "db-ca"), "/data/ca.crt")
+
+    primary, old, root = db.status("currentPrimary"), authority(), site.reckon.folder / "ca.crt"
+    db.api.delete(ref(SECRETS, NAMESPACE, "db-ca"))
+    root.write_bytes(base64.b64decode(db.until(lambda: (new := authority()) != old and new, "a new CA")))
+    options = f"sslmode=verify-ca sslrootcert={root}"
+    db.until(lambda: all(db.sql("select 1", name, options) for name in db.pods()), "certificates from the new CA")
+    db.wait_until_healthy()
+    db.check_replication()
+    assert db.status("currentPrimary") == primary
+
+
+def test_the_superuser_can_log_in_only_while_enabled(db):
+    secret = ref(SECRETS, NAMESPACE, "db-superuser")
+    db.change({"enableSuperuserAccess": True})
+    options = f"user=postgres password={base64.b64decode(db.api.wait_for(secret)['data']['password']).decode()}"
+    assert db.until(lambda: db.sql("select current_user", options=options), "a login") == ["postgres"]
+    db.change({"enableSuperuserAccess": False})
+    db.api.wait_until_gone(secret)
+
+    def is_refused():
+        try:
+            return not db.sql("select 1", options=options)
+        except AssertionError as error:
+            return "authentication failed" in str(error)
+
+    db.until(is_refused, "the login to be refused")
+
+
 def test_a_client_connects_through_the_pooler(db, site):
     with site.killing_reckon():
         pooler = db.api.create(
@@ -174,7 +208,7 @@ def test_a_client_connects_through_the_pooler(db, site):
             )
         )
         query = "select current_user, pg_is_in_recovery()"
-        assert db.until(lambda: db.sql(query, "pool", "postgres"), "a query through PgBouncer") == ["app|f"]
+        assert db.until(lambda: db.sql(query, "pool", "dbname=postgres"), "a query through PgBouncer") == ["app|f"]
     db.api.wait_for(pooler, {"/status/phase": "active", "/status/instances": 1})
 
 

@@ -84,6 +84,16 @@ TEST_F(PostgresBackup, DeletingOneLiftsItsFenceAndALiftedFenceFailsOne) {
   EXPECT_THAT(of("c", "error").str(), HasSubstr("fence was lifted"));
 }
 
+TEST_F(PostgresBackup, AnInvalidClusterStartsNoneButStillLiftsAFence) {
+  world.stuck = {"b"};
+  back_up("b", "online: false");
+  world.stuck = {};
+  change("spec: {minSyncReplicas: 1}");
+  EXPECT_FALSE(fence());
+  back_up("c");
+  EXPECT_EQ(of("c", "phase"), "pending");
+}
+
 TEST_F(PostgresBackup, OneAtATimeAndAnInvalidOneBlocksNothing) {
   world.stuck = {"z"};
   back_up("invalid", "{method: barmanObjectStore, online: true}");

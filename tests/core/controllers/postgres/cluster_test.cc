@@ -300,6 +300,14 @@ TEST_F(PostgresInstances, SomeoneElsesObjectsAreLeftAlone) {
   EXPECT_THAT(scenario.writes(), Each(Not(::testing::AnyOf(HasSubstr("db-1"), HasSubstr("db-app")))));
 }
 
+TEST_F(PostgresInstances, ATakenNameStopsScalingQuietly) {
+  healthy_cluster("instances: 1");
+  scenario.given("{apiVersion: v1, kind: PersistentVolumeClaim, metadata: {namespace: a, name: db-2}}");
+  change("spec: {instances: 2}");
+  EXPECT_EQ(status("phase"), kCannotCreate);
+  EXPECT_THAT(scenario.writes(), ElementsAre("patch-status Cluster a/db"));
+}
+
 TEST_F(PostgresFailover, ARefusedSupportingObjectHoldsUpNone) {
   healthy_cluster();
   refused_kind = "PodDisruptionBudget";
