@@ -117,13 +117,13 @@ std::string pod_namespace() {
 }
 
 Result<std::string> object_name(const Arguments& arguments, const Flag& flag) {
-  const std::string name = arguments.text(flag.name);
+  std::string name = arguments.text(flag.name);
   if (name.size() <= 253 && std::ranges::all_of(split(name, '.'), is_namespace_name)) return name;
   return fail(fmt::format("--{} takes a name of lower-case letters, digits, '-' and '.', not \"{}\"", flag.name, name));
 }
 
 Result<std::vector<std::string>> namespace_names(const Arguments& arguments, const Flag& flag) {
-  const std::vector<std::string> names = arguments.list(flag.name);
+  std::vector<std::string> names = arguments.list(flag.name);
   const auto bad = std::ranges::find_if_not(names, is_namespace_name);
   if (bad == names.end()) return names;
   return fail(fmt::format("--{} takes names of lower-case letters, digits and '-', not \"{}\"", flag.name, *bad));
