@@ -2,6 +2,7 @@
 
 import base64
 import contextlib
+import re
 import time
 
 import pytest
@@ -40,11 +41,12 @@ def test_bootstrap_three_instances_replicate(db):
     assert db.sql("show synchronous_standby_names")[0].startswith("ANY 1")
 
 
-def test_failover_loses_no_acknowledged_row(db, site):
+@pytest.mark.parametrize("killed", [False, True], ids=["undisturbed", "reckon-killed"])
+def test_failover_loses_no_acknowledged_row(db, site, killed):
     old, (behind, ahead) = db.status("currentPrimary"), db.standbys()
     primary = site.runner.pod(old)
     began = site.reckon.records()[-1]["seq"]
-    with Writer(db) as writer, site.killing_reckon():
+    with Writer(db) as writer, site.killing_reckon() if killed else contextlib.nullcontext():
         # The standby that comes first by name misses these rows, so only the LSNs can give the right choice.
         with site.runner.pod(behind).sandbox.cut_off_from(site.runner.service_ip("db-rw")):
             writer.wait_for_more(50)
@@ -57,11 +59,14 @@ def test_failover_loses_no_acknowledged_row(db, site):
     check_nothing_lost(db, writer)
     assert db.sql("select pg_is_in_recovery()", old) == ["t"]
 
-    bundle = site.reckon.folder / "failover.reckon"
+    # The undisturbed run's bundle is what deploy/examples/postgres-failover.reckon is a copy of.
+    bundle = site.reckon.folder / f"failover-{'killed' if killed else 'undisturbed'}.reckon"
     site.reckon("export", site.reckon.data_dir, "--from", str(began), "--out", bundle)
     site.reckon.check_replay(bundle)
-    explanation = site.reckon("explain", bundle, "cluster/db", "-n", NAMESPACE, "--field", "/status/targetPrimary")
-    assert "receivedLsn" in explanation.stdout and behind in explanation.stdout
+    if not killed:  # A kill may lose the reply that ties the write to its decision.
+        story = site.reckon("explain", bundle, "cluster/db", "-n", NAMESPACE, "--field", "/status/targetPrimary").stdout
+        for standby in (ahead, behind):
+            assert re.search(rf'{standby}":{{[^}}]*"receivedLsn":"[0-9A-F]+/', story), story
 
 
 def test_a_healthy_cluster_is_silent(db, site):
