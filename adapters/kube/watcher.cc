@@ -6,6 +6,7 @@
 #include "core/api/view.h"
 #include "core/base/text.h"
 #include "core/value/json.h"
+#include "core/value/object_json.h"
 
 namespace reckon {
 namespace {
@@ -81,8 +82,13 @@ void Watcher::begin(Listing& state) {
   call_ = server_.transport.send(std::move(request), [this](const HttpResponse& response) { page_ended(response); });
 }
 
+Value Watcher::previous(std::string_view ns, std::string_view name) const {
+  return inputs_.known({source_.scope().type(), ns, name});
+}
+
 void Watcher::take_item(std::string_view text) {
-  if (const Value object = parsed(text)) {
+  if (const Value object =
+          parse_object(text, [this](std::string_view ns, std::string_view name) { return previous(ns, name); })) {
     inputs_.listed(source_, object);
   } else {
     warn("left out a listed object that cannot be parsed", {});
@@ -129,9 +135,8 @@ void Watcher::begin(Watching& state) {
 
 void Watcher::take_event(Watching& state, std::string_view line) {
   if (state.garbled || state.error) return;
-  const Value event = parsed(line);
-  const std::string_view type = event.member("type").str();
-  const Value& object = event.member("object");
+  const auto [type, object] =
+      parse_watch_event(line, [this](std::string_view ns, std::string_view name) { return previous(ns, name); });
   if (type == "ERROR" && object) {
     state.error = object;
     return;

@@ -56,6 +56,7 @@ class Watcher {
   void begin(AwaitingRight& state);
 
   void resolved(const Discovery::Answer& answer);
+  Value previous(std::string_view ns, std::string_view name) const;
   void take_item(std::string_view text);
   void page_ended(const HttpResponse& response);
   void take_event(Watching& state, std::string_view line);

@@ -4,6 +4,7 @@
 
 #include "core/api/view.h"
 #include "core/value/json.h"
+#include "core/value/object_json.h"
 
 namespace reckon {
 namespace {
@@ -109,7 +110,9 @@ void Writer::answered(FlightRef flight, const HttpResponse& response) {
   }
   WriteOutcome& outcome = flight->outcome;
   outcome.code = response.status;
-  outcome.reply = reply_of(response);
+  const auto previous = [&](std::string_view, std::string_view) { return inputs_.known(outcome.request.write.key); };
+  if (response.ok()) outcome.reply = parse_object(response.body, previous);
+  if (!outcome.reply.is_object()) outcome.reply = reply_of(response);
   outcome.retry_after = response.retry_after;
   outcome.result = classify(outcome.request.write, response, outcome.reply);
   if (response.status == http::kTooManyRequests && response.retry_after > 0) pause_.start(response.retry_after);

@@ -80,6 +80,7 @@ class Operator final : private ClusterInputs {
     inputs().failed(source, reason, message);
   }
   void write_finished(const WriteOutcome& outcome) override { inputs().write_finished(outcome); }
+  Value known(const Key& key) const override { return state().objects().object(key); }
 
   // The engine, inside a turn that has room for one more input.
   Engine& turn();

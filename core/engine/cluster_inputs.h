@@ -55,6 +55,9 @@ class ClusterInputs {
   virtual void failed(const Source& source, std::string_view reason, std::string_view message) = 0;
 
   virtual void write_finished(const WriteOutcome& outcome) = 0;
+
+  // The version that is already known, if any, to parse the next one against. It changes no result.
+  virtual Value known(const Key& /*key*/) const { return {}; }
 };
 
 }  // namespace reckon

@@ -4,15 +4,19 @@
 #include <pthread.h>
 #include <xxhash.h>
 
+#include <algorithm>
 #include <array>
 #include <atomic>
 #include <deque>
+#include <memory>
 #include <mutex>
 #include <new>
 #include <span>
 #include <stdexcept>
 #include <utility>
 #include <vector>
+
+#include "core/value/intern_table.h"
 
 namespace reckon::heap {
 
@@ -22,46 +26,55 @@ namespace {
 
 constexpr size_t kHeaderWords = sizeof(Node) / 4;
 constexpr uint32_t kChunkWords = 1U << kChunkBits;
+constexpr size_t kChunkBytes = kChunkWords * sizeof(uint32_t);
 constexpr size_t kLargestPayload = (size_t{1} << 28) - 1;
 
-size_t words_for(size_t bytes) { return kHeaderWords + (bytes > Node::kLargestInline ? 2 : (bytes + 3) / 4); }
+// A free node keeps its size, so that a chunk can be walked, and holds the next free one in its payload.
+size_t words_for(size_t bytes) {
+  return kHeaderWords + (bytes > Node::kLargestInline ? 2 : std::max<size_t>((bytes + 3) / 4, 1));
+}
+Handle& next_free(Node& unused) { return *reinterpret_cast<Handle*>(&unused + 1); }
+
+Handle handle_of(uint32_t chunk, uint32_t word) { return (((chunk << kChunkBits) | word) << 1) | 1; }
 
 std::span<const Handle> children(const Node& parent) {
   if (parent.type < static_cast<uint32_t>(NodeType::kArray)) return {};
   return {reinterpret_cast<const Handle*>(parent.payload()), static_cast<size_t>(parent.bytes) / sizeof(Handle)};
 }
 
+uint64_t hash_of(uint32_t type, const void* payload, size_t bytes) { return XXH3_64bits(payload, bytes) + type; }
+uint64_t hash_of(const Node& stored) { return hash_of(stored.type, stored.payload(), stored.bytes); }
+
 // One for each thread, so that nothing here needs a lock.
 class Heap {
  public:
   Handle intern(uint32_t type, const void* payload, size_t bytes) {
-    Handle& head = bucket(type, payload, bytes);
-    for (Handle at = head; at != kAbsent;) {
-      Node& candidate = node(at);
-      if (candidate.bytes == bytes && candidate.type == type && std::memcmp(candidate.payload(), payload, bytes) == 0) {
-        ++candidate.references;
-        return at;
-      }
-      at = candidate.next;
+    const uint64_t hash = hash_of(type, payload, bytes);
+    const Handle known = table_.find(hash, [&](Handle handle) {
+      const Node& candidate = node(handle);
+      return candidate.bytes == bytes && candidate.type == type &&
+             std::memcmp(candidate.payload(), payload, bytes) == 0;
+    });
+    if (known != kAbsent) {
+      ++node(known).references;
+      return known;
     }
+    if (live_ >= table_.capacity()) grow();
     const Handle handle = create(type, payload, bytes);
-    node(handle).next = head;
-    head = handle;
+    table_.insert(hash, handle);
     ++made_;
-    if (++live_ > buckets_.size()) grow();
+    ++live_;
     return handle;
   }
 
   void destroy(Handle handle) {
     Node& dead = node(handle);
-    Handle* link = &bucket(dead.type, dead.payload(), dead.bytes);
-    while (*link != handle) link = &node(*link).next;
-    *link = dead.next;
+    const uint64_t hash = hash_of(dead);
+    table_.prefetch(hash);
     for (const Handle child : children(dead)) release(child);
+    table_.erase(hash, handle);
     if (dead.bytes > Node::kLargestInline) delete[] dead.payload();
-    Handle& free_list = free_lists_[words_for(dead.bytes)];
-    dead.next = free_list;
-    free_list = handle;
+    next_free(dead) = std::exchange(free_lists_[words_for(dead.bytes)], handle);
     --live_;
   }
 
@@ -69,22 +82,23 @@ class Heap {
   size_t made() const { return made_; }
 
  private:
-  Handle& bucket(uint32_t type, const void* payload, size_t bytes) {
-    return buckets_[(XXH3_64bits(payload, bytes) + type) & (buckets_.size() - 1)];
-  }
+  struct Chunk {
+    uint32_t number;
+    uint32_t used_words;
+  };
 
   Handle create(uint32_t type, const void* payload, size_t bytes) {
     if (bytes > kLargestPayload) throw std::length_error("a single value is larger than 256 MiB");
+    std::unique_ptr<char[]> outside(bytes > Node::kLargestInline ? new char[bytes] : nullptr);
     const Handle handle = allocate(words_for(bytes));
     Node& fresh = node(handle);
     fresh.references = 1;
     fresh.bytes = bytes;
     fresh.type = type;
     char* place = reinterpret_cast<char*>(&fresh + 1);
-    if (bytes > Node::kLargestInline) {
-      char* outside = new char[bytes];
-      std::memcpy(place, static_cast<const void*>(&outside), sizeof outside);
-      place = outside;
+    if (char* far = outside.release()) {
+      std::memcpy(place, static_cast<const void*>(&far), sizeof far);
+      place = far;
     }
     std::memcpy(place, payload, bytes);
     for (const Handle child : children(fresh)) retain(child);
@@ -92,42 +106,52 @@ class Heap {
   }
 
   Handle allocate(size_t words) {
-    if (Handle& free_list = free_lists_[words]; free_list != kAbsent) {
-      const Handle handle = free_list;
-      free_list = node(handle).next;
-      return handle;
-    }
-    if (used_words_ + words > kChunkWords) {
-      static std::atomic<uint32_t> next_chunk = 0;
-      chunk_ = next_chunk++;
-      if (chunk_ >= kMaxChunks) throw std::bad_alloc();
-      chunks[chunk_] = new uint32_t[kChunkWords];
-      used_words_ = 0;
-    }
-    const Handle handle = (((chunk_ << kChunkBits) | used_words_) << 1) | 1;
-    used_words_ += words;
-    return handle;
+    if (Handle& free_list = free_lists_[words]; free_list != kAbsent)
+      return std::exchange(free_list, next_free(node(free_list)));
+    if (chunks_.empty() || chunks_.back().used_words + words > kChunkWords) add_chunk();
+    Chunk& chunk = chunks_.back();
+    return handle_of(chunk.number, std::exchange(chunk.used_words, chunk.used_words + words));
   }
 
+  // The first few chunks come singly, so that a small process stays small.
+  void add_chunk() {
+    static std::atomic<uint32_t> next_number = 0;
+    if (spare_.empty()) {
+      const size_t bytes = chunks_.size() < kHugePageBytes / kChunkBytes ? kChunkBytes : kHugePageBytes;
+      spare_ = {static_cast<uint32_t*>(pages_.emplace_back(bytes).data()), bytes / sizeof(uint32_t)};
+    }
+    const uint32_t number = next_number++;
+    if (number >= kMaxChunks) throw std::bad_alloc();
+    chunks[number] = spare_.data();
+    spare_ = spare_.subspan(kChunkWords);
+    chunks_.push_back({number, 0});
+  }
+
+  // Walking the chunks in order is faster than following the old table, and the two tables are never both in memory.
   void grow() {
-    std::vector<Handle> old(buckets_.size() * 2, kAbsent);
-    old.swap(buckets_);
-    for (Handle at : old) {
-      while (at != kAbsent) {
-        Node& moved = node(at);
-        Handle& head = bucket(moved.type, moved.payload(), moved.bytes);
-        const Handle next = moved.next;
-        moved.next = head;
-        head = at;
-        at = next;
+    table_ = InternTable(live_ + (live_ / 2));
+    std::array<std::pair<uint64_t, Handle>, 16> fetching{};
+    size_t count = 0;
+    const auto insert = [&](std::pair<uint64_t, Handle> next) {
+      const auto [hash, handle] = std::exchange(fetching[count++ % fetching.size()], next);
+      if (handle != kAbsent) table_.insert(hash, handle);
+      table_.prefetch(next.first);
+    };
+    for (const Chunk& chunk : chunks_) {
+      for (uint32_t word = 0; word < chunk.used_words;) {
+        const Handle handle = handle_of(chunk.number, word);
+        if (node(handle).references != 0) insert({hash_of(node(handle)), handle});
+        word += words_for(node(handle).bytes);
       }
     }
+    for (size_t i = 0; i < fetching.size(); ++i) insert({});
   }
 
-  std::vector<Handle> buckets_ = std::vector<Handle>(4096, kAbsent);
+  InternTable table_{4096};
   std::array<Handle, kHeaderWords + (Node::kLargestInline / 4) + 1> free_lists_{};
-  uint32_t chunk_ = 0;
-  uint32_t used_words_ = kChunkWords;
+  std::vector<Chunk> chunks_;
+  std::vector<Pages> pages_;
+  std::span<uint32_t> spare_;
   size_t live_ = 0;
   size_t made_ = 0;
 };

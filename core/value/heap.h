@@ -27,14 +27,15 @@ struct Node {
   static constexpr uint32_t kLargestInline = 256;
 
   uint32_t references;
-  Handle next;  // In the same bucket of the intern table, or on the same free list.
   uint32_t bytes : 28;
   uint32_t type : 4;
 
   const char* payload() const {
     const char* after = reinterpret_cast<const char*>(this + 1);
-    if (bytes > kLargestInline) std::memcpy(static_cast<void*>(&after), after, sizeof after);
-    return after;
+    if (bytes <= kLargestInline) return after;
+    const char* outside = nullptr;
+    std::memcpy(static_cast<void*>(&outside), after, sizeof outside);
+    return outside;
   }
 };
 

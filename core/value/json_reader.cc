@@ -9,6 +9,7 @@
 #include <charconv>
 
 #include "core/value/json.h"
+#include "core/value/object_json.h"
 
 namespace reckon {
 namespace {
@@ -23,13 +24,21 @@ class Reader {
  public:
   Reader() { restart(); }
 
-  simdjson::error_code parse(std::string_view text, Value& value) {
+  // `take` gets the document's root.
+  template <typename Take>
+  simdjson::error_code parse(std::string_view text, const Take& take) {
     simdjson::dom::element root;
     const simdjson::error_code error = parser_.parse(text.data(), text.size()).get(root);
-    if (error == simdjson::SUCCESS) value = convert(root);
+    if (error == simdjson::SUCCESS) take(root);
     // The parser's buffers are many times the size of the text.
     if (text.size() > kLargestKeptCapacity || error == simdjson::MEMALLOC) restart();
     return error;
+  }
+
+  // Whatever equals the same part of `like` is taken from there, which costs a comparison and no look-up.
+  Value convert(simdjson::dom::element element, const Value& like) {
+    Value other;
+    return matches(element, like, other) ? like : other;
   }
 
  private:
@@ -48,52 +57,101 @@ class Reader {
     keys_.clear();
   }
 
-  Value convert(simdjson::dom::element element) {
+  // If it does not, `other` is what it is instead.
+  bool matches(simdjson::dom::element element, const Value& like, Value& other) {
     using simdjson::dom::element_type;
     switch (element.type()) {
       case element_type::OBJECT:
-        return convert_object(element.get_object().value_unsafe());
+        return object_matches(element.get_object().value_unsafe(), like, other);
       case element_type::ARRAY:
-        return convert_array(element.get_array().value_unsafe());
-      case element_type::STRING:
-        return element.get_string().value_unsafe();
+        return array_matches(element.get_array().value_unsafe(), like, other);
+      case element_type::STRING: {
+        const std::string_view text = element.get_string().value_unsafe();
+        if (like.str() == text && like.is_string()) return true;
+        other = text;
+        return false;
+      }
       case element_type::INT64:
-        return element.get_int64().value_unsafe();
+        other = element.get_int64().value_unsafe();
+        break;
       case element_type::UINT64:
       case element_type::DOUBLE:
-        return element.get_double().value_unsafe();
+        other = element.get_double().value_unsafe();
+        break;
       case element_type::BOOL:
-        return element.get_bool().value_unsafe();
+        other = element.get_bool().value_unsafe();
+        break;
       default:
-        return nullptr;
+        other = nullptr;
     }
+    return other == like;
   }
 
-  Value convert_array(simdjson::dom::array array) {
+  // Children go on the stack only from the first that differs; those before it are then copied from `known`.
+  void take_child(simdjson::dom::element element, const Value& like, std::span<const Value> known, size_t index,
+                  bool& same) {
+    Value other;
+    const bool matched = matches(element, like, other);
+    if (matched && same) return;
+    if (std::exchange(same, false))
+      values_.insert(values_.end(), known.begin(), known.begin() + static_cast<ptrdiff_t>(index));
+    values_.push_back(matched ? like : std::move(other));
+  }
+
+  bool array_matches(simdjson::dom::array array, const Value& like, Value& other) {
+    const std::span<const Value> known = like.is_array() ? like.children() : std::span<const Value>();
     const size_t first = values_.size();
-    for (const simdjson::dom::element item : array) values_.push_back(convert(item));
-    Value made = Value::array(std::span(values_).subspan(first));
+    size_t count = 0;
+    bool same = like.is_array();
+    for (const simdjson::dom::element item : array) {
+      take_child(item, count < known.size() ? known[count] : nothing_, known, count, same);
+      ++count;
+    }
+    if (same && count == known.size()) return true;
+    other = Value::array(same ? known.first(count) : std::span(values_).subspan(first));
     values_.resize(first);
-    return made;
+    return false;
   }
 
-  Value convert_object(simdjson::dom::object object) {
-    if (object.begin() == object.end()) return empty_object_;
-    const size_t first_value = values_.size();
-    const size_t first_key = keys_.size();
+  bool object_matches(simdjson::dom::object object, const Value& like, Value& other) {
+    if (object.begin() == object.end()) {
+      if (like != empty_object_) other = empty_object_;
+      return like == empty_object_;
+    }
+    const Value& shape = like.shape();
+    const std::span<const Value> keys = shape.children();
+    const std::span<const Value> known = like.children();
+    const size_t first = values_.size();
+    size_t count = 0;
+    bool same = true;
+    auto member = object.begin();
+    for (; member != object.end() && count < keys.size() && keys[count].str() == member.key(); ++member, ++count) {
+      take_child(member.value(), known[count], known, count, same);
+    }
+    const bool same_keys = member == object.end() && count == keys.size();
+    if (same_keys && same) return true;
+    if (same) values_.insert(values_.end(), known.begin(), known.begin() + static_cast<ptrdiff_t>(count));
+    if (same_keys) {
+      values_.insert(values_.begin() + static_cast<ptrdiff_t>(first), shape);
+      other = Value::object_from_shape(std::span(values_).subspan(first));
+    } else {
+      for (; member != object.end(); ++member) values_.push_back(convert(member.value(), like.member(member.key())));
+      other = assemble(object, std::span(values_).subspan(first));
+    }
+    values_.resize(first);
+    return other == like;
+  }
+
+  Value assemble(simdjson::dom::object object, std::span<Value> values) {
+    keys_.clear();
     size_t hash = 0;
-    for (const auto [key, member] : object) {
-      values_.push_back(convert(member));
-      keys_.push_back(key);
+    for (auto member = object.begin(); member != object.end(); ++member) {
+      const std::string_view key = keys_.emplace_back(member.key());
       const size_t ends =
           key.empty() ? 0 : (static_cast<uint8_t>(key[key.size() / 2]) << 8) | static_cast<uint8_t>(key.back());
       hash = (hash + key.size() + (ends << 8)) * 0x9E3779B97F4A7C15;
     }
-    Value made =
-        assemble(shapes_[hash >> 54], std::span(keys_).subspan(first_key), std::span(values_).subspan(first_value));
-    values_.resize(first_value);
-    keys_.resize(first_key);
-    return made;
+    return assemble(shapes_[hash >> 54], keys_, values);
   }
 
   Value assemble(Shape& shape, std::span<const std::string_view> keys, std::span<Value> values) {
@@ -124,6 +182,7 @@ class Reader {
   std::vector<std::string_view> keys_;
   std::vector<Shape> shapes_ = std::vector<Shape>(1024);
   std::array<Value, kLargestCachedShape + 1> slots_;
+  Value nothing_;
   Value empty_object_ = Value::object();
 };
 
@@ -159,17 +218,57 @@ std::string repaired(std::string_view text, bool& cut) {
   return out;
 }
 
+Reader& this_threads_reader() {
+  static thread_local Reader reader;
+  return reader;
+}
+
+template <typename Take>
+Result<void> parse_repairing(std::string_view text, bool& cut, const Take& take) {
+  cut = false;
+  simdjson::error_code error = this_threads_reader().parse(text, take);
+  if (error == simdjson::NUMBER_ERROR || error == simdjson::DEPTH_ERROR)
+    error = this_threads_reader().parse(repaired(text, cut), take);
+  if (error != simdjson::SUCCESS) return fail(std::string("invalid JSON: ") + simdjson::error_message(error));
+  return {};
+}
+
+std::string_view text_of(simdjson::simdjson_result<simdjson::dom::element> element) {
+  std::string_view text;
+  return element.get(text) == simdjson::SUCCESS ? text : std::string_view();
+}
+
+Value convert_object(simdjson::dom::element object, FindPrevious previous) {
+  const auto metadata = object["metadata"];
+  return this_threads_reader().convert(object, previous(text_of(metadata["namespace"]), text_of(metadata["name"])));
+}
+
 }  // namespace
 
 Result<Value> parse_json_cutting(std::string_view text, bool& cut) {
-  static thread_local Reader reader;
-  cut = false;
   Value value;
-  simdjson::error_code error = reader.parse(text, value);
-  if (error == simdjson::NUMBER_ERROR || error == simdjson::DEPTH_ERROR)
-    error = reader.parse(repaired(text, cut), value);
-  if (error != simdjson::SUCCESS) return fail(std::string("invalid JSON: ") + simdjson::error_message(error));
+  RECKON_TRY(parse_repairing(text, cut,
+                             [&](simdjson::dom::element root) { value = this_threads_reader().convert(root, {}); }));
   return value;
+}
+
+Value parse_object(std::string_view text, FindPrevious previous) {
+  Value object;
+  bool cut = false;
+  static_cast<void>(
+      parse_repairing(text, cut, [&](simdjson::dom::element root) { object = convert_object(root, previous); }));
+  return object;
+}
+
+WatchEvent parse_watch_event(std::string_view text, FindPrevious previous) {
+  WatchEvent event;
+  bool cut = false;
+  static_cast<void>(parse_repairing(text, cut, [&](simdjson::dom::element root) {
+    simdjson::dom::element object;
+    if (root["object"].get(object) == simdjson::SUCCESS)
+      event = {std::string(text_of(root["type"])), convert_object(object, previous)};
+  }));
+  return event;
 }
 
 Result<Value> parse_json(std::string_view text) {

@@ -4,6 +4,7 @@
 #include "core/base/text.h"
 #include "core/testkit/scenario.h"
 #include "core/value/json.h"
+#include "core/value/object_json.h"
 #include "core/value/patch.h"
 #include "core/value/yaml.h"
 #include "tests/support/random_value.h"
@@ -93,6 +94,18 @@ TEST(Properties, TextFormsReadBackAsTheSameValue) {
     ASSERT_EQ(json(to_json(value)), value);
     ASSERT_EQ(json(to_pretty_json(value)), value);
     ASSERT_EQ(parse_yaml(to_yaml(value)).value(), value) << to_yaml(value);
+  }
+}
+
+TEST(Properties, ParsingAgainstAnotherVersionChangesNoResult) {
+  RandomValues random(4);
+  for (int i = 0; i < 3000; ++i) {
+    const Value before = random.object();
+    const Value after = i % 10 == 0 ? random.any() : random.mutated(random.mutated(before));
+    const auto previous = [&](std::string_view, std::string_view) { return before; };
+    ASSERT_EQ(parse_object(to_json(after), previous), after) << before;
+    ASSERT_EQ(parse_object(R"({"b": 1, "a": 2, "b": )" + to_json(before["b"]) + "}", previous),
+              yaml("a: 2").with("/b", before["b"] ? before["b"] : nullptr));
   }
 }
 
