@@ -123,6 +123,8 @@ void Scheduler::decided(TaskState& task, const Decision& decision, const std::ve
   if (!decision.suspended) task.gauges = decision.gauges;
   set_timers(task, decision.timer, task.retry_at);
   if (!decision.shadow && !decision.writes.empty()) {
+    // Errors that came before these writes must not lengthen the rest after a conflict.
+    if (task.write_streak == 0 && task.refusals.empty()) task.failures = 0;
     for (size_t i = 0; i < decision.writes.size(); ++i) task.open_writes.push_back({decision.writes[i], bases[i]});
     open_writes_ += decision.writes.size();
     task.write_streak = incremented(task.write_streak);

@@ -96,6 +96,7 @@ void State::fold(const ObjectSeen& seen) {
   const ObjectState* known = objects_.find(seen.key);
   ObjectState state = known != nullptr ? *known : ObjectState{seen.key, {}, {}, {}, 0};
   state.object = seen.object;
+  state.seq = last_seq_;
   if (seen.source && !state.holders.contains(seen.source.value()))
     state.holders = state.holders.appended(seen.source.value());
   store(std::move(state), Cause::kChange, seen.origin == Origin::kList ? Lane::kBulk : Lane::kPrompt);
@@ -115,7 +116,8 @@ void State::fold(const TimerFired& timer) {
 
 void State::fold(const Answered& answered) {
   const Source source(answered.question);
-  store({answered.question, answered.answer, Value::array({source.value()}), {}, 0}, Cause::kAnswer, Lane::kPrompt);
+  store({answered.question, answered.answer, Value::array({source.value()}), {}, last_seq_}, Cause::kAnswer,
+        Lane::kPrompt);
   set_phase(source, SourcePhase::kSynced);
 }
 
@@ -140,7 +142,6 @@ void State::store(ObjectState state, Cause cause, Lane lane) {
   const Key key = state.key;
   const Value before = objects_.object(key);
   const Value after = state.object;
-  state.seq = last_seq_;
   const Trigger trigger{cause, last_seq_, key};
   wake(objects_.put(std::move(state)), trigger, lane);
 

@@ -33,6 +33,8 @@ class Intake : public ::testing::Test, private Journal {
     if (const auto* gone = record.as<ObjectGone>()) log.push_back("gone " + std::string(gone->key.name()));
   }
 
+  Journal& journal() { return *this; }
+
   void list(const Source& source, std::initializer_list<Value> items) {
     cluster.list_began(source);
     for (const Value& item : items) cluster.listed(source, item);
@@ -85,6 +87,20 @@ TEST_F(Intake, ARelistLogsOnlyWhatDiffers) {
   list(parts, {part(1, "u1", "same").without("/kind").without("/apiVersion"), part(5, "u2", "edited"),
                part(6, "u5", "recreated")});
   EXPECT_THAT(log, ElementsAre("seen 5", "gone recreated", "seen 6", "gone deleted"));
+}
+
+TEST_F(Intake, ADeletionIsFoundEvenIfAnotherSourceLetsGoFirst) {
+  list(parts, {part(1)});
+  State copy;
+  engine.state().snapshot([&](const SnapshotItem& item) { copy.restore(item); });
+  Recorder recorder(std::move(copy), journal());
+  const Source selected(Key(kPart, "a", ""), "pick=me");
+  recorder.commit(SourceChanged{selected, SourceEvent::kOpened});
+  reckon::Intake intake(recorder);
+  intake.changed(selected, part(1));
+  for (const Source& source : {selected, parts}) intake.list_began(source);
+  for (const Source& source : {selected, parts}) intake.list_ended(source);
+  EXPECT_FALSE(recorder.state().objects().object({kPart, "a", "w"}));
 }
 
 TEST_F(Intake, AListIsBelievedAfterEtcdIsRestored) {
