@@ -14,6 +14,7 @@ namespace {
 constexpr int kPageSize = 500;
 constexpr Duration kPageTimeout = 70 * kSecond;  // The server gives up after 60 s.
 constexpr Duration kShortestHealthyWatch = kSecond;
+constexpr Duration kPatienceWithOthers = 3 * kSecond;  // Controllers report on another cluster's absence.
 constexpr size_t kLongestDetail = 512;
 
 Value parsed(std::string_view text) {
@@ -217,7 +218,7 @@ void Watcher::stumble(const HttpResponse& response, std::string_view verb, State
   const bool missing = response.status == http::kNotFound;
   if (!fails_at_) {
     const bool patient = (was_in_step_ && !forbidden) || missing || response.status == http::kTooManyRequests;
-    fails_at_ = server_.loop.now() + (patient ? kPatience : 0);
+    fails_at_ = server_.loop.now() + (patient ? (scope.cluster().empty() ? kPatience : kPatienceWithOthers) : 0);
     const bool may_quote = scope.cluster().empty() && scope.kind() != kSecret.kind;
     if (!forbidden && !missing && response.status != http::kTooManyRequests) {
       warn(failure.message, may_quote ? reply_of(response)["message"].str() : "");

@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/controllers/release_image/ignition.h"
 #include "core/value/json.h"
+#include "core/value/pointer.h"
 
 namespace reckon::release_image {
 namespace {
@@ -109,12 +110,13 @@ class Installation {
     plan_.then(held);
     for (const Role& role : kRoles) {
       const Object live = view_.get(kMachineConfig, "", role.name);
-      if (std::string rival = live.rival_of(release_); !rival.empty()) {
-        plan_.failed(std::move(rival));
-        return false;
+      Change change = Change::ensure(live);
+      if (!live.rival_of(release_).empty()) {  // These two names are ours, whoever has claimed them.
+        change.set("/metadata/ownerReferences",
+                   live.at("/metadata/ownerReferences")
+                       .without(pointer_to("", fmt::format("[uid={}]", live.controller()["uid"].str()))));
       }
-      plan_.then(Change::ensure(live)
-                     .set("/spec/config", role.config(inputs))
+      plan_.then(change.set("/spec/config", role.config(inputs))
                      .label("machineconfiguration.openshift.io/role", role.role)
                      // OpenShift will not render a pool while a member names another build.
                      .annotate("machineconfiguration.openshift.io/generated-by-controller-version", {})
@@ -123,8 +125,19 @@ class Installation {
     return true;
   }
 
+  // An input that cannot be read holds back only the steps that need it.
+  std::optional<Object> late_input(const Kind& kind, std::string_view ns, std::string_view name) {
+    const Attempt<Object> attempt = view_.try_get(kind, ns, name);
+    if (attempt.known()) return attempt.value;
+    plan_.waiting(fmt::format("{} to be readable{}{}", attempt.value.key().to_string(), attempt.failed() ? ": " : "",
+                              attempt.message.str()));
+    return std::nullopt;
+  }
+
   bool merge_pull_secret() {
-    const Object secret = view_.get(kSecret, "openshift-config", "pull-secret");
+    const std::optional<Object> read = late_input(kSecret, "openshift-config", "pull-secret");
+    if (!read) return false;
+    const Object& secret = *read;
     const std::string_view domain = config_.str("/spec/dns/spec/baseDomain");
     const Value json = parse_json(secret.secret_data(".dockerconfigjson").str()).value_or(Value());
     if (!present(secret) || !require(!trim(domain).empty(), config_, "spec.dns.spec.baseDomain is missing or blank") ||
@@ -144,7 +157,9 @@ class Installation {
   // Only once: an admission policy refuses to delete the object while its status names the cluster's release.
   void fill_status() {
     if (!release_.at("/status/releases").empty()) return;
-    const Object version = view_.get(kClusterVersion, "", "version");
+    const std::optional<Object> read = late_input(kClusterVersion, "", "version");
+    if (!read) return;
+    const Object& version = *read;
     const Value image = version.at("/status/desired/image");
     if (image.empty()) {
       plan_.waiting(fmt::format("status.desired.image of {}", version.key().to_string()));

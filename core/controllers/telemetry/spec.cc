@@ -90,7 +90,12 @@ std::string dotted(std::string_view pointer) {
 
 }  // namespace
 
-bool is_enabled(const Object& plane) { return plane.at("/spec/telemetry/enabled").is_true(); }
+// The CRD's defaults are repeated here and below for `plan`, whose manifests no API server has filled in.
+bool is_enabled(const Object& plane) {
+  const Value flag = plane.at("/spec/telemetry/enabled");
+  return flag ? flag.is_true() : plane.at("/spec/telemetry").is_object();
+}
+
 bool has_pod_tls(const Object& plane) { return plane.at("/spec/tls/podLevel/enabled") != false; }
 
 std::vector<std::string> differing_images(const Object& plane, const Object& version) {
@@ -105,7 +110,8 @@ std::vector<std::string> differing_images(const Object& plane, const Object& ver
 std::string input_problem(const Object& plane, const Object& version) {
   std::vector<std::string> problems;
   for (const std::string_view flag : kRequiredFlags) {
-    if (!plane.at(flag)) problems.push_back(fmt::format("{} is not set", dotted(flag)));
+    if (!plane.at(flag) && !plane.at(flag.substr(0, flag.rfind('/'))).is_object())
+      problems.push_back(fmt::format("{} is not set", dotted(flag)));
   }
   for (const Image& image : kImages) {
     if (image.required && !version.at(image.status))
@@ -127,6 +133,9 @@ Value build_spec(const Object& plane, const Object& version, const Object& live)
   const auto if_empty = [&](std::string_view field, const Value& value) { set(field, spec.at(field).or_else(value)); };
 
   for (const auto& [field, source] : kIfAbsent) set(field, spec.at(field) ? spec.at(field) : plane.at(source));
+  for (const std::string section : {"/ceilometer", "/autoscaling/aodh"}) {
+    if (spec.at(section).is_object() && !spec.at(section + "/secret")) set(section + "/secret", "osp-secret");
+  }
   for (const auto& [field, source] : kIfEmpty) if_empty(field, plane.at(source));
   for (const std::string_view field : kOmittedIfEmpty) if_empty(field, {});
   if_empty("/logging", Value::object());

@@ -29,7 +29,8 @@ Attempt<Object> known_or_failed(const View& view, const Kind& kind, std::string_
 }
 
 Plan unavailable(Plan plan, Change status, const char* reason, const char* severity, const std::string& message) {
-  return plan.report(set_readiness(status, {kCredentialsAvailable, "False", reason, severity, message})).waiting(message);
+  return plan.report(set_readiness(status, {kCredentialsAvailable, "False", reason, severity, message}))
+      .waiting(message);
 }
 
 }  // namespace

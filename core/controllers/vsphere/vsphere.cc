@@ -14,7 +14,8 @@ namespace {
 using Type = ConfigKey::Type;
 
 constexpr ConfigKey kFile{"VSPHERE_CREDENTIALS_FILE", "/etc/capv/credentials.yaml", Type::kText,
-                          "YAML with the username and password for clusters without an identityRef", "credentials-file"};
+                          "YAML with the username and password for clusters without an identityRef",
+                          "credentials-file"};
 constexpr ConfigKey kKeepAlive{"VSPHERE_ENABLE_KEEP_ALIVE", "true", Type::kBool, "Keep vCenter sessions from expiring",
                                "enable-keep-alive"};
 constexpr ConfigKey kKeepAliveDuration{"VSPHERE_KEEP_ALIVE_DURATION", "5m", Type::kDuration,
@@ -22,7 +23,8 @@ constexpr ConfigKey kKeepAliveDuration{"VSPHERE_KEEP_ALIVE_DURATION", "5m", Type
 constexpr ConfigKey kSyncPeriod{"VSPHERE_SYNC_PERIOD", "10m", Type::kDuration,
                                 "Time between checks of a vCenter session; 0 means 10m", "sync-period"};
 constexpr ConfigKey kInsecure{"VSPHERE_INSECURE", "false", Type::kBool,
-                              "Accept any certificate from a vCenter whose cluster has no thumbprint", "vsphere-insecure"};
+                              "Accept any certificate from a vCenter whose cluster has no thumbprint",
+                              "vsphere-insecure"};
 constexpr ConfigKey kNetworkProvider{.name = "VSPHERE_NETWORK_PROVIDER",
                                      .fallback = "",
                                      .help = "Checked and logged only: it concerns Supervisor clusters",
@@ -43,13 +45,16 @@ struct Credentials {
   std::string problem = {};
 };
 
-Credentials in_secret(const Object& secret) { return {.secret = secret, .revision = secret.at("/metadata/resourceVersion")}; }
+Credentials in_secret(const Object& secret) {
+  return {.secret = secret, .revision = secret.at("/metadata/resourceVersion")};
+}
 
 Credentials from_file(const View& view) {
   const Value file = view.setting(kFile.name);
   const Value state = view.ask(question(kCredentialsFile, Value::object({{"file", file}})));
   if (state["revision"]) return {.file = file, .revision = state["revision"]};
-  return {.problem = fmt::format("no identityRef is set, and the credentials file is unusable: {}", state["error"].str())};
+  return {.problem =
+              fmt::format("no identityRef is set, and the credentials file is unusable: {}", state["error"].str())};
 }
 
 Credentials from_own_secret(const View& view, const Object& cluster, std::string_view name, Plan& plan) {
@@ -72,15 +77,17 @@ std::string objection_of(const View& view, const Object& identity, std::string_v
   if (selector->empty()) return {};
   const auto [home, problem] = need(view, kNamespace, "", ns);
   if (!home) return problem;
-  return selector_matches(*selector, home.at("/metadata/labels")) ? ""
-                                                                  : fmt::format("{} does not allow namespace {}", name, ns);
+  return selector_matches(*selector, home.at("/metadata/labels"))
+             ? ""
+             : fmt::format("{} does not allow namespace {}", name, ns);
 }
 
 Credentials from_identity(const View& view, const Object& cluster, std::string_view name) {
   const auto [identity, no_identity] = need(view, kIdentity, "", name);
   if (!identity) return {.problem = no_identity};
   if (std::string why = objection_of(view, identity, cluster.ns()); !why.empty()) return {.problem = std::move(why)};
-  const auto [secret, no_secret] = need(view, kSecret, view.setting(kHome.name).str(), identity.str("/spec/secretName"));
+  const auto [secret, no_secret] =
+      need(view, kSecret, view.setting(kHome.name).str(), identity.str("/spec/secretName"));
   if (!secret) return {.problem = no_secret};
   Credentials credentials = in_secret(secret);
   credentials.revision = Value::array({identity.at("/metadata/generation"), credentials.revision});
@@ -118,16 +125,19 @@ Key session_question(const View& view, const Object& cluster, const Credentials&
 }
 
 bool is_number(std::string_view text) {
-  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos && (text == "0" || text[0] != '0');
+  return !text.empty() && text.find_first_not_of("0123456789") == std::string_view::npos &&
+         (text == "0" || text[0] != '0');
 }
 
 // Full semver, with major 6 or more.
 bool is_supported(std::string_view version) {
   const size_t suffix = std::min(version.find_first_of("-+"), version.size());
   const std::vector<std::string_view> parts = split(version.substr(0, suffix), '.');
-  const bool plain_suffix = to_lower(version).find_first_not_of("0123456789abcdefghijklmnopqrstuvwxyz.-+") == std::string::npos &&
-                            suffix + 1 != version.size();
-  return parts.size() == 3 && std::ranges::all_of(parts, is_number) && plain_suffix && (parts[0].size() > 1 || parts[0] >= "6");
+  const bool plain_suffix =
+      to_lower(version).find_first_not_of("0123456789abcdefghijklmnopqrstuvwxyz.-+") == std::string::npos &&
+      suffix + 1 != version.size();
+  return parts.size() == 3 && std::ranges::all_of(parts, is_number) && plain_suffix &&
+         (parts[0].size() > 1 || parts[0] >= "6");
 }
 
 Change connected(const Object& cluster, const Value& version) {
@@ -137,14 +147,16 @@ Change connected(const Object& cluster, const Value& version) {
     return status.set_condition({kModulesAvailable, "False", kMissingVersion, "Warning", "vCenter API version not set"},
                                 ConditionStyle::kClusterApi);
   }
-  if (cluster.condition(kModulesAvailable, "reason").str() == kMissingVersion) status.remove_condition(kModulesAvailable);
+  if (cluster.condition(kModulesAvailable, "reason").str() == kMissingVersion)
+    status.remove_condition(kModulesAvailable);
   return status.set("/status/vCenterVersion", version);
 }
 
 // No back-off is needed here: a changed input is a trigger, and the adapter retries a vCenter by itself.
 Plan unreachable(Plan plan, const Object& cluster, const std::string& why) {
   Change status = Change::edit(cluster);
-  return plan.report(set_readiness(status, {kVCenterAvailable, "False", "VCenterUnreachable", "Error", why})).waiting(why);
+  return plan.report(set_readiness(status, {kVCenterAvailable, "False", "VCenterUnreachable", "Error", why}))
+      .waiting(why);
 }
 
 Object owner_of(const View& view, const Object& cluster) {

@@ -21,16 +21,20 @@ struct Configuration {
 };
 
 constexpr Configuration kConfigurations[] = {
-    {{"admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations", Scope::kCluster, false},
+    {{"admissionregistration.k8s.io/v1", "MutatingWebhookConfiguration", "mutatingwebhookconfigurations",
+      Scope::kCluster, false},
      "cnpg-mutating-webhook-configuration"},
-    {{"admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations", Scope::kCluster, false},
+    {{"admissionregistration.k8s.io/v1", "ValidatingWebhookConfiguration", "validatingwebhookconfigurations",
+      Scope::kCluster, false},
      "cnpg-validating-webhook-configuration"},
 };
 
 constexpr ConfigKey kHome{kOperatorNamespace, "", Type::kText, "Namespace of the operator's own Secrets and Service"};
 constexpr ConfigKey kDirectory{kCertificateDirectory, "", Type::kText,
-                               "Serve webhooks with the certificate files in this folder, and make none", "webhook-cert-dir"};
-constexpr ConfigKey kInject{"MANAGE_WEBHOOK_CONFIGURATIONS", "true", Type::kBool, "Write the CA into the webhook configurations"};
+                               "Serve webhooks with the certificate files in this folder, and make none",
+                               "webhook-cert-dir"};
+constexpr ConfigKey kInject{"MANAGE_WEBHOOK_CONFIGURATIONS", "true", Type::kBool,
+                            "Write the CA into the webhook configurations"};
 constexpr ConfigKey kSuffix{"ENABLE_WEBHOOK_NAMESPACE_SUFFIX", "false", Type::kBool,
                             "The webhook configurations' names end in the operator's namespace"};
 
@@ -48,7 +52,8 @@ Change secret_with(const View& view, const Object& secret, std::string_view pref
   Change change = Change::ensure(secret);
   store_key_pair(change, prefix, pair);
   if (secret) return change;
-  change.set("/type", prefix == "tls" ? "kubernetes.io/tls" : "Opaque").label("app.kubernetes.io/managed-by", "cloudnative-pg");
+  change.set("/type", prefix == "tls" ? "kubernetes.io/tls" : "Opaque")
+      .label("app.kubernetes.io/managed-by", "cloudnative-pg");
   constexpr std::string_view kOperator = "app.kubernetes.io/name=cloudnative-pg";
   const Attempt<std::vector<Object>> owners = view.try_list(kDeployment, secret.ns(), kOperator);
   if (!owners.known() && !owners.failed()) view.list(kDeployment, secret.ns(), kOperator);
@@ -64,7 +69,8 @@ void inject(const View& view, const Object& ca_secret, bool old_ca_in_use, Plan&
   if (!view.setting(kInject.name).is_true()) return;
   const Value ca = key_pair_in(ca_secret, "ca").certificate;
   for (const Configuration& wanted : kConfigurations) {
-    const Attempt<Object> found = view.try_get(wanted.kind, "", name_of(wanted, view.setting(kSuffix.name), ca_secret.ns()));
+    const Attempt<Object> found =
+        view.try_get(wanted.kind, "", name_of(wanted, view.setting(kSuffix.name), ca_secret.ns()));
     if (found.failed()) plan.failed(fmt::format("cannot read {}: {}", wanted.kind.kind, found.message.str()));
     Change change = Change::edit(found.value);
     for (size_t i = 0; i < found.value.at("/webhooks").size(); ++i) {
@@ -72,7 +78,8 @@ void inject(const View& view, const Object& ca_secret, bool old_ca_in_use, Plan&
       const Value bundle = found.value.at(pointer);
       const bool holds_both = bundle != ca && bundle_holds(bundle, ca);
       if (old_ca_in_use && !bundle.empty() && bundle != ca) {
-        change.set(pointer, holds_both ? bundle : Value(base64_encode(fmt::format("{}\n{}\n", pem_of(ca), pem_of(bundle)))));
+        change.set(pointer,
+                   holds_both ? bundle : Value(base64_encode(fmt::format("{}\n{}\n", pem_of(ca), pem_of(bundle)))));
       } else if (holds_both && view.now() < made_at(ca_secret) + kTimeToDropOldCa) {
         plan.wake_at(made_at(ca_secret) + kTimeToDropOldCa);
       } else {
@@ -97,14 +104,16 @@ Plan reduce(const View& view, const Key& key) {
 
   Plan plan;
   const KeptCertificate ca = keep_certificate(
-      view, {key.ns_value(), std::string(kCaSecret), Usage::kCa, std::string(kCaSecret), std::string(key.ns())}, stored_ca);
+      view, {key.ns_value(), std::string(kCaSecret), Usage::kCa, std::string(kCaSecret), std::string(key.ns())},
+      stored_ca);
   if (!keep(plan, ca_secret, ca)) return plan;
   plan.then(secret_with(view, ca_secret, "ca", ca.pair));
   if (ca.pair.certificate != stored_ca.certificate) return plan;
 
   const std::string host = fmt::format("cnpg-webhook-service.{}.svc", key.ns());
-  const KeptCertificate leaf = keep_certificate(
-      view, {key.ns_value(), std::string(kServingSecret), Usage::kServer, host, "", {host}}, key_pair_in(serving, "tls"), stored_ca);
+  const KeptCertificate leaf =
+      keep_certificate(view, {key.ns_value(), std::string(kServingSecret), Usage::kServer, host, "", {host}},
+                       key_pair_in(serving, "tls"), stored_ca);
   inject(view, ca_secret, leaf.other_ca, plan);
   if (!keep(plan, serving, leaf)) return plan;
 
@@ -115,7 +124,9 @@ Plan reduce(const View& view, const Key& key) {
 }
 
 void add_use(Controller& controller, const Use& use) {
-  const auto same = [&](const Use& other) { return other.kind.kind == use.kind.kind && other.kind.api_version == use.kind.api_version; };
+  const auto same = [&](const Use& other) {
+    return other.kind.kind == use.kind.kind && other.kind.api_version == use.kind.api_version;
+  };
   if (const auto found = std::ranges::find_if(controller.uses, same); found != controller.uses.end()) {
     found->rights |= use.rights;
   } else {
@@ -133,9 +144,11 @@ Controller added_to(Controller controller) {
   for (const Configuration& configuration : kConfigurations)
     add_use(controller, {configuration.kind, Watch::kAsRead, kMayPatch, {"/webhooks/*/clientConfig/caBundle"}});
   for (const QuestionType& type : {kMakeKey, kIssueCertificate, kInspectCertificate}) {
-    if (std::ranges::count(controller.questions, type.name, &QuestionType::name) == 0) controller.questions.push_back(type);
+    if (std::ranges::count(controller.questions, type.name, &QuestionType::name) == 0)
+      controller.questions.push_back(type);
   }
-  controller.config.insert(controller.config.end(), {kHome, kDirectory, kInject, kSuffix, kCertificateDuration, kExpiringCheckThreshold});
+  controller.config.insert(controller.config.end(),
+                           {kHome, kDirectory, kInject, kSuffix, kCertificateDuration, kExpiringCheckThreshold});
   controller.emits_events = true;
   return controller;
 }
