@@ -13,7 +13,8 @@ namespace {
 constexpr int kObjects = 100;
 constexpr Time kStart = 1'767'225'600 * kSecond;
 
-// Someone scales each Deployment once, at the start. From then on only their statuses change, so every segment has them.
+// Someone scales each Deployment once, at the start. From then on only their statuses change, so every segment has
+// them.
 LogReader make_history(int64_t events) {
   const LogStorage storage = memory_log();
   auto [writer, state] = LogWriter::open(storage, {{0, 0}, Threading::kInline, uint64_t{16} << 10}).value();
@@ -23,9 +24,13 @@ LogReader make_history(int64_t events) {
     kind: Deployment
     metadata:
       namespace: shop
-      managedFields: [{{manager: oncall, time: "{}", fieldsV1: {{"f:spec": {{"f:replicas": {{}}}}}}}}])", format_time(kStart + (2 * kObjects * kSecond)))).value();
+      managedFields: [{{manager: oncall, time: "{}", fieldsV1: {{"f:spec": {{"f:replicas": {{}}}}}}}}])",
+                                                  format_time(kStart + (2 * kObjects * kSecond))))
+                               .value();
   for (int64_t i = 0; i < events; ++i) {
-    const Value object = deployment.with("/metadata/name", fmt::format("web-{}", i % kObjects)).with("/spec/replicas", i < kObjects ? 2 : 5).with("/status/tick", i);
+    const Value object = deployment.with("/metadata/name", fmt::format("web-{}", i % kObjects))
+                             .with("/spec/replicas", i < kObjects ? 2 : 5)
+                             .with("/status/tick", i);
     recorder.begin_turn(kStart + (i * kSecond));
     recorder.commit(ObjectSeen{Key::of(object), {}, Origin::kWatch, object});
     if (i % kObjects == 0) writer->flush();
@@ -52,7 +57,8 @@ void explain_old_change(benchmark::State& state) {
   for ([[maybe_unused]] auto _ : state) {
     const LogReader log = LogReader::open(storage).value();
     Past past(log);
-    const Value result = explain(past, state_at(log, late_moment(log)).value(), key, "/spec/replicas", Redactor::none()).value();
+    const Value result =
+        explain(past, state_at(log, late_moment(log)).value(), key, "/spec/replicas", Redactor::none()).value();
     RECKON_CHECK(result.at("/change/before") == 2);
     state.counters["segments"] = static_cast<double>(log.segments().size());
     state.counters["segments_read"] = static_cast<double>(past.segments_read());

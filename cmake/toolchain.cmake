@@ -29,6 +29,10 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU)
   list(APPEND RECKON_WARNINGS -Wno-restrict -Wno-maybe-uninitialized)
 endif()
 
+# Parsing these is a quarter of most files' compile time.
+set(RECKON_COMMON_HEADERS <algorithm> <functional> <map> <memory> <optional> <set> <span> <string> <unordered_map>
+  <variant> <vector> <fmt/core.h> <tl/expected.hpp>)
+
 # Every .cc file below the calling folder, as the library reckon_NAME.
 function(reckon_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
@@ -36,4 +40,5 @@ function(reckon_library name)
   add_library(reckon_${name} STATIC ${sources})
   target_include_directories(reckon_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
   target_compile_options(reckon_${name} PRIVATE ${RECKON_WARNINGS})
+  target_precompile_headers(reckon_${name} PRIVATE ${RECKON_COMMON_HEADERS})
 endfunction()

@@ -13,8 +13,12 @@ struct When {
   std::optional<Seq> seq = {};
   std::optional<Time> time = {};
 
-  bool is_after_or_at(const Record& record) const { return (!seq || record.seq <= *seq) && (!time || record.time <= *time); }
-  bool is_before_or_at(const Record& record) const { return (!seq || record.seq >= *seq) && (!time || record.time >= *time); }
+  bool is_after_or_at(const Record& record) const {
+    return (!seq || record.seq <= *seq) && (!time || record.time <= *time);
+  }
+  bool is_before_or_at(const Record& record) const {
+    return (!seq || record.seq >= *seq) && (!time || record.time >= *time);
+  }
 };
 
 // A record's number, an RFC 3339 time, or an age such as "10m", which counts back from `now`.

@@ -25,7 +25,8 @@ struct PreviewInput {
 
 // What the controllers would write for these objects, with no cluster: for each object that they reconcile,
 // {controller, apiVersion, kind, namespace, name, writes: [describe_write], waitsFor, error}.
-std::vector<Value> preview(std::span<const Controller> controllers, const PreviewInput& input, const Redactor& redactor);
+std::vector<Value> preview(std::span<const Controller> controllers, const PreviewInput& input,
+                           const Redactor& redactor);
 
 std::string preview_text(std::span<const Value> plans);
 

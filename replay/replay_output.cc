@@ -38,38 +38,45 @@ Value grouped(const ReplayReport& report) {
   for (const Divergence& divergence : report.divergences) {
     for (const Divergence::Field& field : divergence.fields) {
       const Key& object = field.object ? field.object : divergence.task.key;
-      groups[{divergence.task.controller.str(), object.kind(), field.pointer}].push_back(field_to_value(divergence, field));
+      groups[{divergence.task.controller.str(), object.kind(), field.pointer}].push_back(
+          field_to_value(divergence, field));
     }
   }
   std::vector<Value> items;
   for (const auto& [group, writes] : groups) {
     const auto& [controller, kind, field] = group;
-    items.push_back(Value::object({{"controller", controller}, {"kind", kind}, {"field", field}, {"writes", Value::array(writes)}}));
+    items.push_back(Value::object(
+        {{"controller", controller}, {"kind", kind}, {"field", field}, {"writes", Value::array(writes)}}));
   }
   return Value::array(items).unless_empty();
 }
 
 std::string divergence_text(const ReplayReport& report) {
   const Value first = first_divergence(report);
-  std::string text = fmt::format("\nFirst divergence: record {} at {}, {} on {}\n", first["seq"].integer(), first["time"].str(),
-                                 printable(first["controller"].str()), key_text(first));
+  std::string text = fmt::format("\nFirst divergence: record {} at {}, {} on {}\n", first["seq"].integer(),
+                                 first["time"].str(), printable(first["controller"].str()), key_text(first));
   for (const Value& field : first["fields"].items()) {
-    text += fmt::format("  {} {}\n    recorded:   {}\n    recomputed: {}\n", key_text(field), printable(field["field"].str()),
-                        value_text(field["recorded"]), value_text(field["recomputed"]));
+    text +=
+        fmt::format("  {} {}\n    recorded:   {}\n    recomputed: {}\n", key_text(field),
+                    printable(field["field"].str()), value_text(field["recorded"]), value_text(field["recomputed"]));
   }
   if (report.diverged == 1) return text;
   text += "\nAll differences, by controller and field:\n";
   for (const Value& group : grouped(report).items()) {
     const Value writes = group["writes"];
-    text += printable(fmt::format("  {}: {} {} ({})", group["controller"].str(), group["kind"].str(), group["field"].str(), writes.size())) + "\n";
+    text += printable(fmt::format("  {}: {} {} ({})", group["controller"].str(), group["kind"].str(),
+                                  group["field"].str(), writes.size())) +
+            "\n";
     for (const Value& write : writes.children().first(std::min(writes.size(), kExamplesShown))) {
-      text += fmt::format("    record {}, {}: {} -> {}\n", write["seq"].integer(), key_text(write), value_text(write["recorded"]),
-                          value_text(write["recomputed"]));
+      text += fmt::format("    record {}, {}: {} -> {}\n", write["seq"].integer(), key_text(write),
+                          value_text(write["recorded"]), value_text(write["recomputed"]));
     }
-    if (writes.size() > kExamplesShown) text += fmt::format("    and {} more; -o json lists them\n", writes.size() - kExamplesShown);
+    if (writes.size() > kExamplesShown)
+      text += fmt::format("    and {} more; -o json lists them\n", writes.size() - kExamplesShown);
   }
   if (report.diverged > report.divergences.size()) {
-    text += fmt::format("Only the first {} are listed; --from {} goes on.\n", report.divergences.size(), report.divergences.back().seq + 1);
+    text += fmt::format("Only the first {} are listed; --from {} goes on.\n", report.divergences.size(),
+                        report.divergences.back().seq + 1);
   }
   return text;
 }
@@ -77,7 +84,8 @@ std::string divergence_text(const ReplayReport& report) {
 std::string_view verdict(const ReplayReport& report) {
   if (report.decisions == report.unverifiable) return "Nothing was verified.";
   if (report.diverged > 0) return "The reducers no longer decide as recorded.";
-  return report.unverifiable > 0 ? "The decisions that could be verified match the recording." : "Every decision matches the recording.";
+  return report.unverifiable > 0 ? "The decisions that could be verified match the recording."
+                                 : "Every decision matches the recording.";
 }
 
 }  // namespace
@@ -99,17 +107,22 @@ Value replay_to_value(const ReplayReport& report) {
 }
 
 std::string replay_text(const ReplayReport& report, const ReplayOptions& options) {
-  std::string text = fmt::format("{} inputs, {} decisions, {} diverged, {} unverifiable", report.inputs, report.decisions,
-                                 report.diverged, report.unverifiable);
+  std::string text = fmt::format("{} inputs, {} decisions, {} diverged, {} unverifiable", report.inputs,
+                                 report.decisions, report.diverged, report.unverifiable);
   if (report.first_seq != 0) text += fmt::format(" (records {} to {})", report.first_seq, report.last_seq);
   text += fmt::format("\n{}\n", verdict(report));
-  for (const auto& [reason, count] : report.unverifiable_reasons) text += fmt::format("  {} unverifiable: {}\n", count, printable(reason));
+  for (const auto& [reason, count] : report.unverifiable_reasons)
+    text += fmt::format("  {} unverifiable: {}\n", count, printable(reason));
   if (report.gaps > 0) {
-    text += fmt::format("The recording has {} gap(s), from lost watches or restarts: changes during them are not in it.\n", report.gaps);
+    text +=
+        fmt::format("The recording has {} gap(s), from lost watches or restarts: changes during them are not in it.\n",
+                    report.gaps);
   }
   for (const std::string& version : report.other_versions) {
-    text += fmt::format("Recorded by version {}, replayed by {}: only writes were compared, and differences may come from the upgrade.\n",
-                        printable(version), options.version);
+    text += fmt::format(
+        "Recorded by version {}, replayed by {}: only writes were compared, and differences may come from the "
+        "upgrade.\n",
+        printable(version), options.version);
   }
   if (options.config || options.watch_filter) text += "Replayed with other settings: only writes were compared.\n";
   return report.diverged > 0 ? text + divergence_text(report) : text;

@@ -59,6 +59,7 @@ struct ReplayReport {
 
 // Runs the reducers again at each recorded decision and compares. The state follows the record, so one difference does
 // not derail the rest. Under the same version and settings all of a decision must match; otherwise only its writes.
-Result<ReplayReport> replay(const LogReader& log, std::span<const Controller> controllers, const ReplayOptions& options);
+Result<ReplayReport> replay(const LogReader& log, std::span<const Controller> controllers,
+                            const ReplayOptions& options);
 
 }  // namespace reckon

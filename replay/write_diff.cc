@@ -27,7 +27,10 @@ std::string field_lines(char sign, std::string_view field, const Value& value, s
 }  // namespace
 
 Value describe_key(const Key& key) {
-  return Value::object({{"apiVersion", key.api_version()}, {"kind", key.kind()}, {"namespace", key.ns_value().unless_empty()}, {"name", key.name()}});
+  return Value::object({{"apiVersion", key.api_version()},
+                        {"kind", key.kind()},
+                        {"namespace", key.ns_value().unless_empty()},
+                        {"name", key.name()}});
 }
 
 Value describe_write(const Write& write, const Value& before, const Redactor& redactor) {
@@ -50,7 +53,8 @@ std::string key_text(const Value& described) {
 std::string write_text(const Value& described) {
   std::string text = fmt::format("{} {}\n", described["verb"].str(), key_text(described));
   for (const Value& change : described["changes"].items()) {
-    const std::string_view remark = change["unconfirmed"] ? "  (unconfirmed: the API server may have filled this in)" : "";
+    const std::string_view remark =
+        change["unconfirmed"] ? "  (unconfirmed: the API server may have filled this in)" : "";
     text += field_lines('-', change["field"].str(), change["before"], remark);
     text += field_lines('+', change["field"].str(), change["after"], "");
   }

@@ -91,6 +91,7 @@ uint32_t ValueEncoder::ref(const Value& value) {
       break;
     case Value::Type::kArray:
     case Value::Type::kObject: {
+      value.prefetch_children();
       const uint32_t shape = ref(value.shape());
       const size_t first = child_refs_.size();
       const size_t entries_before = table_.size();

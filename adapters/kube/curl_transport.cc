@@ -150,7 +150,11 @@ class CurlTransport final : public Transport {
   }
 
   CurlPool& pool_for(const HttpRequest& request) {
-    std::unique_ptr<CurlPool>& pool = pools_.at(request.is_watch && connections_ == Connections::kWatchesApart ? 1 : 0);
+    // libcurl visits every transfer of a connection for each packet, so the many quiet watches of single objects stay
+    // off the connection of the few busy ones.
+    const bool apart = request.is_watch && connections_ == Connections::kWatchesApart;
+    const bool single_object = apart && request.path.find("fieldSelector=") != std::string::npos;
+    std::unique_ptr<CurlPool>& pool = pools_.at((apart ? 1 : 0) + (single_object ? 1 : 0));
     if (!pool) {
       pool = std::make_unique<CurlPool>(loop_, credentials_->config(), identity_->tls,
                                         [this](CurlPool& progressed) { collect(progressed); });
@@ -253,7 +257,7 @@ class CurlTransport final : public Transport {
       pool.give_back(handle);
       if (transfer.response.status == 401 || is_tls_failure(result)) credentials_->rejected(transfer.identity);
       // libcurl would go on using a dead HTTP/2 connection, and its sibling has probably gone the same way.
-      const bool in_use = &pool == pools_[0].get() || &pool == pools_[1].get();
+      const bool in_use = std::ranges::find(pools_, &pool, &std::unique_ptr<CurlPool>::get) != pools_.end();
       if (transfer.response.timed_out && in_use) retire_pools();
       if (!retired_.empty()) request_tidying();
       if (!transfer.cancelled) transfer.done(std::move(transfer.response));
@@ -274,7 +278,7 @@ class CurlTransport final : public Transport {
   std::unordered_map<uint64_t, Transfer> transfers_;
   std::vector<uint64_t> starting_;
   std::vector<uint64_t> cancelled_;
-  std::array<std::unique_ptr<CurlPool>, 2> pools_;  // After the transfers, which their handles point to.
+  std::array<std::unique_ptr<CurlPool>, 3> pools_;  // After the transfers, which their handles point to.
   std::vector<std::unique_ptr<CurlPool>> retired_;
 };
 

@@ -16,6 +16,10 @@
 namespace reckon {
 namespace {
 
+constexpr Duration kLoadWindow = 100 * kMillisecond;
+constexpr int kBusyIfOneIn = 7;  // Of a core's time.
+constexpr Duration kNap = 3 * kMillisecond;
+
 int checked(int result, const char* action) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), action);
   return result;
@@ -76,13 +80,31 @@ void EventLoop::on_stop_signal(std::function<void()> handler) {
   });
 }
 
+// Each wake-up costs system calls, a sync and cold caches. So a busy loop that runs out of work naps before it waits,
+// and then takes a larger batch. A loop that is mostly idle answers at once.
+int EventLoop::wait_for(std::span<epoll_event> events, Duration wait) {
+  const auto poll = [&](Duration limit) {
+    return epoll_wait(epoll_.get(), events.data(), static_cast<int>(events.size()),
+                      static_cast<int>((limit + kMillisecond - 1) / kMillisecond));
+  };
+  if (wait == 0) return poll(0);
+  if (const Duration time = now(); time - window_began_ >= kLoadWindow) {
+    const Duration cpu = cpu_time();
+    busy_ = (cpu - std::exchange(window_cpu_, cpu)) * kBusyIfOneIn > time - std::exchange(window_began_, time);
+  }
+  if (!busy_) return poll(wait);
+  if (const int ready = poll(0); ready != 0) return ready;
+  const Duration nap = std::min(wait, kNap);
+  usleep(nap);
+  return poll(wait - nap);
+}
+
 void EventLoop::run_until(FunctionRef<bool()> done) {
   std::array<epoll_event, 64> events{};
   while (!done()) {
     const Duration deadline = next_deadline();
     const Duration wait = deadline < 0 ? kHour : std::clamp<Duration>(deadline - now(), 0, kHour);
-    const int count = epoll_wait(epoll_.get(), events.data(), events.size(),
-                                 static_cast<int>((wait + kMillisecond - 1) / kMillisecond));
+    const int count = wait_for(events, wait);
     if (errno != EINTR) checked(count, "cannot wait for events");
     for (int i = 0; i < count; ++i) {
       const auto found = watched_.find(events[i].data.fd);

@@ -2,12 +2,15 @@
 
 #include <functional>
 #include <mutex>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
 #include "adapters/system/loop.h"
 #include "core/base/function_ref.h"
 #include "store/files.h"
+
+struct epoll_event;
 
 namespace reckon {
 
@@ -38,7 +41,11 @@ class EventLoop final : public Loop {
 
  private:
   void run_posted();
+  int wait_for(std::span<epoll_event> events, Duration wait);
 
+  Duration window_began_ = 0;
+  Duration window_cpu_ = 0;
+  bool busy_ = false;
   Descriptor epoll_;
   Descriptor wakeup_;
   Descriptor signals_;

@@ -60,7 +60,9 @@ void CredentialsFile::take(const Result<std::string>& text) {
     login_ = candidate_;
     log_line(Level::kInfo, "loaded the vSphere credentials", {{"file", path_}, {"revision", ++revision_}});
   }
-  const std::string error = found ? "" : text ? fmt::format("{}: {}", path_, found.error().message) : found.error().message;
+  const std::string error = found  ? ""
+                            : text ? fmt::format("{}: {}", path_, found.error().message)
+                                   : found.error().message;
   if (std::exchange(error_, error) != error && !found) {
     log_line(Level::kWarning, login_ ? "keeping the last good vSphere credentials" : "there are no vSphere credentials",
              {{"error", error}});

@@ -15,7 +15,8 @@ Result<Login> parse_credentials(std::string_view text);
 // Reads the file by its path every second while it is asked about, so it follows the kubelet's symlink swaps.
 class CredentialsFile {
  public:
-  CredentialsFile(std::string path, Loop& loop) : path_(std::move(path)), timer_(loop, [this] { read(); }), worker_(loop) {}
+  CredentialsFile(std::string path, Loop& loop)
+      : path_(std::move(path)), timer_(loop, [this] { read(); }), worker_(loop) {}
 
   void ask(Answerer::Deliver deliver);
   void forget() { deliver_ = nullptr; }

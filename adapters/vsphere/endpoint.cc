@@ -22,7 +22,8 @@ using Url = std::unique_ptr<CURLU, void (*)(CURLU*)>;
 
 Url parse_url(const std::string& text) {
   Url url(curl_url(), curl_url_cleanup);
-  if (text.find('\0') != std::string::npos || curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) != CURLUE_OK) url.reset();
+  if (text.find('\0') != std::string::npos || curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) != CURLUE_OK)
+    url.reset();
   return url;
 }
 
@@ -92,7 +93,8 @@ struct Endpoint::Client {
     if (presented == address.thumbprint) return {};
     return fmt::format("its certificate is not trusted ({}), and spec.thumbprint {} {}",
                        X509_verify_cert_error_string(X509_STORE_CTX_get_error(store)),
-                       address.thumbprint.empty() ? "is empty; the server's is" : "does not match the server's,", presented);
+                       address.thumbprint.empty() ? "is empty; the server's is" : "does not match the server's,",
+                       presented);
   }
 
   static int verify(X509_STORE_CTX* store, void* self) {
@@ -108,7 +110,8 @@ struct Endpoint::Client {
     return CURLE_OK;
   }
 
-  static int must_stop(void* self, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/) {
+  static int must_stop(void* self, curl_off_t /*unused*/, curl_off_t /*unused*/, curl_off_t /*unused*/,
+                       curl_off_t /*unused*/) {
     return steady_time() >= static_cast<Client*>(self)->give_up_at ? 1 : 0;
   }
 
@@ -133,7 +136,8 @@ struct Endpoint::Client {
     set(CURLOPT_XFERINFOFUNCTION, must_stop);
     set(CURLOPT_XFERINFODATA, this);
     set(CURLOPT_NOPROGRESS, 0L);
-    if (host == "localhost" || host == "::1" || (is_ip(AF_INET, host) && host.starts_with("127."))) set(CURLOPT_PROXY, "");
+    if (host == "localhost" || host == "::1" || (is_ip(AF_INET, host) && host.starts_with("127.")))
+      set(CURLOPT_PROXY, "");
 
     // verify() checks the name, since a thumbprint may excuse a wrong one. A resumed session would skip it.
     if (!set(CURLOPT_SSL_CTX_FUNCTION, prepare_tls)) return fail("this build's libcurl does not use OpenSSL");
@@ -155,7 +159,8 @@ struct Endpoint::Client {
   }
 };
 
-Endpoint::Endpoint(Address address, const std::atomic<Duration>& give_up_at) : client_(new Client{std::move(address), give_up_at}) {}
+Endpoint::Endpoint(Address address, const std::atomic<Duration>& give_up_at)
+    : client_(new Client{std::move(address), give_up_at}) {}
 
 Endpoint::~Endpoint() = default;
 

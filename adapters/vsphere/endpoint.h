@@ -21,7 +21,8 @@ struct Address {
 // With https:// and /sdk filled in, and without any user name or password.
 Result<std::string> url_of(std::string_view server);
 
-// Blocking POSTs to one vCenter, on connections that nothing else uses. Nothing is sent to a server that is not trusted.
+// Blocking POSTs to one vCenter, on connections that nothing else uses. Nothing is sent to a server that is not
+// trusted.
 class Endpoint {
  public:
   struct Reply {

@@ -40,7 +40,8 @@ void Keeper::stop(Duration patience) {
 bool Keeper::wait_for_work() {
   std::unique_lock lock(mutex_);
   const Duration pause = std::min(std::min(next_check_, next_keep_alive_) - steady_time(), kDay);
-  changed_.wait_for(lock, std::chrono::microseconds(pause), [&] { return give_up_at_ != kNever || asked_ != checked_; });
+  changed_.wait_for(lock, std::chrono::microseconds(pause),
+                    [&] { return give_up_at_ != kNever || asked_ != checked_; });
   return give_up_at_ == kNever;
 }
 

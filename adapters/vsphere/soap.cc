@@ -31,7 +31,9 @@ pugi::xml_node child(pugi::xml_node parent, std::string_view name) {
   return parent.find_child([&](pugi::xml_node node) { return local_name(node.name()) == name; });
 }
 
-std::string text(pugi::xml_node parent, std::string_view name) { return std::string(trim(child(parent, name).child_value())); }
+std::string text(pugi::xml_node parent, std::string_view name) {
+  return std::string(trim(child(parent, name).child_value()));
+}
 
 std::string fault_type(pugi::xml_node fault) {
   const auto is_type = [](pugi::xml_attribute attribute) { return local_name(attribute.name()) == "type"; };
@@ -70,12 +72,14 @@ Result<void> SoapSession::call(Response& response, std::string_view method, std:
   const pugi::xml_node body = child(child(response.document, "Envelope"), "Body");
   if (const pugi::xml_node fault = child(body, "Fault")) {
     const std::string said = text(fault, "faultstring");
-    return fail(without_secrets(fmt::format("{}: {}", text(fault, "faultcode"), said.empty() ? fault_type(fault) : said)),
-                fault_type(fault) == "InvalidLogin" ? ErrorCode::kWrongKey : ErrorCode::kFailed);
+    return fail(
+        without_secrets(fmt::format("{}: {}", text(fault, "faultcode"), said.empty() ? fault_type(fault) : said)),
+        fault_type(fault) == "InvalidLogin" ? ErrorCode::kWrongKey : ErrorCode::kFailed);
   }
   const pugi::xml_node answer = child(body, fmt::format("{}Response", method));
   if (!parsed || !answer || reply->status != 200)
-    return fail(fmt::format("the reply to {} is not a vCenter's (HTTP status {}): check spec.server", method, reply->status));
+    return fail(
+        fmt::format("the reply to {} is not a vCenter's (HTTP status {}): check spec.server", method, reply->status));
   response.value = child(answer, "returnval");
   response.cookie = reply->cookie;
   return {};

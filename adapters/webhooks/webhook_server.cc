@@ -65,12 +65,13 @@ class Server final : public WebhookServer {
   }
 
   Result<void> listen(const ListenAddress& address) {
-    auto started = HttpServer::start({.address = address,
-                                      .tls = true,
-                                      .body_limit = kLargestReview,
-                                      .connection_limit = kMostConnections,
-                                      .on_response = [this](std::string_view path, int status) { count(path, status); }},
-                                     [this](const HttpServer::Request& request) { return handle(request); });
+    auto started =
+        HttpServer::start({.address = address,
+                           .tls = true,
+                           .body_limit = kLargestReview,
+                           .connection_limit = kMostConnections,
+                           .on_response = [this](std::string_view path, int status) { count(path, status); }},
+                          [this](const HttpServer::Request& request) { return handle(request); });
     RECKON_TRY(started);
     server_ = std::move(*started);
     log_line(Level::kInfo, "serving admission webhooks", {{"address", server_->address().to_string()}});
@@ -131,10 +132,13 @@ class Server final : public WebhookServer {
   // A bad pair leaves the last good one in service.
   void load(std::string_view place, const Result<PemPair>& pair) {
     const bool is_new = pair && *pair != serving_;
-    const Result<void> loaded = !pair ? fail(pair.error()) : is_new ? server_->set_certificate(pair->chain, pair->key) : Result<void>();
+    const Result<void> loaded = !pair    ? fail(pair.error())
+                                : is_new ? server_->set_certificate(pair->chain, pair->key)
+                                         : Result<void>();
     const std::string error = loaded ? "" : fmt::format("no certificate in {}: {}", place, loaded.error().message);
     if (std::exchange(load_error_, error) != error && !loaded && (serving_ || pair || !directory_.empty()))
-      log_line(Level::kWarning, serving_ ? "keeping the last good webhook certificate" : "cannot serve webhooks", {{"error", error}});
+      log_line(Level::kWarning, serving_ ? "keeping the last good webhook certificate" : "cannot serve webhooks",
+               {{"error", error}});
     if (!loaded || !is_new) return;
     serving_ = *pair;
     log_line(Level::kInfo, "loaded the webhook certificate", {{"from", place}});
@@ -167,7 +171,8 @@ class Server final : public WebhookServer {
   void count(std::string_view path, int status) {
     if (find(path) == nullptr) path = "other";
     const std::scoped_lock lock(mutex_);
-    auto found = std::ranges::find_if(counts_, [&](const RequestCount& c) { return c.webhook == path && c.code == status; });
+    auto found =
+        std::ranges::find_if(counts_, [&](const RequestCount& c) { return c.webhook == path && c.code == status; });
     if (found == counts_.end()) found = counts_.insert(found, {std::string(path), status});
     ++found->count;
   }
@@ -214,14 +219,19 @@ class Server final : public WebhookServer {
 
 }  // namespace
 
-Result<std::unique_ptr<WebhookServer>> WebhookServer::start(const ListenAddress& address, std::span<const Controller> controllers,
-                                                            Settings& settings, Loop& loop) {
+Result<std::unique_ptr<WebhookServer>> WebhookServer::start(const ListenAddress& address,
+                                                            std::span<const Controller> controllers, Settings& settings,
+                                                            Loop& loop) {
   std::vector<Webhook> webhooks = webhooks_of(controllers);
-  if (webhooks.empty()) return fail("none of these controllers has webhooks: drop --webhook-port, or add postgres to --controllers");
+  if (webhooks.empty())
+    return fail("none of these controllers has webhooks: drop --webhook-port, or add postgres to --controllers");
   const std::string directory(settings.config[webhook_pki::kCertificateDirectory].str());
-  if (!directory.empty() && access(directory.c_str(), X_OK) != 0) return system_failure("use --webhook-cert-dir", directory);
+  if (!directory.empty() && access(directory.c_str(), X_OK) != 0)
+    return system_failure("use --webhook-cert-dir", directory);
   if (directory.empty() && settings.config[webhook_pki::kOperatorNamespace].empty())
-    return fail("--webhook-port needs a certificate: set OPERATOR_NAMESPACE to have one made there, or give --webhook-cert-dir");
+    return fail(
+        "--webhook-port needs a certificate: set OPERATOR_NAMESPACE to have one made there, or give "
+        "--webhook-cert-dir");
   settings.config = settings.config.with_member(webhook_pki::kServing, true);
 
   auto server = std::make_unique<Server>(std::move(webhooks), settings.config, loop);

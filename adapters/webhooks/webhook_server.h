@@ -25,8 +25,9 @@ class WebhookServer {
   };
 
   // Call it with the merged settings, before the engine starts: it adds the one that turns on certificate upkeep.
-  static Result<std::unique_ptr<WebhookServer>> start(const ListenAddress& address, std::span<const Controller> controllers,
-                                                      Settings& settings, Loop& loop);
+  static Result<std::unique_ptr<WebhookServer>> start(const ListenAddress& address,
+                                                      std::span<const Controller> controllers, Settings& settings,
+                                                      Loop& loop);
   virtual ~WebhookServer() = default;
 
   // After each turn: takes over the settings, and the certificate in the watched Secret.

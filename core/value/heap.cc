@@ -118,7 +118,9 @@ class Heap {
     static std::atomic<uint32_t> next_number = 0;
     if (spare_.empty()) {
       const size_t bytes = chunks_.size() < kHugePageBytes / kChunkBytes ? kChunkBytes : kHugePageBytes;
-      spare_ = {static_cast<uint32_t*>(pages_.emplace_back(bytes).data()), bytes / sizeof(uint32_t)};
+      spare_ = {
+          static_cast<uint32_t*>(on_huge_pages(slabs_.emplace_back(new char[bytes + slack_for(bytes)]).get(), bytes)),
+          bytes / sizeof(uint32_t)};
     }
     const uint32_t number = next_number++;
     if (number >= kMaxChunks) throw std::bad_alloc();
@@ -150,7 +152,7 @@ class Heap {
   InternTable table_{4096};
   std::array<Handle, kHeaderWords + (Node::kLargestInline / 4) + 1> free_lists_{};
   std::vector<Chunk> chunks_;
-  std::vector<Pages> pages_;
+  std::vector<std::unique_ptr<char[]>> slabs_;
   std::span<uint32_t> spare_;
   size_t live_ = 0;
   size_t made_ = 0;

@@ -15,13 +15,22 @@ namespace reckon::heap {
 
 constexpr size_t kHugePageBytes = size_t{2} << 20;
 
-// Zeroed memory that is resident only once it is touched. A large heap is read at random, so it asks for huge pages.
+// A large heap is read at random, so it asks for huge pages. The memory needs slack_for() more bytes than are used.
+constexpr size_t slack_for(size_t bytes) { return bytes >= kHugePageBytes ? kHugePageBytes : 0; }
+
+inline void* on_huge_pages(void* memory, size_t bytes) {
+  if (slack_for(bytes) == 0) return memory;
+  void* start = static_cast<char*>(memory) + ((0 - reinterpret_cast<uintptr_t>(memory)) % kHugePageBytes);
+  madvise(start, bytes, MADV_HUGEPAGE);
+  return start;
+}
+
+// Zeroed memory that is resident only once it is touched, and goes back to the system when it is freed.
 class Pages {
  public:
-  explicit Pages(size_t bytes) : bytes_(bytes + (bytes >= kHugePageBytes ? kHugePageBytes : 0)) {
+  explicit Pages(size_t bytes) : bytes_(bytes + slack_for(bytes)) {
     mapping_ = mmap(nullptr, bytes_, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
     if (mapping_ == MAP_FAILED) throw std::bad_alloc();
-    if (bytes >= kHugePageBytes) madvise(data(), bytes, MADV_HUGEPAGE);
   }
   Pages(Pages&& other) noexcept : bytes_(other.bytes_), mapping_(std::exchange(other.mapping_, nullptr)) {}
   Pages& operator=(Pages&& other) noexcept {
@@ -33,10 +42,7 @@ class Pages {
     if (mapping_ != nullptr) munmap(mapping_, bytes_);
   }
 
-  void* data() const {
-    const size_t to_boundary = (0 - reinterpret_cast<uintptr_t>(mapping_)) % kHugePageBytes;
-    return static_cast<char*>(mapping_) + (bytes_ >= kHugePageBytes ? to_boundary : 0);
-  }
+  void* data() const { return mapping_; }
 
  private:
   size_t bytes_;
@@ -50,7 +56,7 @@ class InternTable {
   explicit InternTable(size_t capacity)
       : size_((capacity / kUsualLoad) + 1),
         pages_(size_ * sizeof(Group)),
-        groups_(static_cast<Group*>(pages_.data())) {}
+        groups_(static_cast<Group*>(on_huge_pages(pages_.data(), size_ * sizeof(Group)))) {}
 
   size_t capacity() const { return size_ * kUsualLoad; }
   void prefetch(uint64_t hash) const { __builtin_prefetch(&groups_[home(hash)]); }

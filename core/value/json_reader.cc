@@ -100,6 +100,7 @@ class Reader {
 
   bool array_matches(simdjson::dom::array array, const Value& like, Value& other) {
     const std::span<const Value> known = like.is_array() ? like.children() : std::span<const Value>();
+    like.prefetch_children();
     const size_t first = values_.size();
     size_t count = 0;
     bool same = like.is_array();
@@ -118,6 +119,7 @@ class Reader {
       if (like != empty_object_) other = empty_object_;
       return like == empty_object_;
     }
+    like.prefetch_children();
     const Value& shape = like.shape();
     const std::span<const Value> keys = shape.children();
     const std::span<const Value> known = like.children();

@@ -15,9 +15,6 @@ static_assert(sizeof(Value) == sizeof(heap::Handle));
 constexpr int64_t kSmallIntLimit = int64_t{1} << 29;
 constexpr double kIntegerLimit = 9223372036854775808.0;
 
-// Absent holds no node, so every thread can share it.
-const Value kNothing;
-
 template <typename T>
 T load(heap::Handle handle) {
   T number;
@@ -35,6 +32,8 @@ size_t lower_bound(std::span<const Value> keys, std::string_view key) {
 }
 
 }  // namespace
+
+constinit const Value Value::kNothing;
 
 heap::Handle Value::from_integer(int64_t number) {
   if (number >= -kSmallIntLimit && number < kSmallIntLimit) {
@@ -75,6 +74,8 @@ Value Value::object(std::span<const Member> members) {
   by_key.reserve(members.size());
   for (const Member& member : members) by_key.push_back(&member);
   std::ranges::sort(by_key, [](const Member* a, const Member* b) {
+    if (!a->key.empty() && !b->key.empty() && a->key[0] != b->key[0])
+      return static_cast<uint8_t>(a->key[0]) < static_cast<uint8_t>(b->key[0]);
     const int difference = a->key.compare(b->key);
     return difference != 0 ? difference < 0 : a < b;
   });
@@ -120,8 +121,6 @@ double Value::number(double fallback) const {
   return type() == Type::kDouble ? load<double>(handle_) : fallback;
 }
 
-const Value& Value::shape() const { return is_object() ? slots()[0] : kNothing; }
-
 const Value& Value::member(std::string_view key) const {
   if (!is_object()) return kNothing;
   const std::span<const Value> all = slots();
@@ -132,7 +131,8 @@ const Value& Value::member(std::string_view key) const {
   const size_t last = keys.size() > kLongestScan ? std::min(first + 1, keys.size()) : keys.size();
   for (size_t i = first; i < last; ++i) {
     const heap::Node& name = heap::node(keys[i].handle_);
-    if (name.bytes == key.size() && std::string_view(name.payload(), key.size()) == key) return all[i + 1];
+    if (name.bytes != key.size() || (!key.empty() && name.payload()[0] != key[0])) continue;
+    if (std::string_view(name.payload(), key.size()) == key) return all[i + 1];
   }
   return kNothing;
 }

@@ -104,7 +104,7 @@ class Value {
     if (is_array()) return slots();
     return is_object() ? slots().subspan(1) : std::span<const Value>();
   }
-  const Value& shape() const;
+  const Value& shape() const { return is_object() ? slots()[0] : kNothing; }
   const Value& member(std::string_view key) const;
 
   // Copies with one part changed. Missing parents are made; an absent `value` removes the part, and makes none.
@@ -114,12 +114,21 @@ class Value {
   Value with_item(size_t index, const Value& value) const;
   Value appended(const Value& item) const { return with_item(is_array() ? size() : 0, item); }
 
+  // Starts loading the children's nodes, so that a walk waits for memory once and not for each in turn.
+  void prefetch_children() const {
+    for (const Value& child : children()) {
+      if (heap::is_node(child.handle_)) __builtin_prefetch(&heap::node(child.handle_));
+    }
+  }
+
   bool operator==(const Value& other) const { return handle_ == other.handle_; }
 
   // For hash tables only: it differs from run to run, so it must never decide an order or reach the log.
   uint32_t identity() const { return handle_; }
 
  private:
+  static const Value kNothing;  // Absent holds no node, so every thread can share it.
+
   static heap::Handle from_integer(int64_t number);
   static Value container(heap::NodeType type, std::span<const Value> slots);
   std::span<const Value> slots() const {

@@ -163,7 +163,8 @@ std::string display_findings(const Value& findings, const Palette& palette) {
   for (const Value& finding : findings.items()) {
     const Key key(type_of("", finding["kind"].str(), finding["cluster"].str()), finding["namespace"], finding["name"]);
     text += fmt::format("{}  {}\n  {}\n", palette(Ink::kRed, finding["type"].str()),
-                        palette(Ink::kBold, key.kind().empty() ? "a watch" : trim(key.to_string())), printable(finding["summary"].str()));
+                        palette(Ink::kBold, key.kind().empty() ? "a watch" : trim(key.to_string())),
+                        printable(finding["summary"].str()));
     if (const size_t more = finding["count"].integer() - finding["evidence"].size(); more != 0) {
       text +=
           palette(Ink::kFaint, fmt::format("    {} earlier, from {}", more, display_moment(finding["first"]))) + "\n";

@@ -124,7 +124,8 @@ class Gaps : public Detector {
       if (!gap.missed && !gap.open) continue;
       findings.push_back({"gap", scope,
                           gap.open ? fmt::format("it cannot be read, so changes are being missed: {}", gap.reason)
-                                   : fmt::format("the history has {}, in which changes may have been missed", counted(gap.evidence.count(), "hole")),
+                                   : fmt::format("the history has {}, in which changes may have been missed",
+                                                 counted(gap.evidence.count(), "hole")),
                           gap.evidence, "log", fmt::format("--from {}", gap.evidence.last_seq()),
                           Value::object({{"reason", gap.reason}, {"resolved", !gap.open}})});
     }

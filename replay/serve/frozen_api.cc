@@ -155,7 +155,8 @@ Reply FrozenApi::get(std::string_view path, const Query& query, std::string_view
   std::vector<std::string_view> steps = split(path, '/');
   std::erase(steps, std::string_view());
   // A history does not know its cluster's version, but some clients will not start without an answer.
-  if (path == "/version") return found(Value::object({{"major", "0"}, {"minor", "0"}, {"gitVersion", "v0.0.0+reckon"}}));
+  if (path == "/version")
+    return found(Value::object({{"major", "0"}, {"minor", "0"}, {"gitVersion", "v0.0.0+reckon"}}));
   if (steps.empty() || (steps[0] != "api" && steps[0] != "apis")) return no_such_path();
   const bool core = steps[0] == "api";
   if (steps.size() == 1) {

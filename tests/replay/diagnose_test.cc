@@ -11,7 +11,9 @@ namespace {
 using testing::ElementsAre;
 using testing::IsEmpty;
 
-Value findings_in(const LogReader& log, const DiagnoseOptions& options = {}) { return diagnose(log, options, default_masking).value(); }
+Value findings_in(const LogReader& log, const DiagnoseOptions& options = {}) {
+  return diagnose(log, options, default_masking).value();
+}
 
 std::vector<std::string> types_in(const LogReader& log, const DiagnoseOptions& options = {}) {
   std::vector<std::string> types;
@@ -32,7 +34,8 @@ TEST(Fight, TakesMoreThanOneEditAndItsRepair) {
   ASSERT_THAT(types_in(story.log()), ElementsAre("fight"));
   const Value fight = findings_in(story.log()).item(0);
   EXPECT_EQ(fight["managers"], yaml("[gitops, oncall]"));
-  EXPECT_EQ(fight["next"], "reckon explain SOURCE deployment.apps/web -n shop --field /spec/replicas --at " + std::to_string(story.last_seq()));
+  EXPECT_EQ(fight["next"], "reckon explain SOURCE deployment.apps/web -n shop --field /spec/replicas --at " +
+                               std::to_string(story.last_seq()));
   DiagnoseOptions elsewhere;
   elsewhere.query.ns = "other";
   EXPECT_THAT(types_in(story.log(), elsewhere), IsEmpty());
@@ -43,7 +46,8 @@ TEST(Fight, MayBeOneSidedOrHaveAnUnnamedSide) {
   for (int replicas : {5, 6, 7}) edit_and_repair(autoscaled, 3 * kMinute, replicas);
   EXPECT_THAT(types_in(autoscaled.log()), ElementsAre("fight"));
   Story stripped(kWeb);
-  for (int i = 0; i < 3; ++i) stripped.after(kMinute).set("policy", "/spec/paused", true).after(kMinute).set("", "/spec/paused", {});
+  for (int i = 0; i < 3; ++i)
+    stripped.after(kMinute).set("policy", "/spec/paused", true).after(kMinute).set("", "/spec/paused", {});
   EXPECT_THAT(types_in(stripped.log()), ElementsAre("fight"));
 }
 
@@ -59,12 +63,15 @@ TEST(HotLoop, IsOneFieldWrittenOftenWithoutProgress) {
   EXPECT_THAT(churn(kCustom, "/status/lastRun", 10 * kSecond), IsEmpty());
   EXPECT_THAT(churn(kCustom, "/status/readyReplicas", kSecond), IsEmpty());
   EXPECT_THAT(churn(kWeb, "/spec/replicas", kSecond), IsEmpty());
-  EXPECT_THAT(churn("{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: l}, spec: {}}", "/spec/renewTime", kSecond), IsEmpty());
+  EXPECT_THAT(churn("{apiVersion: coordination.k8s.io/v1, kind: Lease, metadata: {name: l}, spec: {}}",
+                    "/spec/renewTime", kSecond),
+              IsEmpty());
 }
 
 TEST(StuckDeletion, NamesTheFinalizerOnceItHasWaited) {
   Story story(kWeb);
-  story.set("backup", "/metadata/finalizers", yaml("[example.com/backup]")).set("", "/metadata/deletionTimestamp", format_time(story.now));
+  story.set("backup", "/metadata/finalizers", yaml("[example.com/backup]"))
+      .set("", "/metadata/deletionTimestamp", format_time(story.now));
   EXPECT_THAT(types_in(story.log(), {.now = story.now + kMinute}), IsEmpty());
   EXPECT_EQ(findings_in(story.log(), {.now = story.now + kHour}).at("/0/finalizers"), yaml("[example.com/backup]"));
   EXPECT_THAT(types_in(story.log(), {.period = {{}, {story.last_seq(), {}}}, .now = story.now + kHour}), IsEmpty());
@@ -75,7 +82,8 @@ TEST(StuckDeletion, NamesTheFinalizerOnceItHasWaited) {
 TEST(FailingWrite, InAnAuditLogIsARunOfRealFailures) {
   const auto requests = [](int count, std::string_view note) {
     Story story(kWeb);
-    for (int i = 0; i < count; ++i) story.after(kSecond).record(Noted{story.key, yaml(note).with("/type", "audit").with("/user", "ci")});
+    for (int i = 0; i < count; ++i)
+      story.after(kSecond).record(Noted{story.key, yaml(note).with("/type", "audit").with("/user", "ci")});
     return types_in(story.log());
   };
   EXPECT_THAT(requests(3, "{verb: patch, code: 422}"), ElementsAre("failing-write"));
@@ -104,7 +112,8 @@ TEST(Diagnose, FindsNothingInReckonsOwnWorkUntilAWriteIsRefused) {
 TEST(Gap, IsABrokenOrUnreadableWatchButNotASlowStart) {
   const auto watch = [](std::initializer_list<SourceEvent> events, std::string_view reason) {
     Story story(kWeb);
-    for (const SourceEvent event : events) story.record(SourceChanged{Source(Key(story.key.type(), "", "")), event, reason});
+    for (const SourceEvent event : events)
+      story.record(SourceChanged{Source(Key(story.key.type(), "", "")), event, reason});
     return types_in(story.log());
   };
   using enum SourceEvent;

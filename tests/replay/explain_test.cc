@@ -19,7 +19,8 @@ using testing::Not;
 
 constexpr LogOptions kTinySegments{{0, 0}, Threading::kInline, 1};
 
-Value explained(const LogReader& log, const Key& key, std::string_view field, When when = {}, size_t* segments_read = nullptr) {
+Value explained(const LogReader& log, const Key& key, std::string_view field, When when = {},
+                size_t* segments_read = nullptr) {
   const State state = state_at(log, when).value();
   Past past(log);
   const Value result = explain(past, state, key, field, Redactor(state.settings())).value();
@@ -29,8 +30,10 @@ Value explained(const LogReader& log, const Key& key, std::string_view field, Wh
 
 TEST(Kinds, GoByKindPluralOrShortNameWithAnyGroup) {
   const Value deployment = type_of("apps/v1", "Deployment");
-  for (const char* word : {"Deployment", "deployments", "DEPLOY", "deploy.apps", "deployments.v1.apps"}) EXPECT_TRUE(names_type(word, deployment, {})) << word;
-  for (const char* word : {"deploymen", "deploy.batch", "deploy.v2.apps", "deploy.", ""}) EXPECT_FALSE(names_type(word, deployment, {})) << word;
+  for (const char* word : {"Deployment", "deployments", "DEPLOY", "deploy.apps", "deployments.v1.apps"})
+    EXPECT_TRUE(names_type(word, deployment, {})) << word;
+  for (const char* word : {"deploymen", "deploy.batch", "deploy.v2.apps", "deploy.", ""})
+    EXPECT_FALSE(names_type(word, deployment, {})) << word;
   const Value policy = type_of("a.example.com/v1", "Policy");
   EXPECT_TRUE(names_type("policies.a", policy, {}));
   Settings settings;
@@ -98,7 +101,8 @@ TEST(Explain, ReadsFewSegmentsOfALongHistory) {
   // Nobody owns this one, so the search stops and says where to go on.
   Value result = explained(log, story.key, "/metadata/uid", {}, &read);
   EXPECT_LE(read, Past::kMostSegments);
-  while (const Seq rest = result["notSearchedUpTo"].integer()) result = explained(log, story.key, "/metadata/uid", {rest, {}});
+  while (const Seq rest = result["notSearchedUpTo"].integer())
+    result = explained(log, story.key, "/metadata/uid", {rest, {}});
   EXPECT_EQ(result.at("/change/event"), "created");
 }
 
@@ -111,7 +115,9 @@ Plan reduce_chain(const View& view, const Key& key) {
   if (!secret) return Plan().waiting("Secret login");
   const Value load = view.ask(question(kProbe, Value::object({{"pod", "p"}}), "canary"))["load"];
   return Plan()
-      .then(Change::ensure(part).set("/spec", view.self().at("/spec/part").with("/load", load).with("/keyLength", secret.at("/data/key").str().size())))
+      .then(Change::ensure(part).set(
+          "/spec",
+          view.self().at("/spec/part").with("/load", load).with("/keyLength", secret.at("/data/key").str().size())))
       .then(Change::edit(view.self()).set("/status/size", part.at("/spec/size")));
 }
 
@@ -121,7 +127,10 @@ class Chain : public testing::TestWithParam<bool> {
     scenario.answerer = [](const Key&) { return yaml("{load: 7, secret: canary}"); };
     scenario.given(kOneWidget).settle();
   }
-  void add_secret() { scenario.given("{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: login}, data: {key: canary}}").settle(); }
+  void add_secret() {
+    scenario.given("{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: login}, data: {key: canary}}")
+        .settle();
+  }
   Value why(const Kind& kind, std::string_view field) {
     return explained(log_of(scenario.records(), GetParam() ? kTinySegments : LogOptions()), {kind, "a", "w"}, field);
   }
@@ -166,7 +175,9 @@ TEST_P(Chain, SaysWhatAnObjectWaitsFor) {
 
 TEST_P(Chain, TellsAWebhooksValueFromItsOwn) {
   add_secret();
-  scenario.cluster().admission = [](const Key& key, const Value& object) { return key.kind() == "Part" ? object.with("/spec/zone", "z") : object; };
+  scenario.cluster().admission = [](const Key& key, const Value& object) {
+    return key.kind() == "Part" ? object.with("/spec/zone", "z") : object;
+  };
   scenario.patch("Widget/w", "{spec: {part: {size: 3}}}").settle();
   EXPECT_TRUE(why(kPart, "/spec/zone").at("/change/write/adjusted"));
   EXPECT_FALSE(why(kPart, "/spec/size").at("/change/write/adjusted"));
@@ -180,20 +191,26 @@ TEST(Explain, TakesPathsAsWellAsPointers) {
 
 TEST(Diff, CreditsEachFieldAndNotesWhatCameBack) {
   Story story(kWeb);
-  story.after(kMinute).set("oncall", "/spec/replicas", 5).set("alice", "/spec/paused", true).after(kMinute).set("gitops", "/spec/replicas", 2);
+  story.after(kMinute)
+      .set("oncall", "/spec/replicas", 5)
+      .set("alice", "/spec/paused", true)
+      .after(kMinute)
+      .set("gitops", "/spec/replicas", 2);
   const Value whole = diff_object(story.log(), story.key, {}, default_masking).value();
   EXPECT_EQ(whole["changes"].size(), 1);
   EXPECT_EQ(whole.at("/changes/0/manager"), "alice");
   EXPECT_EQ(whole["restored"], yaml("[{pointer: /spec/replicas, times: 2, by: [oncall, gitops]}]"));
   const Value late = diff_object(story.log(), story.key, {{{}, story.now - kSecond}, {}}, default_masking).value();
-  EXPECT_THAT(display_object_diff(late, {}), HasSubstr("/spec/replicas by gitops, in record 7 at 2026-01-01T00:02:00Z\n  - 5\n  + 2\n"));
+  EXPECT_THAT(display_object_diff(late, {}),
+              HasSubstr("/spec/replicas by gitops, in record 7 at 2026-01-01T00:02:00Z\n  - 5\n  + 2\n"));
 }
 
 TEST(Display, HostileTextStaysText) {
   Story story(kWeb);
   story.set("\x1b[2Jm", "/spec/\x1b]0;k", "\x1b[31m\u202e");
   const Value result = explained(story.log(), story.key, "");
-  const std::string text = display_explanation(result, {}, true) + display_object_diff(diff_object(story.log(), story.key, {}, default_masking).value(), {});
+  const std::string text = display_explanation(result, {}, true) +
+                           display_object_diff(diff_object(story.log(), story.key, {}, default_masking).value(), {});
   EXPECT_THAT(text, HasSubstr("[2Jm"));
   EXPECT_THAT(text, Not(HasSubstr("\x1b")));
   EXPECT_THAT(text, Not(HasSubstr("\u202e")));

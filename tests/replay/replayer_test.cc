@@ -16,8 +16,11 @@ using ::testing::Not;
 
 LogReader recording(Reducer reduce = reduce_widget) {
   Scenario cluster({widget_controller(reduce)});
-  cluster.given(kOneWidget).given("{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: s}, data: {k: Y2FuYXJ5}}").settle();
-  for (int size = 2; size <= 8; ++size) cluster.patch("Widget/w", "spec: {part: {size: " + std::to_string(size) + "}}").advance(kMinute);
+  cluster.given(kOneWidget)
+      .given("{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: s}, data: {k: Y2FuYXJ5}}")
+      .settle();
+  for (int size = 2; size <= 8; ++size)
+    cluster.patch("Widget/w", "spec: {part: {size: " + std::to_string(size) + "}}").advance(kMinute);
   cluster.restart().settle();
   return log_of(cluster.records(), {{0, 0}, Threading::kInline, 1});
 }
@@ -56,8 +59,8 @@ TEST(Replay, NamesTheFirstDivergenceAndIsNotDerailedByIt) {
   EXPECT_EQ(report.diverged, 2);  // The write of size 5, and the silence after it.
   const Value first = replay_to_value(report)["firstDivergence"];
   EXPECT_EQ(first["kind"], "Widget");
-  EXPECT_EQ(first.at("/fields/0").without("/seq"),
-            yaml("{apiVersion: test.dev/v1, kind: Part, namespace: a, name: w, field: /spec/size, recorded: 5, recomputed: 50}"));
+  EXPECT_EQ(first.at("/fields/0").without("/seq"), yaml("{apiVersion: test.dev/v1, kind: Part, namespace: a, name: w, "
+                                                        "field: /spec/size, recorded: 5, recomputed: 50}"));
 }
 
 TEST(Replay, AnotherReadIsADivergenceUnlessTheVersionDiffers) {
@@ -76,7 +79,9 @@ TEST(Replay, AnotherReadIsADivergenceUnlessTheVersionDiffers) {
 }
 
 TEST(Replay, OtherSettingsShowTheWritesThatWouldDiffer) {
-  const Reducer labels = [](const View& view, const Key&) { return Plan().then(Change::edit(view.self()).label("team", view.setting("team"))); };
+  const Reducer labels = [](const View& view, const Key&) {
+    return Plan().then(Change::edit(view.self()).label("team", view.setting("team")));
+  };
   ReplayOptions options;
   options.config = yaml("team: sre");
   const ReplayReport report = replayed(recording(labels), labels, options);
@@ -107,11 +112,14 @@ TEST(Replay, ADivergenceShowsNoSecret) {
 TEST(Preview, ShowsTheNetWritesAndMarksWhatDefaultsCouldExplain) {
   const Controller controllers[] = {widget_controller()};
   PreviewInput input;
-  input.objects = {yaml(kOneWidget), yaml("{apiVersion: test.dev/v1, kind: Part, metadata: {namespace: a, name: w}, spec: {size: 2, port: 80}}")};
+  input.objects = {
+      yaml(kOneWidget),
+      yaml("{apiVersion: test.dev/v1, kind: Part, metadata: {namespace: a, name: w}, spec: {size: 2, port: 80}}")};
   const std::vector<Value> plans = preview(controllers, input, Redactor::none());
   ASSERT_EQ(plans.size(), 1);
-  EXPECT_THAT(preview_text(plans), AllOf(HasSubstr("patch Part a/w\n"), HasSubstr("  - /spec/size: 2\n  + /spec/size: 1\n"),
-                                         HasSubstr("  - /spec/port: 80  (unconfirmed")));
+  EXPECT_THAT(preview_text(plans),
+              AllOf(HasSubstr("patch Part a/w\n"), HasSubstr("  - /spec/size: 2\n  + /spec/size: 1\n"),
+                    HasSubstr("  - /spec/port: 80  (unconfirmed")));
 }
 
 TEST(Preview, AKindThatWasNotRecordedIsNotTakenForAbsent) {

@@ -38,7 +38,9 @@ class Story : private Journal {
     Value own = Value::object({{"manager", manager}, {"operation", "Update"}});
     for (const Value& entry : object_.at("/metadata/managedFields").items()) {
       Value rest = entry.without(owned);
-      for (std::string parent = owned; parent != "/fieldsV1" && rest.at(parent).empty(); parent.resize(parent.rfind('/'))) rest = rest.without(parent);
+      for (std::string parent = owned; parent != "/fieldsV1" && rest.at(parent).empty();
+           parent.resize(parent.rfind('/')))
+        rest = rest.without(parent);
       if (value && entry["manager"].str() == manager) {
         own = entry;
       } else if (!rest["fieldsV1"].empty()) {
@@ -46,7 +48,9 @@ class Story : private Journal {
       }
     }
     if (value) entries = entries.appended(own.with(owned, Value::object()).with("/time", format_time(now)));
-    object_ = object_.with(pointer, value).with("/metadata/managedFields", entries).with("/metadata/resourceVersion", std::to_string(records_.size()));
+    object_ = object_.with(pointer, value)
+                  .with("/metadata/managedFields", entries)
+                  .with("/metadata/resourceVersion", std::to_string(records_.size()));
     return record(ObjectSeen{key, {}, Origin::kWatch, object_});
   }
 
@@ -65,6 +69,7 @@ class Story : private Journal {
   Time now = Scenario::kStartTime;
 };
 
-constexpr std::string_view kWeb = "{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: web, uid: u1}, spec: {replicas: 2}}";
+constexpr std::string_view kWeb =
+    "{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: web, uid: u1}, spec: {replicas: 2}}";
 
 }  // namespace reckon

@@ -15,7 +15,8 @@ TEST(VSphereUrl, FillsInTheSchemeAndPath) {
       {"https://me:canary@vc.example", "https://vc.example/sdk"},
   };
   for (const auto& [server, url] : cases) EXPECT_EQ(url_of(server).value_or("error"), url);
-  for (const char* bad : {"", "ftp://vc.example", "file:///sdk", "vc example", "vc.example\r\nX: y"}) EXPECT_FALSE(url_of(bad)) << bad;
+  for (const char* bad : {"", "ftp://vc.example", "file:///sdk", "vc example", "vc.example\r\nX: y"})
+    EXPECT_FALSE(url_of(bad)) << bad;
 }
 
 TEST(VSphereCredentials, KeepsQuotedTextAndNeverQuotesIt) {
