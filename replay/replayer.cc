@@ -74,7 +74,6 @@ class Replayer {
       if (lost_watch || (record.as<Started>() != nullptr && before.objects().size() > 0)) ++report.gaps;
     }
     if (altered_) altered_->apply(altered(record));
-    if (options_.progress) options_.progress(record);
   }
 
   ReplayReport report;

@@ -23,7 +23,6 @@ struct ReplayOptions {
   std::optional<std::string> watch_filter;
 
   std::function<Redactor(const Settings&)> redactor;
-  std::function<void(const Record&)> progress;
 };
 
 // One decision that came out differently.

@@ -7,6 +7,7 @@
 #include <charconv>
 #include <cstdio>
 
+#include "adapters/cli/progress.h"
 #include "core/base/text.h"
 
 namespace reckon {
@@ -172,6 +173,7 @@ std::string help_text(const Command& command) {
 }
 
 void print(std::string_view text) {
+  reading_progress().clear();
   // A failure sticks to the stream, and is reported once at the end.
   static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
 }

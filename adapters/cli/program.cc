@@ -9,6 +9,7 @@
 #include "adapters/answers/builtin.h"
 #include "adapters/cli/command.h"
 #include "adapters/cli/commands.h"
+#include "adapters/cli/progress.h"
 #include "adapters/cli/version.h"
 #include "core/base/text.h"
 
@@ -69,6 +70,7 @@ int run_program(int argc, char** argv, std::span<const Controller> controllers,
   } catch (const std::exception& error) {
     result = fail(error.what());
   }
+  reading_progress().clear();
   if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && result)
     result = fail("cannot write to standard output");
   if (result) return static_cast<int>(*result);

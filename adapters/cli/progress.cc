@@ -41,4 +41,9 @@ void Progress::clear() {
   if (std::exchange(drawn_, false)) fmt::print(stderr, "{}", kWipeLine);
 }
 
+Progress& reading_progress() {
+  static Progress progress;
+  return progress;
+}
+
 }  // namespace reckon

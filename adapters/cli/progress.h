@@ -29,4 +29,7 @@ class Progress {
   unsigned frame_ = 0;
 };
 
+// The one that shows a log being read. print() and remark() clear it.
+Progress& reading_progress();
+
 }  // namespace reckon

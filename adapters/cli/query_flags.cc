@@ -5,6 +5,7 @@
 
 #include <cstdlib>
 
+#include "adapters/cli/progress.h"
 #include "core/base/text.h"
 #include "core/value/json.h"
 #include "core/value/yaml.h"
@@ -71,6 +72,9 @@ bool print_structured(const Arguments& arguments, const Value& value) {
   return true;
 }
 
-void remark(std::string_view text) { fmt::print(stderr, "reckon: {}\n", printable(text)); }
+void remark(std::string_view text) {
+  reading_progress().clear();
+  fmt::print(stderr, "reckon: {}\n", printable(text));
+}
 
 }  // namespace reckon

@@ -2,6 +2,7 @@
 
 #include "adapters/answers/x509.h"
 #include "adapters/cli/commands.h"
+#include "adapters/cli/progress.h"
 #include "adapters/cli/source_flags.h"
 #include "adapters/http/server.h"
 #include "adapters/system/clock.h"
@@ -86,6 +87,7 @@ Result<FrozenApi> load_moment(const Arguments& arguments) {
   const Result<State> state = state_at(*log, *at);
   RECKON_TRY(state);
   FrozenApi api(*state, redactor_for(arguments, state->settings()));
+  reading_progress().clear();
   fmt::print(stderr, "Loaded {} as of {}.\n", counted(api.objects(), "object"),
              display_moment(state->last_seq(), state->now()));
   return api;

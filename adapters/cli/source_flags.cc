@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "adapters/cli/import.h"
+#include "adapters/cli/progress.h"
 #include "adapters/cli/query_flags.h"
 #include "adapters/system/clock.h"
 #include "store/bundle.h"
@@ -11,6 +12,23 @@
 namespace reckon {
 
 namespace {
+
+// Shows how far any command has read, by the records that it asks for.
+class ShownBlocks : public MemoryBlocks {
+ public:
+  explicit ShownBlocks(std::shared_ptr<Blocks> blocks) : blocks_(std::move(blocks)) {}
+
+  Result<std::optional<Block>> next(const BlockKey& from) override {
+    Result<std::optional<Block>> block = blocks_->next(from);
+    if (block && *block) newest_segment_ = std::max(newest_segment_, (*block)->key.segment);
+    if (from.part == BlockPart::kRecords) reading_progress().update("reading", from.index, newest_segment_);
+    return block;
+  }
+
+ private:
+  std::shared_ptr<Blocks> blocks_;
+  uint64_t newest_segment_ = 0;
+};
 
 Result<LogStorage> open_storage(const std::string& path, const Arguments& arguments) {
   const std::string key_file = arguments.text(kSourceKeyFlag.name);
@@ -23,8 +41,9 @@ Result<LogStorage> open_storage(const std::string& path, const Arguments& argume
 
 Result<LogReader> open_source(const Arguments& arguments, LogReader::IfDamaged if_damaged) {
   const std::string& path = arguments.operands.at(0);
-  const Result<LogStorage> storage = open_storage(path, arguments);
+  Result<LogStorage> storage = open_storage(path, arguments);
   RECKON_TRY(storage);
+  storage->blocks = std::make_shared<ShownBlocks>(storage->blocks);
   // Those who salvage report the loss themselves.
   if (!storage->loss.empty() && if_damaged == LogReader::IfDamaged::kFail) remark("warning: " + storage->loss);
   Result<LogReader> log = LogReader::open(*storage, if_damaged);
