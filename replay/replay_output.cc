@@ -100,6 +100,7 @@ Value replay_to_value(const ReplayReport& report) {
                         {"diverged", report.diverged},
                         {"unverifiable", report.unverifiable},
                         {"gaps", report.gaps > 0 ? Value(report.gaps) : Value()},
+                        {"masked", report.masked ? Value(true) : Value()},
                         {"otherVersions", versions},
                         {"unverifiableReasons", reasons},
                         {"firstDivergence", first_divergence(report)},
@@ -113,6 +114,7 @@ std::string replay_text(const ReplayReport& report, const ReplayOptions& options
   text += fmt::format("\n{}\n", verdict(report));
   for (const auto& [reason, count] : report.unverifiable_reasons)
     text += fmt::format("  {} unverifiable: {}\n", count, printable(reason));
+  if (report.masked) text += "The bundle is masked: reducers saw tokens in place of sensitive values.\n";
   if (report.gaps > 0) {
     text +=
         fmt::format("The recording has {} gap(s), from lost watches or restarts: changes during them are not in it.\n",

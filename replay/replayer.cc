@@ -192,6 +192,7 @@ Result<ReplayReport> replay(const LogReader& log, std::span<const Controller> co
     replayer.visit(record, before);
     return true;
   }));
+  replayer.report.masked = log.storage().masked;
   return std::move(replayer.report);
 }
 

@@ -48,7 +48,8 @@ struct ReplayReport {
   uint64_t decisions = 0;
   uint64_t diverged = 0;
   uint64_t unverifiable = 0;
-  uint64_t gaps = 0;  // Stretches in which the recording missed changes: lost watches and restarts.
+  uint64_t gaps = 0;    // Stretches in which the recording missed changes: lost watches and restarts.
+  bool masked = false;  // The source is a masked bundle, so reducers saw tokens in place of sensitive values.
   Seq first_seq = 0;
   Seq last_seq = 0;
   std::set<std::string> other_versions;                  // That made some of the decisions.

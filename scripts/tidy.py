@@ -1,4 +1,7 @@
-"""Runs clang-tidy on every C++ source, except those that have passed with the same content, headers and flags."""
+"""Runs clang-tidy on every C++ source, except those that have passed with the same content, headers and flags.
+
+Most of a file's cost is the standard headers, so files are checked in batches, each as one translation unit.
+"""
 
 import argparse
 import functools
@@ -6,14 +9,20 @@ import hashlib
 import json
 import os
 import re
+import shlex
 import subprocess
 import sys
+import tempfile
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass, field
 from pathlib import Path
 
 ROOT = Path(__file__).resolve().parents[1]
 TIDY = "clang-tidy-19"
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
+PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
+DECLARED = re.compile(r"^(?!TEST)(?:(?:class|struct|enum class|enum) (\w+)|\w[^=({\n]*? (\w+) ?[=({\[])", re.MULTILINE)
+LARGEST_BATCH = 16
 
 
 @functools.cache
@@ -36,14 +45,52 @@ def fingerprint(source: Path, command: str, version: str) -> str:
     return digest.hexdigest()
 
 
-def check(source: Path, build: Path, stamp: Path) -> bool:
-    command = [TIDY, "-p", str(build), "--quiet", "--extra-arg=-Wno-ignored-gch", str(source)]
-    done = subprocess.run(command, capture_output=True, text=True)
-    if done.returncode == 0:
-        stamp.touch()
-    else:
+def flags_of(command: str) -> tuple[str, ...]:
+    """Those that change what the source means, less GCC's precompiled header."""
+    words = shlex.split(command)
+    pairs = zip(words, words[1:], strict=False)
+    return tuple(
+        word for before, word in pairs if word.startswith(("-D", "-I", "-W", "-std", "-isystem")) or before == "-isystem"
+    )
+
+
+@dataclass
+class Batch:
+    flags: tuple[str, ...]
+    sources: list[Path] = field(default_factory=list)
+    private_names: set[str] = field(default_factory=set)
+
+
+def batches_of(flags: dict[Path, tuple[str, ...]]) -> list[Batch]:
+    """Files with the same flags and, as far as a pattern can tell, no private name in common."""
+    batches: list[Batch] = []
+    for source in flags:
+        names = {a or b for part in PRIVATE_PART.findall(source.read_text()) for a, b in DECLARED.findall(part)}
+        roomy = (batch for batch in batches if batch.flags == flags[source] and len(batch.sources) < LARGEST_BATCH)
+        chosen = next((batch for batch in roomy if not names & batch.private_names), None)
+        if chosen is None:
+            batches.append(chosen := Batch(flags[source]))
+        chosen.sources.append(source)
+        chosen.private_names |= names
+    return batches
+
+
+def check(sources: list[Path], flags: tuple[str, ...], stamps: dict[Path, Path]) -> bool:
+    """Files that do not compile together are checked in halves."""
+    with tempfile.NamedTemporaryFile("w", suffix=".cc") as unit:
+        unit.writelines(f'#include "{source}"  // NOLINT(bugprone-suspicious-include)\n' for source in sources)
+        unit.flush()
+        options = ["--quiet", f"--config-file={ROOT}/.clang-tidy"]
+        done = subprocess.run([TIDY, *options, unit.name, "--", *flags], capture_output=True, text=True)
+    if len(sources) > 1 and "[clang-diagnostic-error]" in done.stdout:
+        half = len(sources) // 2
+        return all([check(sources[:half], flags, stamps), check(sources[half:], flags, stamps)])
+    if done.returncode != 0:
         print(done.stdout + done.stderr, flush=True)
-    return done.returncode == 0
+        return False
+    for source in sources:
+        stamps[source].touch()
+    return True
 
 
 def main() -> int:
@@ -57,17 +104,19 @@ def main() -> int:
 
     version = subprocess.check_output([TIDY, "--version"], text=True).splitlines()[0]
     stamps: dict[Path, Path] = {}
+    flags: dict[Path, tuple[str, ...]] = {}
     for entry in json.loads((build / "compile_commands.json").read_text()):
         source = Path(entry["file"]).resolve()
         if any(map(source.is_relative_to, wanted)) and not source.is_relative_to(build):
-            stamps[source] = arguments.cache / fingerprint(source, entry["command"], version)
+            flags[source] = flags_of(entry["command"])
+            stamps[source] = arguments.cache / fingerprint(source, " ".join(flags[source]), version)
     if not stamps:
         sys.exit(f"{build} compiles none of these sources")
 
-    due = [source for source, stamp in stamps.items() if not stamp.exists()]
+    due = {source: flags[source] for source, stamp in stamps.items() if not stamp.exists()}
     print(f"clang-tidy: checking {len(due)} of {len(stamps)} files; the others have passed as they are", flush=True)
     with ThreadPoolExecutor(len(os.sched_getaffinity(0))) as pool:
-        passed = list(pool.map(lambda source: check(source, build, stamps[source]), due))
+        passed = list(pool.map(lambda batch: check(batch.sources, batch.flags, stamps), batches_of(due)))
     return 0 if all(passed) else 1
 
 

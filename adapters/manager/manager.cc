@@ -226,8 +226,11 @@ class Manager {
   }
 
   Result<void> conclude(LogWriter& writer) const {
-    if (const Result<void> synced = writer.sync(); !synced)
-      return fail("stopped, since nothing may be written that is not in the log", synced.error());
+    if (const Result<void> synced = writer.sync(); !synced) {
+      return fail(
+          fmt::format("stopped, since nothing may be written that is not in the log: {}", synced.error().message),
+          synced.error().code);
+    }
     if (cluster_was_replaced()) {
       return fail(
           fmt::format("{} is now another cluster: its kube-system UID went from {} to {}; use another --data-dir",

@@ -5,10 +5,10 @@
 #include <vector>
 
 #include "core/engine/recorder.h"
+#include "core/testkit/scenario.h"
 #include "core/value/pointer.h"
 #include "replay/timeline.h"
 #include "tests/support/recording.h"
-#include "tests/support/scenario.h"
 
 namespace reckon {
 

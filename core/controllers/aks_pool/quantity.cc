@@ -60,7 +60,7 @@ void multiply_add(std::string& digits, int factor, int carry) {
 void drop_digits_rounding_up(std::string& digits, size_t count) {
   const size_t kept = digits.size() - std::min(count, digits.size());
   const bool inexact = digits.find_first_not_of('0', kept) != std::string::npos;
-  digits.resize(kept);
+  digits.erase(kept);
   multiply_add(digits, 1, inexact ? 1 : 0);
 }
 

@@ -1,8 +1,8 @@
 #include "adapters/postgres/answers.h"
 
 #include "core/controllers/postgres/questions.h"
+#include "core/testkit/scenario.h"
 #include "tests/adapters/kube/fakes.h"
-#include "tests/support/scenario.h"
 
 namespace reckon::postgres {
 namespace {

@@ -4,9 +4,9 @@
 #include <gmock/gmock.h>
 
 #include "core/controllers/postgres/postgres.h"
+#include "core/testkit/scenario.h"
 #include "core/value/patch.h"
 #include "tests/support/fake_postgres.h"
-#include "tests/support/scenario.h"
 
 namespace reckon {
 

@@ -4,10 +4,10 @@
 
 #include "core/controllers/postgres/common.h"
 #include "core/controllers/postgres/cron.h"
+#include "core/testkit/scenario.h"
 #include "core/value/json.h"
 #include "core/value/patch.h"
 #include "store/files.h"
-#include "tests/support/scenario.h"
 
 namespace reckon::postgres {
 namespace {
