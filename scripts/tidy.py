@@ -49,9 +49,8 @@ def flags_of(command: str) -> tuple[str, ...]:
     """Those that change what the source means, less GCC's precompiled header."""
     words = shlex.split(command)
     pairs = zip(words, words[1:], strict=False)
-    return tuple(
-        word for before, word in pairs if word.startswith(("-D", "-I", "-W", "-std", "-isystem")) or before == "-isystem"
-    )
+    wanted = ("-D", "-I", "-W", "-std", "-isystem")
+    return tuple(word for before, word in pairs if word.startswith(wanted) or before == "-isystem")
 
 
 @dataclass
