@@ -84,7 +84,7 @@ class Explainer {
     const Value asked = apply_merge_patch(version.before, write->body).at(field);
     const Value stored = version.after.at(field);
     const bool adjusted =
-        !field.empty() && write->verb != Verb::kDelete && version.after && stored.size() == 0 && asked != stored;
+        !field.empty() && write->verb != Verb::kDelete && version.after && stored.children().empty() && asked != stored;
     return Value::object({{"verb", name_of(write->verb)},
                           {"body", redactor_.write(*write).body},
                           {"adjusted", adjusted ? Value(true) : Value()}});
@@ -92,12 +92,12 @@ class Explainer {
 
   Value decision(const PastDecision& made, bool follow) {
     const Trigger& trigger = made.decision.trigger;
-    const Value head = with_members(moment_value(made.seq, made.time),
-                                    Value::object({{"controller", made.decision.task.controller},
-                                                   {"task", key_value(made.decision.task.key)},
-                                                   {"trigger", Value::object({{"cause", name_of(trigger.cause)},
-                                                                              {"seq", trigger.seq},
-                                                                              {"text", trigger_text(trigger)}})}}));
+    Value head = with_members(moment_value(made.seq, made.time),
+                              Value::object({{"controller", made.decision.task.controller},
+                                             {"task", key_value(made.decision.task.key)},
+                                             {"trigger", Value::object({{"cause", name_of(trigger.cause)},
+                                                                        {"seq", trigger.seq},
+                                                                        {"text", trigger_text(trigger)}})}}));
     if (!follow) return head;
     const Grounds grounds = grounds_of(made, past_);
     const Value inputs = inputs_of(made, past_, redactor_);

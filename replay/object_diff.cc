@@ -62,7 +62,7 @@ Value restored_fields(const std::vector<Version>& versions, const Value& before,
 
 std::string signed_lines(char sign, const Value& value, Ink ink, const Palette& palette) {
   if (!value) return {};
-  const std::string block = value.size() == 0 ? brief(value, SIZE_MAX) : to_yaml(value);
+  const std::string block = value.children().empty() ? brief(value, SIZE_MAX) : to_yaml(value);
   std::string text;
   for (const std::string_view line : split(trim(block), '\n'))
     text += palette(ink, fmt::format("  {} {}", sign, line)) + "\n";

@@ -26,7 +26,7 @@ Value ownership(const Value& object, const Value& pointers) {
   for (const Value& pointer : pointers.items()) {
     const std::vector<Value> owners = owners_of(object, pointer.str());
     // A part can be taken out of a larger field without a trace.
-    if (owners.empty() || object.at(pointer.str()).size() != 0) return {};
+    if (owners.empty() || !object.at(pointer.str()).children().empty()) return {};
     for (const Value& owner : owners) stamps = stamps.appended(owner.without("/fieldsV1"));
   }
   return stamps;

@@ -13,8 +13,10 @@ Result<void> check_segment_start(const LogReader& log, size_t segment, const Sta
   folded.snapshot([&](const SnapshotItem& item) { expected.push_back(item); });
   size_t count = 0;
   bool same = true;
-  restored->state().snapshot(
-      [&](const SnapshotItem& item) { same = same && count < expected.size() && expected[count++] == item; });
+  restored->state().snapshot([&](const SnapshotItem& item) {
+    same = same && count < expected.size() && expected[count] == item;
+    ++count;
+  });
   if (same && count == expected.size()) return {};
   return fail(fmt::format("the snapshot before record {} differs from the records before it", folded.last_seq() + 1),
               ErrorCode::kCorrupt);

@@ -17,7 +17,7 @@ bool defaults_could_explain(const Difference& difference) {
 
 std::string field_lines(char sign, std::string_view field, const Value& value, std::string_view remark) {
   if (!value) return {};
-  if (value.size() == 0) return fmt::format("  {} {}: {}{}\n", sign, printable(field), to_json(value), remark);
+  if (value.children().empty()) return fmt::format("  {} {}: {}{}\n", sign, printable(field), to_json(value), remark);
   std::string lines = fmt::format("  {} {}:{}\n", sign, printable(field), remark);
   const std::string block = to_yaml(value);
   for (const std::string_view line : split(trim(block), '\n')) lines += fmt::format("  {}   {}\n", sign, line);

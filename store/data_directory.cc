@@ -177,7 +177,7 @@ Result<std::string> set_log_aside(const std::string& path, Time now) {
   RECKON_TRY(held);
   std::string stamp = format_micro_time(now);
   std::erase(stamp, ':');
-  const std::string folder = inside(path, kSetAsidePrefix) + stamp;
+  std::string folder = inside(path, kSetAsidePrefix) + stamp;
   RECKON_TRY(make_directories(folder));
   // The label goes last: a crash before that leaves a directory that is still ours.
   for (const std::string_view name : {kLastSyncedName, kDatabaseName, kLabelName}) {

@@ -20,7 +20,7 @@ bool step_fits(std::string_view step, const Value& item, size_t index) {
 }
 
 Value replace_at_any_depth(const Value& value, std::string_view pattern, FunctionRef<Value(const Value&)> replace) {
-  if (value.size() == 0) return value;
+  if (value.children().empty()) return value;
   const Value here = value.is_object() ? replace_parts(value, pattern, replace) : value;
   Value all = here;
   for (size_t i = 0; i < here.size(); ++i) {

@@ -38,7 +38,8 @@ class Reader {
   // Whatever equals the same part of `like` is taken from there, which costs a comparison and no look-up.
   Value convert(simdjson::dom::element element, const Value& like) {
     Value other;
-    return matches(element, like, other) ? like : other;
+    if (matches(element, like, other)) other = like;
+    return other;
   }
 
  private:
@@ -95,7 +96,8 @@ class Reader {
     if (matched && same) return;
     if (std::exchange(same, false))
       values_.insert(values_.end(), known.begin(), known.begin() + static_cast<ptrdiff_t>(index));
-    values_.push_back(matched ? like : std::move(other));
+    if (matched) other = like;
+    values_.push_back(std::move(other));
   }
 
   bool array_matches(simdjson::dom::array array, const Value& like, Value& other) {

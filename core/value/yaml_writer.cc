@@ -48,7 +48,7 @@ void append_block(std::string_view text, size_t indent, std::string& out) {
 
 // The cursor stands at column `indent`, or after a key if the value is a scalar.
 void append(const Value& value, size_t indent, std::string& out) {
-  if (value.size() == 0) {
+  if (value.children().empty()) {
     if (indent > 0 && can_be_block(value.str())) {
       append_block(value.str(), indent, out);
     } else {
@@ -67,7 +67,7 @@ void append(const Value& value, size_t indent, std::string& out) {
     const std::string key = scalar(value.shape().item(i));
     out += key.size() > kLongestSimpleKey ? "? " + key + "\n" + std::string(indent, ' ') : key;
     const size_t inner = child.is_array() ? indent : indent + 2;
-    out += child.size() == 0 ? ": " : ":\n" + std::string(inner, ' ');
+    out += child.children().empty() ? ": " : ":\n" + std::string(inner, ' ');
     append(child, inner, out);
   }
 }

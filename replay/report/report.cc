@@ -21,7 +21,7 @@ constexpr size_t kMostCauses = 20;
 // As it is shown: escaped, and cut short if it is huge. "" stands for absent.
 std::string shown(const Value& value) {
   if (!value) return "";
-  const std::string text = value.size() == 0 ? to_json(value) : std::string(trim(to_yaml(value)));
+  const std::string text = value.children().empty() ? to_json(value) : std::string(trim(to_yaml(value)));
   return text.size() <= kLongestValue
              ? text
              : std::string(clip(text, kLongestValue)) + "\n... (cut short; 'reckon get' has all of it)";

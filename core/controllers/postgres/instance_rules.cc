@@ -84,7 +84,7 @@ bool create_job(ClusterPass& pass, const Object& volume, const JobRole& role) {
 // The snapshot that a recovery starts from. If it is absent or will not do, the pass waits.
 Object usable_snapshot(ClusterPass& pass) {
   const Value name = pass.cluster.at(kRecoverySource)["name"];
-  const Object snapshot = pass.view.try_get(kVolumeSnapshot, pass.cluster.ns(), name.str()).value;
+  Object snapshot = pass.view.try_get(kVolumeSnapshot, pass.cluster.ns(), name.str()).value;
   const Value major = snapshot.label("cnpg.io/majorVersion");
   if (!snapshot) {
     pass.wait_in(kPhaseFirstPrimary, fmt::format("Waiting for VolumeSnapshot {}", name.str()));

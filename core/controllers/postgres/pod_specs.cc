@@ -250,8 +250,8 @@ JobRole recovery_role(const Object& snapshot) {
 }
 
 Value job_pod_spec(const View& view, const Object& cluster, std::string_view instance, const JobRole& role) {
-  const Value spec = common_spec(view, cluster, instance, fmt::format("{}-{}", instance, role.name), role)
-                         .with_member("restartPolicy", "Never");
+  Value spec = common_spec(view, cluster, instance, fmt::format("{}-{}", instance, role.name), role)
+                   .with_member("restartPolicy", "Never");
   if (role.name != "initdb") return spec;
   const Value source = Value::object({{"name", app_secret_name(cluster)}, {"key", "username"}, {"optional", false}});
   const Value user = Value::object({{"name", "APP_USERNAME"}}).with("/valueFrom/secretKeyRef", source);

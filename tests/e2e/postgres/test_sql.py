@@ -59,7 +59,7 @@ def test_failover_loses_no_acknowledged_row(db, site, killed):
     check_nothing_lost(db, writer)
     assert db.sql("select pg_is_in_recovery()", old) == ["t"]
 
-    # The undisturbed run's bundle is what deploy/examples/postgres-failover.reckon is a copy of.
+    # The undisturbed run's bundle is what deploy/examples/incidents/postgres-failover.reckon is a copy of.
     bundle = site.reckon.folder / f"failover-{'killed' if killed else 'undisturbed'}.reckon"
     site.reckon("export", site.reckon.data_dir, "--from", str(began), "--out", bundle)
     site.reckon.check_replay(bundle)
