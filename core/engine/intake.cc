@@ -57,7 +57,14 @@ void Intake::see(const Source& source, Origin origin, const Value& object, Seq a
     graves_.erase(grave);  // A restored etcd has brought it back.
   }
   Value newest = object;
-  if (const ObjectState* known = state().objects().find(key)) {
+  const ObjectState* known = state().objects().find(key);
+  // A list under way may be too old to hold this, unless the object was there before it and no label can hide it.
+  if (const auto list = origin == Origin::kList ? lists_.end() : lists_.find(source); list != lists_.end()) {
+    const bool there_before = known != nullptr && uid_of(known->object) == uid_of(object) &&
+                              known->holders.contains(source.value()) && source.selector().empty();
+    if (!there_before) list->second.uids.insert(uid_of(object));
+  }
+  if (known != nullptr) {
     const bool held = known->holders.contains(source.value());
     const bool same_uid = uid_of(known->object) == uid_of(object);
     if (known->seq > asked_after && is_older(object, known->object)) {
@@ -100,7 +107,7 @@ void Intake::list_ended(const Source& source) {
   const auto list = lists_.extract(source);
   if (!list || !is_open(source)) return;
   for (const ObjectState* known : state().objects().held_by(source)) {
-    if (known->seq <= list.mapped().began && !list.mapped().uids.contains(uid_of(known->object))) {
+    if (!list.mapped().uids.contains(uid_of(known->object))) {
       lose(*known, source, Origin::kList, source.selector().empty());
     }
   }
