@@ -171,12 +171,12 @@ void Watcher::watch_ended(const HttpResponse& response) {
         std::clamp<int64_t>(state.error.at("/details/retryAfterSeconds").integer(), 0, 60) * kSecond;
     stumble({.status = status, .body = to_json(state.error), .retry_after = retry_after}, "watch", Checking());
   } else if (status != http::kOk) {
-    stumble(response, "watch", Checking());
+    stumble(response, "watch", Checking{status == 0});
   } else if (response.ok() && now >= state.asked_until - kSecond) {
     enter(Watching());
   } else {
     if (response.timed_out) warn("a watch went silent; reconnecting", {});
-    enter(Checking(), healthy ? 0 : backoff_.next(server_.jitter));
+    enter(Checking{response.timed_out}, healthy ? 0 : backoff_.next(server_.jitter));
   }
 }
 
@@ -187,10 +187,13 @@ void Watcher::begin(Checking& /*state*/) {
 
 void Watcher::checked(const HttpResponse& response) {
   const Value list = response.ok() ? reply_of(response) : Value();
+  const bool lost_touch = std::get<Checking>(state_).lost_touch;
   if (version_of(list).empty()) {
-    stumble(response, "list", Checking());
+    stumble(response, "list", Checking{lost_touch || response.status != http::kTooManyRequests});
   } else if (is_before(version_of(list), version_)) {
     start_over("the server's resource version went back, as after restoring etcd", Listing());
+  } else if (lost_touch) {
+    start_over("the server was out of reach, and etcd may have been restored meanwhile", Listing());
   } else {
     enter(Watching());
   }

@@ -44,7 +44,10 @@ class Watcher {
     bool garbled = false;
     Value error = {};
   };
-  struct Checking {};       // Whether the server has gone back in time: it would accept the watch and say nothing.
+  // Whether the server has gone back in time: it would accept the watch and say nothing.
+  struct Checking {
+    bool lost_touch = false;  // It may then have been restored and caught up again, which no version shows.
+  };
   struct AwaitingRight {};  // To watch. Listing meanwhile would only make the source flap.
   using State = std::variant<Resolving, Listing, Watching, Checking, AwaitingRight>;
 
