@@ -106,6 +106,8 @@ void EventLoop::run_until(FunctionRef<bool()> done) {
     const Duration wait = deadline < 0 ? kHour : std::clamp<Duration>(deadline - now(), 0, kHour);
     const int count = wait_for(events, wait);
     if (errno != EINTR) checked(count, "cannot wait for events");
+    // After a pause of the process, a Lease that ran out must be noticed before a waiting write gets its socket.
+    if (deadline >= 0 && now() - deadline > kSecond) run_due_timers();
     for (int i = 0; i < count; ++i) {
       const auto found = watched_.find(events[i].data.fd);
       if (found == watched_.end()) continue;
