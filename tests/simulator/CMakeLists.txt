@@ -1,0 +1,9 @@
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
+add_executable(reckon_simulator ${sources} ../support/fake_postgres.cc)
+target_link_libraries(reckon_simulator PRIVATE reckon_adapters)
+# Unlike other tests, it runs for much longer than it compiles.
+target_compile_options(reckon_simulator PRIVATE $<$<CONFIG:Release>:-O1>)
+
+add_test(NAME simulator COMMAND reckon_simulator --seed 1 --count 100 --twice)
+add_test(NAME simulator_regressions COMMAND reckon_simulator --seeds-in ${CMAKE_CURRENT_SOURCE_DIR}/regressions.txt)
+add_test(NAME simulator_conformance COMMAND reckon_simulator --conformance ${CMAKE_CURRENT_SOURCE_DIR}/conformance.yaml)

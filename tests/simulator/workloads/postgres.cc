@@ -1,0 +1,107 @@
+// A PostgreSQL Cluster, with the kubelet and instance managers of tests/support/fake_postgres.h.
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "tests/simulator/workload.h"
+#include "tests/support/fake_postgres.h"
+
+namespace reckon::sim {
+namespace {
+
+constexpr std::string_view kRole = "/metadata/labels/cnpg.io~1instanceRole";
+
+constexpr std::string_view kObjects = R"(
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata: {namespace: pg, name: db}
+spec: {instances: 2, imageName: "pg:15.1", storage: {size: 1Gi}}
+)";
+
+constexpr std::string_view kEdits = R"(
+Cluster:
+  /spec/instances: [1, 2, 3]
+  /spec/imageName: ["pg:15.1", "pg:15.2"]
+  /spec/postgresql/parameters/max_connections: ["100", "200"]
+  /spec/primaryUpdateMethod: [restart, switchover]
+)";
+
+class Postgres final : public Workload {
+ public:
+  using Workload::Workload;
+
+  Script script() override {
+    return {.controller = "postgres",
+            .objects = std::string(kObjects),
+            .edits = kEdits,
+            .children = {"Pod", "Service", "PodDisruptionBudget"},
+            .undeletable = {"Cluster"},
+            .survives_restore = false};
+  }
+
+  void run_neighbours() override {
+    if (world.calm || world.chance(10)) fake_.crashed.clear();
+    const std::vector<Value> pods = home.all("Pod");
+    if (!pods.empty() && world.strikes(Fault::kInstanceCrashed, 30))
+      fake_.crashed.emplace(name_in(pods[world.index_below(pods.size())]));
+    update_mirror();
+    fake_.commit("pg", "db");
+    for (bool more = true; more;) {
+      more = fake_.step(World::kEpoch + world.now());
+      for (const FakeCluster::Event& event : mirror_.take_events()) {
+        home.put(event.after ? event.after : event.before.without("/metadata/finalizers"));
+        more = false;  // The change brings another pass.
+      }
+    }
+  }
+
+  Value answer(const Key& question) override {
+    update_mirror();
+    return fake_.answer(question);
+  }
+
+  void check_change(const Registry::Change& change) override {
+    if (change.key.kind() == "Event") return;
+    update_mirror();
+    for (const std::string& breach : postgres_violations(mirror_)) world.violate("PostgreSQL's data is safe", breach);
+  }
+
+  void check_settled() override {
+    const Value cluster = home.find("Cluster", "db");
+    expect(cluster, "/status/phase", "Cluster in healthy state");
+    expect(cluster, "/status/readyInstances", cluster.at("/spec/instances"));
+    for (const char* kind : {"Pod", "PersistentVolumeClaim"})
+      expect_that(Value(home.all(kind).size()) == cluster.at("/spec/instances"), cluster,
+                  fmt::format("have one {} an instance", kind));
+    for (const Value& pod : home.all("Pod")) {
+      expect(pod, kRole, name_in(pod) == cluster.at("/status/currentPrimary").str() ? "primary" : "replica");
+      expect(pod, "/spec/containers/[name=postgres]/image", cluster.at("/spec/imageName"));
+    }
+    expect_that(home.all("Service").size() == 3 && home.all("Job").empty(), cluster, "have three Services and no Job");
+  }
+
+ private:
+  // The fake works on a FakeCluster, so it gets a copy of the objects.
+  void update_mirror() {
+    for (const auto& [key, copied] : std::map(copied_)) {
+      if (uid_in(home.get(key)) == uid_in(copied)) continue;
+      mirror_.put(key, copied.without("/metadata/finalizers").with("/metadata/deletionTimestamp", "gone"), 0);
+      copied_.erase(key);
+    }
+    for (const auto& [key, object] : home.objects()) {
+      if (key.ns() == "pg" && key.kind() != "Event" && std::exchange(copied_[key], object) != object)
+        mirror_.put(key, object, 0);
+    }
+    mirror_.take_events();
+  }
+
+  std::map<Key, Value> copied_;
+  FakeCluster mirror_;
+  FakePostgres fake_{mirror_};
+};
+
+}  // namespace
+
+std::unique_ptr<Workload> postgres_workload(const Workload::Stage& stage) { return std::make_unique<Postgres>(stage); }
+
+}  // namespace reckon::sim
