@@ -39,7 +39,9 @@ def test_a_real_api_server_answers_as_the_simulated_one(new_plane, namespace):
         status, reply = play(api, step)
         wrong = [] if status == step["status"] else ["the status"]
         wrong += [pointer for pointer, value in step.get("has", {}).items() if follow(reply, pointer) != value]
-        wrong += [pointer for pointer, value in step.get("differs", {}).items() if follow(reply, pointer) in (None, value)]
+        wrong += [
+            pointer for pointer, value in step.get("differs", {}).items() if follow(reply, pointer) in (None, value)
+        ]
         if wrong:
             problems.append(f"{step['rule']}: {wrong} in {status} {reply}")
         variables |= {name: follow(reply, pointer) or "" for name, pointer in step.get("keep", {}).items()}

@@ -11,6 +11,8 @@ scratch=$PWD/build-planted
 mkdir -p "$scratch"
 git ls-files -z --cached --others --exclude-standard | xargs -0 cp --parents --preserve=timestamps -t "$scratch"
 cd "$scratch"
+# An earlier run leaves objects with a bug in them, newer than the sources just copied.
+sed -n "s,^+++ b/,,p" "$planted"/*.patch | xargs touch
 cmake -S . -B build -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE=Release >/dev/null
 
 names=("$@")
