@@ -1,9 +1,7 @@
-#include <capnp/serialize-packed.h>
-#include <schemas/log.capnp.h>
-
 #include <array>
 
 #include "store/entry_codec.h"
+#include "store/schema.h"
 
 namespace reckon {
 namespace {

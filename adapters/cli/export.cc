@@ -33,6 +33,7 @@ Result<ExportOptions> export_options(const Arguments& arguments, const LogReader
 
 void summarize(const ExportSummary& summary, const ExportOptions& options) {
   std::vector<std::string> kinds;
+  kinds.reserve(summary.objects.size());
   for (const auto& [kind, count] : summary.objects) kinds.push_back(fmt::format("{} {}", count, kind));
   remark(fmt::format("exported {} of records {} to {}, with {}", summary.records, summary.first_seq, summary.last_seq,
                      counted(summary.decisions, "decision")));
