@@ -25,7 +25,7 @@ LogReader make_history(int64_t events) {
     metadata:
       namespace: shop
       managedFields: [{{manager: oncall, time: "{}", fieldsV1: {{"f:spec": {{"f:replicas": {{}}}}}}}}])",
-                                                  format_time(kStart + (2 * kObjects * kSecond))))
+                                                  format_time(kStart + (2 * kSecond * kObjects))))
                                .value();
   for (int64_t i = 0; i < events; ++i) {
     const Value object = deployment.with("/metadata/name", fmt::format("web-{}", i % kObjects))

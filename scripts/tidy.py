@@ -22,6 +22,7 @@ TIDY = "clang-tidy-19"
 INCLUDE = re.compile(rb'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 PRIVATE_PART = re.compile(r"^namespace \{$(.*?)^\}  // namespace$", re.MULTILINE | re.DOTALL)
 DECLARED = re.compile(r"^(?!TEST)(?:(?:class|struct|enum class|enum) (\w+)|\w[^=({\n]*? (\w+) ?[=({\[])", re.MULTILINE)
+FINDING = re.compile(r"^(/[^:\n]+):\d+:\d+: error:", re.MULTILINE)
 LARGEST_BATCH = 16
 
 
@@ -86,10 +87,11 @@ def check(sources: list[Path], flags: tuple[str, ...], stamps: dict[Path, Path])
         return all([check(sources[:half], flags, stamps), check(sources[half:], flags, stamps)])
     if done.returncode != 0:
         print(done.stdout + done.stderr, flush=True)
-        return False
-    for source in sources:
-        stamps[source].touch()
-    return True
+    blamed = set(map(Path, FINDING.findall(done.stdout)))
+    if done.returncode == 0 or (blamed and blamed <= set(sources)):
+        for source in set(sources) - blamed:
+            stamps[source].touch()
+    return done.returncode == 0
 
 
 def main() -> int:

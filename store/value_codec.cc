@@ -113,7 +113,7 @@ void ValueEncoder::append_delta(const Value& before, const Value& after, std::st
   } else if (after.is_string() && after.str().size() <= kLongestInlineText) {
     put_tagged(kText, after.str().size(), out);
     out += after.str();
-  } else if (before.type() != after.type() || before.size() == 0 || after.size() == 0) {
+  } else if (before.type() != after.type() || before.children().empty() || after.children().empty()) {
     put_tagged(kReplace, ref(after), out);
   } else if (before.shape() != after.shape()) {
     put_tagged(kReshape, ref(after.shape()), out);
@@ -224,7 +224,7 @@ Value ValueDecoder::read_delta(const Value& before, std::string_view& in, int de
   } else if (op == kResize) {
     for (uint64_t i = 0; i < number; ++i) stack_.push_back(child(before.item(i)));
   } else {
-    require(op == kEdit && before.size() > 0, "a delta does not fit the version before it");
+    require(op == kEdit && !before.children().empty(), "a delta does not fit the version before it");
     if (before.is_object()) stack_.push_back(before.shape());
     const size_t start = stack_.size();
     stack_.insert(stack_.end(), before.children().begin(), before.children().end());

@@ -50,7 +50,7 @@ Result<std::string> Process::connect(const std::string& kubeconfig, const std::s
   const std::string& server = credentials_->config().server;
 
   const HttpResponse response = get({.path = "/api/v1/namespaces/kube-system"});
-  const std::string uid(reply_of(response).at("/metadata/uid").str());
+  std::string uid(reply_of(response).at("/metadata/uid").str());
   if (response.ok() && !uid.empty()) return uid;
   const Failure failure = failure_of(response, "get namespaces (kube-system)");
   if (response.status != http::kForbidden && !means_object_missing(response)) {

@@ -45,7 +45,7 @@ Value status_of(const HttpResponse& response) {
   Value status = Value::object();
   for (const std::string_view field : kStatusFields) {
     const Value value = body[field];
-    const bool plain = !value.empty() && value.size() == 0 && value.str().size() <= kLongestField;
+    const bool plain = !value.empty() && value.children().empty() && value.str().size() <= kLongestField;
     if (plain && (value != false || field == "isPrimary")) status = status.with_member(field, value);
   }
   return status;

@@ -58,6 +58,9 @@ void Intake::see(const Source& source, Origin origin, const Value& object, Seq a
   }
   Value newest = object;
   const ObjectState* known = state().objects().find(key);
+  // If a selector's watch has let the object go since we asked, nothing would tell us to do so again.
+  const bool answered = origin == Origin::kReply || origin == Origin::kRead;
+  if (answered && !source.selector().empty() && (known == nullptr || !known->holders.contains(source.value()))) return;
   // A list under way may be too old to hold this, unless the object was there before it and no label can hide it.
   if (const auto list = origin == Origin::kList ? lists_.end() : lists_.find(source); list != lists_.end()) {
     const bool there_before = known != nullptr && uid_of(known->object) == uid_of(object) &&

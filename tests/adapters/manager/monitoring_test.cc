@@ -81,7 +81,7 @@ TEST_F(ManagerServerTest, ASilentWatchGrowsStaleAndCountsAsAStall) {
     return out.text();
   };
   const Call call = metered.send(
-      {.path = "/api/v1/namespaces/a/pods?watch=1", .is_watch = true, .on_data = [](auto) {}}, [](auto) {});
+      {.path = "/api/v1/namespaces/a/pods?watch=1", .is_watch = true, .on_data = [](auto) {}}, [](const auto&) {});
   loop.advance(kMinute);
   transport.stream(transport.find("pods"), "{}");
   loop.advance(7 * kSecond);

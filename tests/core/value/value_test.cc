@@ -1,3 +1,4 @@
+#include <fmt/core.h>
 #include <gmock/gmock.h>
 
 #include "core/api/selector.h"
@@ -77,10 +78,7 @@ TEST(Yaml, TypesScalarsAsKubernetesDoes) {
 
 TEST(Yaml, RefusesBombsAndNamesTheLineButNotTheText) {
   std::string bomb = "a0: &a0 [x, x]\n";
-  for (int i = 1; i < 40; ++i) {
-    const std::string previous = "*a" + std::to_string(i - 1);
-    bomb += "a" + std::to_string(i) + ": &a" + std::to_string(i) + " [" + previous + ", " + previous + "]\n";
-  }
+  for (int i = 1; i < 40; ++i) bomb += fmt::format("a{0}: &a{0} [*a{1}, *a{1}]\n", i, i - 1);
   EXPECT_THAT(parse_yaml(bomb).error().message, HasSubstr("aliases expand"));
   EXPECT_THAT(parse_yaml(std::string(20000, '[')).error().message, HasSubstr("nested"));
   EXPECT_THAT(parse_yaml("a: 1\nb: canary: x\n").error().message,
@@ -100,7 +98,7 @@ TEST(Properties, TextFormsReadBackAsTheSameValue) {
 TEST(Properties, ParsingAgainstAnotherVersionChangesNoResult) {
   RandomValues random(4);
   for (int i = 0; i < 3000; ++i) {
-    const Value before = random.object();
+    Value before = random.object();
     const Value after = i % 10 == 0 ? random.any() : random.mutated(random.mutated(before));
     const auto previous = [&](std::string_view, std::string_view) { return before; };
     ASSERT_EQ(parse_object(to_json(after), previous), after) << before;

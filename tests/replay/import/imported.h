@@ -29,7 +29,7 @@ struct Imported {
     std::vector<std::string> paths;
     for (const std::string& text : texts)
       EXPECT_TRUE(write_file(paths.emplace_back(folder / std::to_string(paths.size())), text));
-    const LogStorage storage = scratch_log();
+    LogStorage storage = scratch_log();
     const Result<ImportSummary> result = import_files(paths, {{}, [&] { return storage; }});
     if (!result) error = result.error().message;
     summary = result.value_or(ImportSummary());

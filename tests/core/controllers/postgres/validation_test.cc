@@ -23,6 +23,7 @@ Value cluster(std::string_view spec = "{}") {
 
 std::vector<std::string> fields(const Verdict& verdict) {
   std::vector<std::string> found;
+  found.reserve(verdict.problems.size());
   for (const Verdict::Problem& problem : verdict.problems) found.push_back(problem.field);
   return found;
 }
