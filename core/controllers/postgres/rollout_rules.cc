@@ -91,7 +91,16 @@ bool declare_healthy(ClusterPass& pass) {
     return pass.wait("its supporting objects");
   }
   pass.enter(kPhaseHealthy, {});
-  for (const Object& job : pass.instances.jobs) pass.act(Change::remove(job));
+  // A create whose reply was lost can land up to 34 s late. Until then the finished Job holds the name, or the copy
+  // would run on a volume that has data.
+  for (const Object& job : pass.instances.jobs) {
+    const Time safe = parse_time(job.str("/metadata/creationTimestamp")).value_or(0) + kMinute;
+    if (pass.view.now() >= safe) {
+      pass.act(Change::remove(job));
+    } else {
+      pass.plan.wake_at(safe);
+    }
+  }
   return true;
 }
 

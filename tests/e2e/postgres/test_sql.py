@@ -70,6 +70,7 @@ def test_failover_loses_no_acknowledged_row(db, site, killed):
 
 
 def test_a_healthy_cluster_is_silent(db, site):
+    db.until(lambda: not db.status("jobCount"), "the finished Jobs to go")
     time.sleep(15)
     mark, logged = site.plane.audit_mark(), len(site.reckon.records())
     with Writer(db):

@@ -201,7 +201,11 @@ TEST_F(PostgresInstances, ComeOneAtATimeAndThenAllIsSilent) {
                           "create PersistentVolumeClaim a/db-2", "create Job a/db-2-join", "create Pod a/db-2",
                           "create PersistentVolumeClaim a/db-3", "create Job a/db-3-join", "create Pod a/db-3"));
   EXPECT_EQ(status("conditions/[type=Ready]/status"), "True");
+  scenario.advance(40 * kSecond);
+  EXPECT_EQ(status("jobCount"), 3);  // They fence off a create that lands late.
+  scenario.advance(20 * kSecond);
   EXPECT_FALSE(status("jobCount"));
+  scenario.writes();
   EXPECT_THAT(scenario.advance(30 * kDay).writes(), IsEmpty());
   EXPECT_THAT(scenario.restart().settle().writes(), IsEmpty());
 

@@ -49,7 +49,7 @@ class PostgresStory : public ::testing::Test {
     create_cluster(spec);
     run();
     ASSERT_EQ(status("phase"), kHealthy) << scenario.waits_for("Cluster/db");
-    scenario.writes();
+    scenario.advance(kMinute).writes();
     targets = {};
     phases = {};
   }
