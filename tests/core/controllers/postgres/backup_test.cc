@@ -35,7 +35,7 @@ TEST_F(PostgresBackup, OnlineFromAStandbyAndRestored) {
   EXPECT_EQ(snapshot.at("/metadata/annotations/cnpg.io~1instanceRole"), "replica");
   EXPECT_FALSE(snapshot.at("/metadata/labels/cnpg.io~1instanceRole"));
   EXPECT_EQ(status("conditions/[type=LastBackupSucceeded]/status"), "True");
-  EXPECT_EQ(status("lastSuccessfulBackupByMethod/volumeSnapshot"), "2026-01-01T00:00:00Z");
+  EXPECT_EQ(status("lastSuccessfulBackupByMethod/volumeSnapshot"), "2026-01-01T00:01:00Z");
 
   create_cluster(R"({instances: 1, imageName: 'pg:16.1', bootstrap: {recovery: {volumeSnapshots:
       {storage: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: b}}}}})",
@@ -116,7 +116,7 @@ TEST_F(PostgresBackup, PendingWithoutAReadyTargetAndFailedIfItIsLostLater) {
   world.crashed = {"db-2"};
   run();
   EXPECT_EQ(of("b", "error"), "instance db-2 is no longer healthy");
-  EXPECT_EQ(status("lastFailedBackup"), "2026-01-01T00:00:00Z");
+  EXPECT_EQ(status("lastFailedBackup"), "2026-01-01T00:01:00Z");
 }
 
 TEST_F(PostgresBackup, AnActionThatARestartInterruptedIsTriedAgain) {
@@ -149,7 +149,7 @@ TEST_F(PostgresBackup, AnEarlierNamesakesSnapshotDoesNotPassForANewOne) {
 
 TEST_F(PostgresBackup, AScheduleRunsOnTimeAndSkipsWhileOneIsOpen) {
   create("ScheduledBackup", "s", yaml("{cluster: {name: db}, method: volumeSnapshot, schedule: '0 0 * * * *'}"));
-  EXPECT_THAT(scenario.advance(kHour - kSecond).writes(), ElementsAre("patch-status ScheduledBackup a/s"));
+  EXPECT_THAT(scenario.advance(59 * kMinute - kSecond).writes(), ElementsAre("patch-status ScheduledBackup a/s"));
   scenario.advance(3 * kHour);
   EXPECT_THAT(writes_starting("create Backup"), ElementsAre("create Backup a/s-20260101010000"));
   run();
