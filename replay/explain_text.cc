@@ -49,7 +49,7 @@ class Printer {
       heading(
           fmt::format("It has not changed since record {0}. To search further back, add --at {0}.", from.integer()));
     } else {
-      heading("No record shows a change to it.");
+      heading("No record shows a change to it. 'reckon log' lists any requests for it, with who and when.");
     }
     if (explanation["earlier"]) heading("Before that");
     for (const Value& earlier : explanation["earlier"].items()) {
@@ -74,7 +74,8 @@ class Printer {
 
   void headline(const Value& explanation) {
     const Value value = explanation["value"];
-    std::string what = explanation["exists"].is_true() ? "" : " does not exist";
+    std::string what = explanation["change"] ? " does not exist" : " does not exist, or no record has its body";
+    if (explanation["exists"].is_true()) what.clear();
     if (what.empty() && explanation["field"])
       what = fmt::format(": {} is {}", explanation["field"].str(), value ? brief(value, 200) : "not set");
     raw(0, palette_(Ink::kBold, subject_of(explanation) + what) +

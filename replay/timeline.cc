@@ -186,7 +186,8 @@ std::vector<Difference> write_differences(const Write& write, const Value& objec
 }
 
 bool shows_creation(Origin origin, const Value& actor) {
-  return origin == Origin::kWatch || origin == Origin::kReply || actor["verb"].str() == "create";
+  return origin == Origin::kWatch || origin == Origin::kReply || actor["verb"].str() == "create" ||
+         actor["code"] == 201;
 }
 
 bool ends_object(const ObjectGone& gone, const State& state) {

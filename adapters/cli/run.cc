@@ -83,6 +83,7 @@ Result<Exit> run(const Arguments& arguments) {
 }  // namespace
 
 Command run_command() {
+  constexpr std::string_view kIgnored = "Has no effect; accepted so that upstream's manifests work";
   const std::vector<Flag> own = {
       kDataDirFlag,
       kKeyFileFlag,
@@ -92,7 +93,11 @@ Command run_command() {
       {"context", "NAME", "The kubeconfig's context (default the current one)"},
       {"watch-filter", "VALUE", "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value"},
       kWebhookPortFlag,
-      kWebhookHostFlag};
+      kWebhookHostFlag,
+      {"max-concurrent-reconciles", "N", kIgnored, 0, "vspherecluster-concurrency,vsphereclusteridentity-concurrency"},
+      {"kube-api-qps", "N", kIgnored},
+      {"kube-api-burst", "N", kIgnored},
+      {"pod-name", "NAME", kIgnored}};
   return {.name = "run",
           .operands = "",
           .summary = "Run the operator, logging all that it sees and decides",

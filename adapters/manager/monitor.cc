@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "adapters/kube/kubeconfig.h"
+#include "adapters/operator/vital_types.h"
 
 namespace reckon {
 namespace {
@@ -16,12 +17,10 @@ std::string host_of(const std::string& server) {
 std::vector<Source> vital_sources(const State& state) {
   const Settings& settings = state.settings();
   std::vector<Source> sources = settings.recorded;
-  const auto add = [&](const std::vector<Value>& types) {
-    for (const Value& type : types) std::ranges::copy(settings.whole_sources(type), std::back_inserter(sources));
-  };
   for (const Settings::ControllerInfo& controller : settings.controllers) {
-    add(controller.primaries);
-    if (state.active_controllers().contains(controller.name)) add(controller.eager);
+    for (const Value& type : vital_types(settings, controller, state.active_controllers().contains(controller.name))) {
+      std::ranges::copy(settings.whole_sources(type), std::back_inserter(sources));
+    }
   }
   return sources;
 }

@@ -7,6 +7,7 @@
 #include <optional>
 
 #include "adapters/kube/curl_transport.h"
+#include "adapters/operator/vital_types.h"
 #include "adapters/system/logging.h"
 
 namespace reckon {
@@ -83,11 +84,7 @@ Result<void> Process::check_list_right(const Source& source) {
 
 Result<void> Process::check_rights(const Settings& settings) {
   for (const Settings::ControllerInfo& controller : settings.controllers) {
-    std::vector<Value> types = controller.primaries;
-    for (const Value& type : controller.eager) {
-      if (std::ranges::find(types, type) == types.end()) types.push_back(type);
-    }
-    for (const Value& type : types) {
+    for (const Value& type : vital_types(settings, controller, true)) {
       for (const Source& source : settings.whole_sources(type)) {
         const Result<void> allowed = check_list_right(source);
         if (!allowed) return fail(fmt::format("controller {}", controller.name.str()), allowed.error());

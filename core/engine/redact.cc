@@ -9,6 +9,10 @@ namespace {
 
 constexpr std::string_view kLastApplied = "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
 // Member by member, so that a question built from masked values is the masked question.
+// Where OpenShift, kapp and Rancher's tools keep copies of a Secret's data.
+constexpr std::string_view kSecretCopies[] = {
+    "/metadata/annotations/openshift.io~1token-secret.value", "/metadata/annotations/kapp.k14s.io~1original",
+    "/metadata/annotations/kapp.k14s.io~1original-diff", "/metadata/annotations/objectset.rio.cattle.io~1applied"};
 constexpr std::string_view kSecretMember = "/secret/*";
 constexpr std::string_view kMaskedAndChanged = "<masked, changed>";
 
@@ -69,6 +73,7 @@ Redactor::Redactor(const Settings& settings, Replace replace)
   if (!replace_) replace_ = [](const Value&) { return Value(kMasked); };
   add("", kSecret.kind, "/data/*");
   add("", kSecret.kind, "/stringData/*");
+  for (const std::string_view copy : kSecretCopies) add("", kSecret.kind, copy);
   for (const Settings::KindInfo& kind : settings.kinds) {
     const Key key(kind.type, {}, {});
     for (const Value& pattern : kind.sensitive.items()) add(key.group(), key.kind(), pattern.str());

@@ -19,6 +19,7 @@ constexpr Duration kFightPause = kHour;
 
 constexpr Duration kLoopWindow = kMinute;
 constexpr size_t kLoopChanges = 20;
+constexpr size_t kUndatedFlaps = 6;
 constexpr size_t kLoopRequests = 60;  // Above the rate of any leader election.
 
 template <typename Track>
@@ -194,7 +195,7 @@ class HotLoops : public Detector {
       forget_deleted(version);
       return;
     }
-    std::vector<const FieldChange*> counting;
+    std::vector<std::pair<const FieldChange*, bool>> counting;
     bool progress = false;
     for (const FieldChange& change : changes) {
       const std::string& pointer = change.difference.pointer;
@@ -204,12 +205,17 @@ class HotLoops : public Detector {
       track.before = version.before.at(pointer);
       progress = progress || (may_be_progress(change.difference) && (!flaps || is_within(pointer, "/status")));
       // Without times there is no rate, and only going back and forth shows a loop.
-      if (flaps || version.time != 0) counting.push_back(&change);
+      if (flaps || version.time != 0) counting.emplace_back(&change, flaps);
     }
     if (progress) return;
-    for (const FieldChange* change : counting) {
-      count(key, change->difference.pointer, {version.seq, version.time, change_text(*change)}, change->author,
-            kLoopChanges);
+    for (const auto& [change, flaps] : counting) {
+      const std::string& pointer = change->difference.pointer;
+      // In a file without authors, versions may only have inherited one time, which is no rate either.
+      const std::vector<Beat>& window = tracks_[key][pointer].window;
+      const bool undated = !change->author.known() && (window.empty() || window.front().time == version.time);
+      if (undated && !flaps) continue;
+      const size_t enough = undated && !is_within(pointer, "/status") ? kUndatedFlaps : kLoopChanges;
+      count(key, pointer, {version.seq, version.time, change_text(*change)}, change->author, enough);
     }
   }
 

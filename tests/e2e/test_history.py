@@ -1,5 +1,6 @@
 """log, get, diff, explain and diagnose, on what a real API server did."""
 
+import json
 import os
 import pty
 import subprocess
@@ -163,3 +164,17 @@ def test_real_rollouts_are_healthy_and_a_real_fight_is_found(reckon, busy_plane)
     assert (stuck["type"], stuck["name"], stuck["finalizers"]) == ("stuck-deletion", "held", ["example.com/backup"])
     assert "by gitops" in reckon(*fight["next"].split()[1:]).stdout
     assert "waits for the finalizers" in reckon(*stuck["next"].split()[1:]).stdout
+
+
+@pytest.mark.parametrize("values, findings", [(range(25), []), ([2, 5] * 8, ["hot-loop"])])
+def test_a_file_without_times_shows_a_loop_only_by_going_back_and_forth(reckon, values, findings):
+    metadata = {"namespace": "a", "name": "c", "uid": "u", "creationTimestamp": "2026-01-01T00:00:00Z"}
+    versions = [
+        {"apiVersion": "v1", "kind": "ConfigMap", "metadata": {**metadata, "resourceVersion": str(10 + number)}}
+        | {"data": {"size": str(value)}}
+        for number, value in enumerate(values)
+    ]
+    file = reckon.folder / "watched.json"
+    file.write_text("\n".join(map(json.dumps, versions)))
+    found = reckon.json("diagnose", file, exit_code=len(findings))["findings"]
+    assert [finding["type"] for finding in found] == findings

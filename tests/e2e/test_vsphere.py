@@ -1,6 +1,7 @@
 """The vsphere controller, against a real API server and govmomi's simulator."""
 
 import http.server
+import json
 import socket
 import threading
 
@@ -9,6 +10,7 @@ import pytest
 from harness import EXAMPLES, UPSTREAM, eventually
 from harness.leaks import holds
 from harness.pki import encoded, make_pair, mount
+from harness.rights import Account
 from harness.vcenter import USER, VCenter
 
 INFRASTRUCTURE = "infrastructure.cluster.x-k8s.io/v1beta1"
@@ -244,3 +246,17 @@ def test_identities_share_a_session_and_clean_up(world):
 @pytest.mark.parametrize("flag", ["--network-provider=nsx", "--keep-alive-duration=5", "--keep-alive-duration=-1m"])
 def test_a_wrong_flag_is_refused_by_name(reckon, flag):
     assert flag.split("=")[0] in reckon("run", "--data-dir", reckon.data_dir, flag, exit_code=2).stderr
+
+
+def test_a_role_in_one_namespace_is_enough(world):
+    cluster = world.cluster("a", world.vcenter())
+    account = Account(world.namespace, "namespaced")
+    printed = world.reckon(*account.rbac_command(["--controllers=vsphere", "-n", world.namespace])).stdout
+    namespaced = [item for item in json.loads(printed)["items"] if not item["kind"].startswith("Cluster")]
+    kubeconfig = world.folder / "namespaced.kubeconfig"
+    kubeconfig.write_text(world.plane.kubeconfig_text(account.token_with(world.api, namespaced)))
+    flags = ["--controllers=vsphere", f"--credentials-file={world.file}", "-n", world.namespace]
+    operator = world.reckon.run(kubeconfig, *flags)
+    world.api.wait_for(cluster, READY)
+    operator.stop()
+    world.reckon.check_replay()

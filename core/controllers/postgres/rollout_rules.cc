@@ -95,7 +95,8 @@ bool declare_healthy(ClusterPass& pass) {
   // would run on a volume that has data.
   for (const Object& job : pass.instances.jobs) {
     const Time safe = parse_time(job.str("/metadata/creationTimestamp")).value_or(0) + kMinute;
-    if (pass.view.now() >= safe) {
+    const bool clocks_disagree = safe > pass.view.now() + (2 * kMinute);
+    if (pass.view.now() >= safe || clocks_disagree) {
       pass.act(Change::remove(job));
     } else {
       pass.plan.wake_at(safe);

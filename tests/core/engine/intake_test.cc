@@ -137,6 +137,9 @@ TEST(Redactor, HidesSecretsInObjectsPatchesAndQuestionsButShowsThatTheyChanged) 
   EXPECT_THAT(redactor.differences(key, secret, secret.with("/data/p", "rotated")),
               ElementsAre(Difference{"/data/p", kMasked, "<masked, changed>"}));
 
+  const Value token = yaml("metadata: {annotations: {openshift.io/token-secret.value: canary}}");
+  EXPECT_EQ(to_json(redactor.object(key, token)).find("canary"), std::string::npos);
+
   const Key asked = question({"hash", QuestionType::Mode::kPure}, 1, "canary");
   const Record record = redactor.record({1, 1, Answered{asked, yaml("{ok: true, secret: canary}")}});
   EXPECT_EQ(question_secret(record.as<Answered>()->question), kMasked);
