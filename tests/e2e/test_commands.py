@@ -108,3 +108,28 @@ def test_bench_on_a_generated_fleet_says_what_it_measures(reckon):
     assert result["events"] > 200 and result["reconcilesPerSecond"] > 0
     assert [stage["name"] for stage in result["stages"]] == ["parse", "fold", "reduce", "log"]
     assert [controller["name"] for controller in result["controllers"]] == ["aks-pool"]
+
+
+def test_a_locked_foreign_or_newer_data_directory_is_refused_and_left_alone(recorded, plane, reckon, tmp_path):
+    def refusal(folder):
+        done = reckon("run", "--kubeconfig", plane.kubeconfig, "--data-dir", folder, exit_code=2)
+        return done.stderr.splitlines()[-1]
+
+    def contents(folder):
+        return {file: file.read_bytes() for file in folder.rglob("*") if file.is_file()}
+
+    operator = reckon.run(plane.kubeconfig, "--controllers", "aks-pool")
+    recorded.add_pool("later")
+    recorded.make_ready("later")
+    assert "is locked" in refusal(reckon.data_dir)
+    operator.stop()
+
+    foreign = tmp_path / "foreign"
+    foreign.mkdir()
+    (foreign / "thesis.txt").write_text("precious")
+    label = reckon.data_dir / "reckon.json"
+    label.write_text(json.dumps({**json.loads(label.read_text()), "format": 99}))
+    for folder, words in [(foreign, "it holds thesis.txt"), (reckon.data_dir, "from a newer reckon")]:
+        before = contents(folder)
+        assert words in refusal(folder)
+        assert contents(folder) == before
