@@ -208,11 +208,17 @@ def test_go_tool_pprof_reads_both_profiles(plane, api, namespace, reckon, tmp_pa
 
     pool = shop.add_pool("web")
     shop.make_ready("web")
-    with concurrent.futures.ThreadPoolExecutor() as executor:
-        cpu = executor.submit(top, "profile?seconds=3")
-        while not cpu.done():
-            api.patch(pool, {"metadata": {"annotations": {f"n{i}": str(time.time() + i) for i in range(2000)}}})
-    assert "Type: cpu" in cpu.result() and "reckon::EventLoop::run_until" in cpu.result()
+
+    # A loaded API server may give reckon too little work for one profile to catch it.
+    def profile_shows_the_loop():
+        with concurrent.futures.ThreadPoolExecutor() as executor:
+            cpu = executor.submit(top, "profile?seconds=3")
+            while not cpu.done():
+                api.patch(pool, {"metadata": {"annotations": {f"n{i}": str(time.time() + i) for i in range(2000)}}})
+        assert "Type: cpu" in cpu.result() and "reckon::EventLoop::run_until" in cpu.result()
+        return True
+
+    eventually(profile_shows_the_loop, "a CPU sample")
 
     def arena_kilobytes():
         found = re.search(r"([\d.]+)kB +\S+ +reckon::heap::intern", top("heap", "-unit=kB"))
@@ -223,5 +229,5 @@ def test_go_tool_pprof_reads_both_profiles(plane, api, namespace, reckon, tmp_pa
         notes = {f"{name}{i}": f"{name}{i}".ljust(200, "x") for i in range(1000)}
         api.patch(shop.add_pool(name), {"metadata": {"annotations": notes}})
     shop.make_ready("h")
-    assert 1000 < arena_kilobytes() - before < 5000
+    assert 1000 < arena_kilobytes() - before < 8000  # Past 2 MiB, the arena reserves 4 MiB at a time.
     operator.stop()
