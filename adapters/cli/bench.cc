@@ -1,10 +1,9 @@
 #include <ctime>
 
 #include "adapters/cli/commands.h"
+#include "adapters/cli/query_flags.h"
 #include "adapters/cli/source_flags.h"
 #include "core/controllers/builtin.h"
-#include "core/value/json.h"
-#include "core/value/yaml.h"
 #include "replay/bench/fleet.h"
 #include "replay/bench/measure.h"
 
@@ -36,11 +35,7 @@ Result<Exit> run(const Arguments& arguments) {
   const Result<Value> measurement = measure_engine(*log, generated ? builtin_controllers() : arguments.controllers,
                                                    [] { return steady_nanoseconds(); });
   RECKON_TRY(measurement);
-  if (!arguments.has("output")) {
-    print(measurement_text(*measurement));
-  } else {
-    print(arguments.text("output") == "json" ? to_pretty_json(*measurement) : to_yaml(*measurement));
-  }
+  if (!print_structured(arguments, *measurement)) print(measurement_text(*measurement));
   return Exit::kSuccess;
 }
 

@@ -5,10 +5,9 @@
 #include "adapters/cli/commands.h"
 #include "adapters/cli/log_flags.h"
 #include "adapters/cli/progress.h"
+#include "adapters/cli/query_flags.h"
 #include "adapters/cli/version.h"
 #include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/yaml.h"
 #include "replay/import/import.h"
 #include "replay/import/scratch.h"
 #include "store/data_directory.h"
@@ -53,8 +52,7 @@ Result<Exit> run_import(const Arguments& arguments) {
   if (!summary && opened)
     return fail(fmt::format("{}; the log in {} is incomplete, so remove it", summary.error().message, *directory));
   RECKON_TRY(summary);
-  if (arguments.has("output")) {
-    print(arguments.text("output") == "json" ? to_pretty_json(summary->to_value()) : to_yaml(summary->to_value()));
+  if (print_structured(arguments, summary->to_value())) {
     fmt::print(stderr, "{}", summary->caveats());
   } else {
     print(fmt::format("{}Next: reckon diagnose {}\n", summary->text(), printable(*directory)));

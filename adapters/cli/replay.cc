@@ -4,10 +4,10 @@
 
 #include "adapters/answers/builtin.h"
 #include "adapters/cli/commands.h"
+#include "adapters/cli/query_flags.h"
 #include "adapters/cli/source_flags.h"
 #include "adapters/cli/version.h"
 #include "core/api/config.h"
-#include "core/value/json.h"
 #include "core/value/yaml.h"
 #include "replay/preview.h"
 #include "replay/replay_output.h"
@@ -66,7 +66,7 @@ Result<Exit> run(const Arguments& arguments) {
   RECKON_TRY(plans);
   if (arguments.has("output")) {
     const Value result = replay_to_value(*report).with_member("wouldWrite", Value::array(*plans).unless_empty());
-    print(arguments.text("output") == "json" ? to_pretty_json(result) : to_yaml(result));
+    print_structured(arguments, result);
   } else {
     print(replay_text(*report, *options));
     if (others_work) {

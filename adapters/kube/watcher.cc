@@ -5,6 +5,7 @@
 #include "adapters/system/logging.h"
 #include "core/api/view.h"
 #include "core/base/text.h"
+#include "core/engine/resource_version.h"
 #include "core/value/json.h"
 #include "core/value/object_json.h"
 
@@ -23,11 +24,6 @@ Value parsed(std::string_view text) {
 }
 
 std::string_view version_of(const Value& object) { return object.member("metadata").member("resourceVersion").str(); }
-
-bool is_before(std::string_view a, std::string_view b) {
-  const auto is_number = [](std::string_view text) { return text.find_first_not_of("0123456789") == text.npos; };
-  return is_number(a) && is_number(b) && std::pair(a.size(), a) < std::pair(b.size(), b);
-}
 
 }  // namespace
 
@@ -190,7 +186,7 @@ void Watcher::checked(const HttpResponse& response) {
   const bool lost_touch = std::get<Checking>(state_).lost_touch;
   if (version_of(list).empty()) {
     stumble(response, "list", Checking{lost_touch || response.status != http::kTooManyRequests});
-  } else if (is_before(version_of(list), version_)) {
+  } else if (is_older_version(version_of(list), version_)) {
     start_over("the server's resource version went back, as after restoring etcd", Listing());
   } else if (lost_touch) {
     start_over("the server was out of reach, and etcd may have been restored meanwhile", Listing());

@@ -4,6 +4,7 @@
 
 #include "core/engine/redact.h"
 #include "core/engine/refusal_text.h"
+#include "core/engine/resource_version.h"
 #include "core/engine/write_memory.h"
 
 namespace reckon {
@@ -13,16 +14,6 @@ constexpr size_t kMostGraves = 8192;
 
 const Value& uid_of(const Value& object) { return object.member("metadata").member("uid"); }
 const Value& version_of(const Value& object) { return object.member("metadata").member("resourceVersion"); }
-
-// Versions of one resource compare as integers of any length. Anything else cannot be called older.
-bool is_older(const Value& object, const Value& than) {
-  const std::string_view a = version_of(object).str();
-  const std::string_view b = version_of(than).str();
-  const auto is_number = [](std::string_view text) {
-    return !text.empty() && std::ranges::all_of(text, [](char c) { return c >= '0' && c <= '9'; });
-  };
-  return std::pair(a.size(), a) < std::pair(b.size(), b) && is_number(a) && is_number(b);
-}
 
 Key key_in(const Key& scope, const Value& object) {
   const Value& metadata = object.member("metadata");
@@ -70,7 +61,7 @@ void Intake::see(const Source& source, Origin origin, const Value& object, Seq a
   if (known != nullptr) {
     const bool held = known->holders.contains(source.value());
     const bool same_uid = uid_of(known->object) == uid_of(object);
-    if (known->seq > asked_after && is_older(object, known->object)) {
+    if (known->seq > asked_after && is_older_version(version_of(object).str(), version_of(known->object).str())) {
       if (!same_uid) return;
       newest = known->object;
     }
