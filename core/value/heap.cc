@@ -18,6 +18,10 @@
 
 #include "core/value/intern_table.h"
 
+#ifdef RECKON_ADDRESS_SANITIZER
+#include <sanitizer/asan_interface.h>
+#endif
+
 namespace reckon::heap {
 
 uint32_t* chunks[kMaxChunks];
@@ -29,11 +33,29 @@ constexpr uint32_t kChunkWords = 1U << kChunkBits;
 constexpr size_t kChunkBytes = kChunkWords * sizeof(uint32_t);
 constexpr size_t kLargestPayload = (size_t{1} << 28) - 1;
 
+// AddressSanitizer cannot see into a chunk by itself. For it, only headers and live payloads are unpoisoned, nodes
+// start on its 8-byte granules with a gap between them, and a freed node waits a while before it is used again.
+#ifdef RECKON_ADDRESS_SANITIZER
+void poison(const void* start, size_t bytes) { __asan_poison_memory_region(start, bytes); }
+void unpoison(const void* start, size_t bytes) { __asan_unpoison_memory_region(start, bytes); }
+constexpr size_t padded(size_t words) { return (words + 2) & ~size_t{1}; }
+constexpr size_t kQuarantinedNodes = 4096;
+#else
+void poison(const void* /*start*/, size_t /*bytes*/) {}
+void unpoison(const void* /*start*/, size_t /*bytes*/) {}
+constexpr size_t padded(size_t words) { return words; }
+constexpr size_t kQuarantinedNodes = 0;
+#endif
+
 // A free node keeps its size, so that a chunk can be walked, and holds the next free one in its payload.
-size_t words_for(size_t bytes) {
-  return kHeaderWords + (bytes > Node::kLargestInline ? 2 : std::max<size_t>((bytes + 3) / 4, 1));
+constexpr size_t words_for(size_t bytes) {
+  return padded(kHeaderWords + (bytes > Node::kLargestInline ? 2 : std::max<size_t>((bytes + 3) / 4, 1)));
 }
-Handle& next_free(Node& unused) { return *reinterpret_cast<Handle*>(&unused + 1); }
+void poison_payload(const Node& unused) { poison(&unused + 1, (words_for(unused.bytes) - kHeaderWords) * 4); }
+Handle& next_free(Node& unused) {
+  unpoison(&unused + 1, sizeof(Handle));
+  return *reinterpret_cast<Handle*>(&unused + 1);
+}
 
 Handle handle_of(uint32_t chunk, uint32_t word) { return (((chunk << kChunkBits) | word) << 1) | 1; }
 
@@ -74,8 +96,17 @@ class Heap {
     for (const Handle child : children(dead)) release(child);
     table_.erase(hash, handle);
     if (dead.bytes > Node::kLargestInline) delete[] dead.payload();
-    next_free(dead) = std::exchange(free_lists_[words_for(dead.bytes)], handle);
     --live_;
+    if constexpr (kQuarantinedNodes > 0) {
+      poison_payload(dead);
+      quarantine_.push_back(handle);
+      if (quarantine_.size() <= kQuarantinedNodes) return;
+      handle = quarantine_.front();
+      quarantine_.pop_front();
+    }
+    Node& unused = node(handle);
+    next_free(unused) = std::exchange(free_lists_[words_for(unused.bytes)], handle);
+    poison_payload(unused);
   }
 
   size_t live() const { return live_; }
@@ -92,6 +123,7 @@ class Heap {
     std::unique_ptr<char[]> outside(bytes > Node::kLargestInline ? new char[bytes] : nullptr);
     const Handle handle = allocate(words_for(bytes));
     Node& fresh = node(handle);
+    unpoison(&fresh, sizeof fresh + (outside ? sizeof(char*) : bytes));
     fresh.references = 1;
     fresh.bytes = bytes;
     fresh.type = type;
@@ -125,6 +157,7 @@ class Heap {
     const uint32_t number = next_number++;
     if (number >= kMaxChunks) throw std::bad_alloc();
     chunks[number] = spare_.data();
+    poison(chunks[number], kChunkBytes);
     spare_ = spare_.subspan(kChunkWords);
     chunks_.push_back({number, 0});
   }
@@ -150,7 +183,8 @@ class Heap {
   }
 
   InternTable table_{4096};
-  std::array<Handle, kHeaderWords + (Node::kLargestInline / 4) + 1> free_lists_{};
+  std::array<Handle, words_for(Node::kLargestInline) + 1> free_lists_{};
+  std::deque<Handle> quarantine_;
   std::vector<Chunk> chunks_;
   std::vector<std::unique_ptr<char[]>> slabs_;
   std::span<uint32_t> spare_;
