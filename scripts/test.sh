@@ -38,6 +38,7 @@ if [[ ${1:-} == --postgres ]]; then
   exit
 fi
 
+[[ ${1:-} != --long ]] || set -- -m long "${@:2}"
 step build build all
 finish
 if (($# == 0)); then
