@@ -99,6 +99,7 @@ CURL* CurlPool::new_handle() const {
     curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
   }
   set_blob(handle, CURLOPT_CAINFO_BLOB, tls_.authority);
+  set_blob(handle, CURLOPT_PROXY_CAINFO_BLOB, tls_.authority);  // As in kubectl. The system's folder counts too.
   set_blob(handle, CURLOPT_SSLCERT_BLOB, tls_.certificate);
   set_blob(handle, CURLOPT_SSLKEY_BLOB, tls_.key);
 
@@ -146,6 +147,12 @@ CURL* CurlPool::take_finished(CURLcode& result) {
   if (message == nullptr) return nullptr;
   result = message->data.result;
   return message->easy_handle;
+}
+
+void CurlPool::read_again() {
+  int running = 0;
+  for (const int socket : std::vector(sockets_.begin(), sockets_.end()))
+    curl_multi_socket_action(multi_, socket, CURL_CSELECT_IN, &running);
 }
 
 void CurlPool::act(curl_socket_t socket, int events) {

@@ -34,6 +34,10 @@ class CurlPool {
   void start(CURL* handle);
   void give_back(CURL* handle);
 
+  // libcurl tells only one transfer that the peer has ended TLS. While the socket stays open, the others would wait
+  // for their deadlines. Each call tells one more.
+  void read_again();
+
   // Null if there is none.
   CURL* take_finished(CURLcode& result);
 

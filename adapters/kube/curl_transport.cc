@@ -43,6 +43,9 @@ bool is_tls_failure(CURLcode result) {
 std::string describe(CURL* handle, CURLcode result) {
   long system_error = 0;
   curl_easy_getinfo(handle, CURLINFO_OS_ERRNO, &system_error);
+  long tunnel_status = 0;
+  curl_easy_getinfo(handle, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+  if (tunnel_status >= 300) return "the proxy answers HTTP " + std::to_string(tunnel_status);
   switch (result) {
     case CURLE_COULDNT_CONNECT:
       return system_error == 0 ? "no connection" : std::generic_category().message(static_cast<int>(system_error));
@@ -255,6 +258,7 @@ class CurlTransport final : public Transport {
       Transfer& transfer = ended.mapped();
       complete_response(transfer, result);
       pool.give_back(handle);
+      if (result != CURLE_OK) pool.read_again();
       if (transfer.response.status == 401 || is_tls_failure(result)) credentials_->rejected(transfer.identity);
       // libcurl would go on using a dead HTTP/2 connection, and its sibling has probably gone the same way.
       const bool in_use = std::ranges::find(pools_, &pool, &std::unique_ptr<CurlPool>::get) != pools_.end();

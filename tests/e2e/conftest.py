@@ -7,6 +7,7 @@ import pytest
 from harness.cases import play_case
 from harness.control_plane import ControlPlane, MissingProgram
 from harness.reckon import Reckon
+from steady_pool import SteadyPool
 
 
 @pytest.hookimpl(wrapper=True)
@@ -77,6 +78,11 @@ def reckon(tmp_path):
     program = Reckon(tmp_path / "reckon")
     yield program
     program.kill_all()
+
+
+@pytest.fixture
+def pool(plane, reckon, namespace):
+    return SteadyPool(plane, reckon, namespace)
 
 
 @pytest.fixture

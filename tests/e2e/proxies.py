@@ -2,14 +2,17 @@
 
 from __future__ import annotations
 
+import base64
 import contextlib
 import http.client
 import http.server
+import queue
 import select
 import socket
 import socketserver
 import ssl
 import threading
+import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
@@ -56,9 +59,9 @@ class _Relay(socketserver.BaseRequestHandler):
         self.server.clients.append(self.request)
         address = ("127.0.0.1", self.server.upstream_port)
         with contextlib.suppress(OSError), socket.create_connection(address) as upstream:
-            if self.request.recv(1, socket.MSG_PEEK) == b"C":
-                self.server.tunnels.append(self.request.recv(4096).split()[1].decode())
-                self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+            opening = {b"C": self.open_http_tunnel, b"\x05": self.open_socks_tunnel}
+            if not opening.get(self.request.recv(1, socket.MSG_PEEK), lambda: True)():
+                return
             while True:
                 source = select.select([self.request, upstream], [], [])[0][0]
                 if not (data := source.recv(65536)):
@@ -66,11 +69,48 @@ class _Relay(socketserver.BaseRequestHandler):
                 if self.request not in self.server.frozen:
                     (upstream if source is self.request else self.request).sendall(data)
 
+    def take(self, count: int) -> bytes:
+        data: bytes = self.request.recv(count, socket.MSG_WAITALL)
+        if len(data) < count:
+            raise ConnectionError
+        return data
+
+    def open_http_tunnel(self) -> bool:
+        head = b""
+        while not head.endswith(b"\r\n\r\n"):
+            head += self.take(1)
+        if self.server.login and b"Basic " + base64.b64encode(self.server.login.encode()) not in head:
+            self.request.sendall(b"HTTP/1.1 407 Sign in\r\nProxy-Authenticate: Basic\r\nContent-Length: 0\r\n\r\n")
+            return False
+        self.server.tunnels.append(head.split()[1].decode())
+        self.request.sendall(b"HTTP/1.1 200 OK\r\n\r\n")
+        return True
+
+    def open_socks_tunnel(self) -> bool:
+        """RFC 1928, with the passwords of RFC 1929."""
+        method = 2 if self.server.login else 0
+        offered = method in self.take(self.take(2)[1])
+        self.request.sendall(bytes([5, method if offered else 255]))
+        if not offered:
+            return False
+        if self.server.login:
+            user = self.take(self.take(2)[1])
+            accepted = user + b":" + self.take(self.take(1)[0]) == self.server.login.encode()
+            self.request.sendall(bytes([1, not accepted]))
+            if not accepted:
+                return False
+        by_name = self.take(4)[3] == 3
+        host = self.take(self.take(1)[0]).decode() if by_name else socket.inet_ntoa(self.take(4))
+        self.server.tunnels.append(f"{host}:{int.from_bytes(self.take(2))}")
+        self.request.sendall(bytes([5, 0, 0, 1, 127, 0, 0, 1, 0, 0]))
+        return True
+
 
 class TcpProxy(_Proxy):
-    """Passes TLS and HTTP/2 through untouched. It also answers CONNECT, always with the same upstream."""
+    """Passes TLS and HTTP/2 through untouched. It also answers CONNECT and SOCKS5, always with the same upstream."""
 
-    def __init__(self, upstream_port: int) -> None:
+    def __init__(self, upstream_port: int, login: str = "") -> None:
+        self.login = login  # As "user:password", if a tunnel needs one.
         self.frozen: list[socket.socket] = []
         self.tunnels: list[str] = []
         super().__init__(_Relay, upstream_port)
@@ -109,8 +149,28 @@ class _Forwarder(http.server.BaseHTTPRequestHandler):
             self.server.clients.append(self.request)
         kept = ("content-type", "content-encoding", "etag", "retry-after")
         self.begin(reply.status, {name: value for name, value in reply.getheaders() if name.lower() in kept})
+        if "watch=1" in self.path and self.server.watch_delay:
+            return self.relay_late(reply)
         while data := reply.read1(65536):
             self.wfile.write(data)
+
+    def relay_late(self, reply: http.client.HTTPResponse) -> None:
+        pieces: queue.SimpleQueue[tuple[float, bytes]] = queue.SimpleQueue()
+
+        def deliver() -> None:
+            with contextlib.suppress(OSError):
+                for due, data in iter(pieces.get, (0, b"")):
+                    time.sleep(max(due - time.monotonic(), 0))
+                    self.wfile.write(data)
+
+        courier = threading.Thread(target=deliver, daemon=True)
+        courier.start()
+        try:
+            while courier.is_alive() and (data := reply.read1(65536)):
+                pieces.put((time.monotonic() + self.server.watch_delay, data))
+        finally:
+            pieces.put((0, b""))
+            courier.join()
 
     do_GET = do_POST = do_PUT = do_PATCH = do_DELETE = forward
 
@@ -125,6 +185,7 @@ class HttpProxy(_Proxy):
         self.trust = ssl.create_default_context(cafile=authority)
         self.token = token
         self.faults: list[Fault] = []
+        self.watch_delay = 0.0  # Seconds by which the events of new watches are late.
         self.requests: list[tuple[str, str, dict[str, str]]] = []
         self._lock = threading.Lock()
         super().__init__(_Forwarder, upstream_port)

@@ -3,37 +3,22 @@
 import random
 import threading
 import time
-from collections import Counter
 
 import pytest
 
 from harness import eventually
 from harness.aks import AGENT_POOL, MACHINE_POOL, AksCluster
+from harness.audit import undecided
 
 POOLS = [f"p{number}" for number in range(4)]
 
 
-def audited_writes(plane, since):
-    return Counter(
-        (event["verb"], event["objectRef"]["resource"], event["objectRef"].get("subresource", ""))
-        + (event["objectRef"].get("name", "") if event["verb"] != "create" else "",)
-        for event in plane.requests(since)
-        if event["verb"] in ("create", "patch", "delete") and event["objectRef"].get("namespace")
-    )
-
-
-def decided_writes(records):
-    return Counter(
-        (
-            write["verb"].removesuffix("-status"),
-            write["kind"].lower() + "s",
-            "status" * write["verb"].endswith("-status"),
-        )
-        + (write["name"] if write["verb"] != "create" else "",)
-        for record in records
-        if record["type"] == "decision"
-        for write in record.get("writes", [])
-    )
+def check_the_matching(audited, records):
+    """It must notice a write that was sent twice, to another object, or with another body."""
+    write = next(event for event in audited if event["verb"] == "patch" and event["responseStatus"]["code"] == 200)
+    assert undecided([write] * len(records), records)
+    assert undecided([write | {"objectRef": write["objectRef"] | {"name": "other"}}], records)
+    assert undecided([write | {"requestObject": write["requestObject"] | {"more": 1}}], records)
 
 
 @pytest.mark.parametrize("rounds", [5, pytest.param(200, marks=pytest.mark.long)])
@@ -46,7 +31,12 @@ def test_the_log_always_opens_and_holds_every_write(plane, reckon, namespace, ro
         cluster.make_ready(name)
 
     def change(api):
+        """Patches, and now and then a create and a delete."""
         for replicas in range(3, 1_000_000):
+            if replicas % 10 == 3:
+                passing = cluster.add_pool(f"q{replicas}")
+            elif replicas % 10 == 9:
+                api.delete(passing)
             api.patch(cluster.ref(MACHINE_POOL, POOLS[replicas % len(POOLS)]), {"spec": {"replicas": replicas}})
             if stopping.wait(0.01):
                 return
@@ -68,8 +58,10 @@ def test_the_log_always_opens_and_holds_every_write(plane, reckon, namespace, ro
         plane.api.wait_for(cluster.ref(AGENT_POOL, name), {"/spec/count": replicas})
     operator.stop()
 
-    records, audited = reckon.records(), audited_writes(plane, mark)
-    assert audited.total() > rounds
-    assert not audited - decided_writes(records)
+    records, audited = reckon.records(), plane.write_events(mark)
+    print(f"{rounds} kills, {len(audited)} writes in the audit log")
+    assert len(audited) > rounds
+    assert undecided(audited, records) == []
+    check_the_matching(audited, records)
     assert reckon.json("verify", reckon.data_dir)["intact"]
     reckon.check_replay()

@@ -22,7 +22,11 @@ AUDIT_POLICY = {
     "apiVersion": "audit.k8s.io/v1",
     "kind": "Policy",
     "omitStages": ["RequestReceived"],
-    "rules": [{"level": "None", "users": ["admin", "system:apiserver"]}, {"level": "Metadata"}],
+    "rules": [
+        {"level": "None", "users": ["admin", "system:apiserver"]},
+        {"level": "Request", "verbs": sorted(WRITE_VERBS)},
+        {"level": "Metadata"},
+    ],
 }
 
 
@@ -177,9 +181,13 @@ class ControlPlane:
             return [json.loads(line) for line in log if line.startswith(b'{"kind"') and line.endswith(b"\n")]
 
     def writes(self, since: int = 0) -> list[str]:
-        """As "verb URI", refused ones too. Leases and access reviews do not count."""
+        """As "verb URI"."""
+        return [f"{event['verb']} {event['requestURI']}" for event in self.write_events(since)]
+
+    def write_events(self, since: int = 0) -> list[Json]:
+        """With their bodies, refused ones too. Leases and access reviews do not count."""
         return [
-            f"{event['verb']} {event['requestURI']}"
+            event
             for event in self.requests(since)
             if event["verb"] in WRITE_VERBS
             and event.get("objectRef", {}).get("apiGroup") not in ("coordination.k8s.io", "authorization.k8s.io")
