@@ -1,8 +1,9 @@
-"""A data directory that is full or lost."""
+"""A data directory that is full, hung, failing or lost."""
 
 import collections
 import contextlib
 import errno
+import os
 import secrets
 import shutil
 import subprocess
@@ -11,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import eventually
+from harness import PATIENCE, eventually
 from harness.aks import AGENT_POOL, MACHINE_POOL, POOL, AksCluster
 from harness.api import ref
 from harness.control_plane import find_program
@@ -108,6 +109,55 @@ def test_retention_keeps_a_small_volume_from_filling(new_plane, namespace, recko
         plane.api.wait_for(shop.ref(AGENT_POOL, "later"))
         operator.stop()
         reckon.check_replay(volume.data_dir)
+
+
+@pytest.fixture
+def faulty_sync(tmp_path):
+    """The environment in which syncs hang while the file `hangs` exists, and fail while `fails` does."""
+    source, library = Path(__file__).with_name("faulty_sync.c"), tmp_path / "faulty_sync.so"
+    subprocess.run([find_program("cc"), "-shared", "-fPIC", "-o", library, source], check=True)
+    switches = {"SYNC_HANGS": str(tmp_path / "hangs"), "SYNC_FAILS": str(tmp_path / "fails")}
+    sanitizer = os.environ.get("ASAN_OPTIONS", "") + ":verify_asan_link_order=0"
+    return {"LD_PRELOAD": str(library), "ASAN_OPTIONS": sanitizer, **switches}
+
+
+def test_no_write_leaves_while_a_sync_hangs_or_after_one_fails(pool, plane, reckon, faulty_sync, tmp_path):
+    pool.start({}, env=faulty_sync)
+    (tmp_path / "hangs").touch()
+    pool.edit()
+    time.sleep(1)
+    pool.plane.api.wait_for(pool.shop.ref(AGENT_POOL, "web"), {"/spec/vmSize": "Standard_D2s_v3"}, timeout=0)
+    (tmp_path / "hangs").unlink()
+    pool.await_edit()
+
+    (tmp_path / "fails").touch()
+    pool.edit()
+    assert pool.operator.process.wait(PATIENCE) == 2 and "Input/output error" in pool.operator.output
+    pool.plane.api.wait_for(pool.shop.ref(AGENT_POOL, "web"), {"/spec/vmSize": "size1"}, timeout=0)
+    pool.operator = reckon.run(plane.kubeconfig, "--controllers=aks-pool")
+    pool.await_edit()
+    pool.finish()
+
+
+@pytest.mark.long
+def test_a_leader_whose_disk_hangs_makes_way_and_recovers(pool, plane, namespace, reckon, faulty_sync, tmp_path):
+    flags = ("--leader-elect", f"--leader-election-namespace={namespace}", *PORTS)
+    pool.start({}, *flags, env=faulty_sync)
+    standby = reckon.run(plane.kubeconfig, "--controllers=aks-pool", *flags, data_dir=tmp_path / "standby")
+    standby.wait_for_output("standing by")
+    (tmp_path / "hangs").touch()
+    time.sleep(1)
+    since = plane.audit_mark()
+    pool.edit()
+    assert "sync" in wait_until_unready(pool.operator, "log") and probe(pool.operator, "/healthz")[0] == 503
+    pool.await_edit()
+    (tmp_path / "hangs").unlink()
+    wait_until_ready(pool.operator)
+    assert {event["user"]["username"] for event in plane.write_events(since)} == {standby.user}
+    standby.stop()
+    pool.follows()
+    pool.operator.stop()
+    reckon.check_replay()
 
 
 @pytest.mark.parametrize("loss", ["removed", "emptied", "with its key"])

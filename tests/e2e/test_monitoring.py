@@ -139,6 +139,9 @@ def test_it_is_unready_while_no_token_works(plane, api, namespace, reckon, tmp_p
         relay.cut()
         shop.add_pool("web")
         assert probe(operator, "/healthz")[0] == 200
+        rejected = sum(count for series, count in metrics(operator).items() if 'code="401"' in series)
+        time.sleep(2)
+        assert 0 < sum(count for series, count in metrics(operator).items() if 'code="401"' in series) - rejected < 60
         token.write_text(tokens[1])
         api.wait_for(shop.ref(AGENT_POOL, "web"))
         wait_until_ready(operator)

@@ -88,7 +88,9 @@ def test_a_password_rotated_three_times_is_used_each_time(world):
     assert [call["password"] for call in vcenter.calls("Login")] == passwords
     cookies = {call["cookie"].split("=")[1].strip('"') for call in vcenter.calls("Logout")}
     assert len(cookies) == len(passwords)
-    everything = operator.output + world.log("--show-secrets")
+    world.reckon("export", world.reckon.data_dir, "--out", bundle := world.folder / "bundle")
+    exported = str(world.reckon.records("--show-secrets", source=bundle))
+    everything = operator.output + world.log("--show-secrets") + exported
     assert "vsphere-session" in everything
     assert not [secret for secret in ["canary-0123456789", *passwords, *cookies] if holds(everything, secret)]
     world.reckon.check_replay()
