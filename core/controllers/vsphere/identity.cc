@@ -12,6 +12,8 @@ namespace {
 constexpr std::string_view kIdentityFinalizer = "vsphereclusteridentity/infrastructure.cluster.x-k8s.io";
 constexpr std::string_view kSecretFinalizer = "vspherecluster/infrastructure.cluster.x-k8s.io";
 constexpr std::string_view kOldSecretFinalizer = "identity/infrastructure.cluster.x-k8s.io";
+constexpr std::string_view kClaimedLabel = "reckon/vsphere-claimed";
+constexpr std::string_view kWatchedNamespaces = "WATCH_NAMESPACE";
 constexpr std::string_view kOwners = "/metadata/ownerReferences";
 constexpr const char* kCredentialsAvailable = "CredentialsAvailable";
 
@@ -26,6 +28,26 @@ Attempt<Object> known_or_failed(const View& view, const Kind& kind, std::string_
   Attempt<Object> attempt = view.try_get(kind, ns, name);
   if (!attempt.known() && !attempt.failed()) view.get(kind, ns, name);
   return attempt;
+}
+
+Change unclaimed(const Object& secret) {
+  return Change::edit(secret).remove_finalizer(kSecretFinalizer).remove_finalizer(kOldSecretFinalizer);
+}
+
+// By name, since a new object of that name takes the claim over. An owner that cannot be read may need it.
+bool may_need(const View& view, const Value& owner, const Object& secret) {
+  const bool is_identity = owner["kind"].str() == kIdentity.kind;
+  const Attempt<Object> found = is_identity ? view.try_get(kIdentity, "", owner["name"].str())
+                                            : view.try_get(kVSphereCluster, secret.ns(), owner["name"].str());
+  if (!found.known()) return found.reason.str() != kNotServed;
+  return (is_identity ? found.value.str("/spec/secretName") : own_secret_name(found.value)) == secret.name();
+}
+
+Value namespaces_with_claims(const View& view) {
+  const Value watched = view.setting(kWatchedNamespaces);
+  const Value home = view.setting(kPodNamespace);
+  if (watched.empty()) return Value::array({""});
+  return watched.contains(home) ? watched : watched.appended(home);
 }
 
 Plan unavailable(Plan plan, Change status, const char* reason, const char* severity, const std::string& message) {
@@ -51,8 +73,14 @@ std::string rival_claim(const Object& secret, const Object& claimant) {
   return {};
 }
 
+std::string_view own_secret_name(const Object& cluster) {
+  return cluster.str("/spec/identityRef/kind") == kSecret.kind ? cluster.str("/spec/identityRef/name") : "";
+}
+
 Change claim(const Object& secret, const Object& claimant) {
-  return Change::edit(secret).owned_by(claimant, Ownership::kPlain).add_finalizer(kSecretFinalizer);
+  Change change = Change::edit(secret).owned_by(claimant, Ownership::kPlain).add_finalizer(kSecretFinalizer);
+  // The label is never worth a write of its own, so taking over from CAPV changes nothing.
+  return change.settled() ? change : change.label(kClaimedLabel, "true");
 }
 
 Plan release(const View& view, const Object& claimant, std::string_view finalizer, std::string_view secret_namespace,
@@ -62,10 +90,24 @@ Plan release(const View& view, const Object& claimant, std::string_view finalize
   const Value owners = secret.at(kOwners);
   const auto is_ours = [&](const Value& owner) { return is_claim(owner) && owner["uid"] == claimant.uid(); };
   if (std::ranges::any_of(owners.children(), is_ours) && rival_claim(secret, claimant).empty()) {
-    plan.then(Change::edit(secret).remove_finalizer(kSecretFinalizer).remove_finalizer(kOldSecretFinalizer));
+    plan.then(unclaimed(secret));
     plan.then(Change::remove(secret));
   }
   return plan.then(Change::edit(claimant).remove_finalizer(finalizer));
+}
+
+Plan reduce_claims(const View& view, const Key& /*key*/) {
+  Plan plan;
+  for (const Value& ns : namespaces_with_claims(view).items()) {
+    const Attempt<std::vector<Object>> claimed = view.try_list(kSecret, ns.str(), kClaimedLabel);
+    for (const Object& secret : claimed.value) {
+      if (!secret.deleting()) continue;
+      const Value owners = secret.at(kOwners);
+      const auto holds = [&](const Value& owner) { return is_claim(owner) && may_need(view, owner, secret); };
+      if (std::ranges::none_of(owners.children(), holds)) plan.also(unclaimed(secret));
+    }
+  }
+  return plan;
 }
 
 Change& set_readiness(Change& status, Condition condition) {

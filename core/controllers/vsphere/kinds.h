@@ -22,6 +22,9 @@ struct Needed {
 
 Needed need(const View& view, const Kind& kind, std::string_view ns, std::string_view name);
 
+// Empty unless the VSphereCluster's identityRef is a Secret.
+std::string_view own_secret_name(const Object& cluster);
+
 // Empty unless another VSphereCluster or identity has claimed the Secret.
 std::string rival_claim(const Object& secret, const Object& claimant);
 Change claim(const Object& secret, const Object& claimant);
@@ -34,5 +37,9 @@ Plan release(const View& view, const Object& claimant, std::string_view finalize
 Change& set_readiness(Change& status, Condition condition);
 
 Plan reduce_identity(const View& view, const Key& key);
+
+// Lets go of each claimed Secret that is being deleted and that no claimant names any longer, as when someone has
+// removed a claimant by force. It is one task for all of them, since such a Secret has no object left to be a task.
+Plan reduce_claims(const View& view, const Key& key);
 
 }  // namespace reckon::vsphere

@@ -170,10 +170,7 @@ Plan reduce_cluster(const View& view, const Key& key) {
   if (cluster.annotation("cluster.x-k8s.io/managed-by")) return {};
   const Object owner = owner_of(view, cluster);
   if (cluster.annotation(kPaused) || owner.at("/spec/paused").is_true()) return Plan().waiting("the end of its pause");
-  if (cluster.deleting()) {
-    const bool has_secret = cluster.str("/spec/identityRef/kind") == kSecret.kind;
-    return release(view, cluster, kFinalizer, key.ns(), has_secret ? cluster.str("/spec/identityRef/name") : "");
-  }
+  if (cluster.deleting()) return release(view, cluster, kFinalizer, key.ns(), own_secret_name(cluster));
   if (!owner) return Plan().waiting("a Cluster that owns it");
   if (!cluster.has_finalizer(kFinalizer)) return Plan().then(Change::edit(cluster).add_finalizer(kFinalizer));
 
@@ -193,7 +190,9 @@ Plan reduce_cluster(const View& view, const Key& key) {
 Controller controller() {
   return {.name = "vsphere",
           .summary = "Logs in to the vCenter of each VSphereCluster and reports whether that works",
-          .reconcilers = {{kVSphereCluster, reduce_cluster}, {kIdentity, reduce_identity}},
+          .reconcilers = {{kVSphereCluster, reduce_cluster},
+                          {kIdentity, reduce_identity},
+                          {kSecret, reduce_claims, "vsphere-claims", kHome.name}},
           .uses = {{kVSphereCluster, Watch::kAll, kMayPatch | kMayPatchStatus},
                    {kIdentity, Watch::kAll, kMayPatch | kMayPatchStatus},
                    {kCluster, Watch::kAllOnDemand},

@@ -247,6 +247,30 @@ TEST_F(VSphere, ASecretThatIsGoneCountsAsCleanedUpAndOthersFinalizersStay) {
   EXPECT_EQ(world.get("VSphereCluster/a", "/metadata/finalizers"), yaml("[example.com/hold]"));
 }
 
+TEST_F(VSphere, ASecretIsLetGoOnceItsClaimantWasRemovedByForce) {
+  secret("ns").patch("Secret/s", "metadata: {finalizers: [example.com/hold]}");
+  cluster("a", kOwnSecret).settle();
+  world.remove("Secret/s").settle();
+  EXPECT_EQ(world.get("Secret/s", "/metadata/finalizers").size(), 2);
+  world.patch("VSphereCluster/a", "metadata: {finalizers: null}").remove("VSphereCluster/a").restart().settle();
+  EXPECT_EQ(world.get("Secret/s", "/metadata/finalizers"), yaml("[example.com/hold]"));
+}
+
+TEST_F(VSphere, ASecretThatItsClaimantNoLongerNamesStaysUntilItIsDeleted) {
+  secret("capv-system");
+  identity("i").settle();
+  world.patch("VSphereClusterIdentity/i", "spec: {secretName: other}").settle();
+  EXPECT_EQ(world.get("Secret/s", "/metadata/finalizers").size(), 1);
+  EXPECT_FALSE(world.remove("Secret/s").settle().get("Secret/s"));
+}
+
+TEST_F(VSphere, AClaimThatIsInPlaceCostsNoWrite) {
+  secret("ns");
+  cluster("a", kOwnSecret).settle();
+  ASSERT_TRUE(world.get("Secret/s", "/metadata/labels"));
+  EXPECT_FALSE(world.patch("Secret/s", "metadata: {labels: null}").settle().get("Secret/s", "/metadata/labels"));
+}
+
 TEST_F(VSphere, AnIdentityServesOnlyTheNamespacesThatItAllows) {
   world.given("{apiVersion: v1, kind: Namespace, metadata: {name: ns}}");
   cluster("a", kByIdentity).settle();

@@ -97,8 +97,10 @@ class VSphere final : public Workload {
 
   // The finalizer keeps a Secret for as long as its claimant needs it.
   bool may_stay_terminating(const Value& object) override {
+    const std::string_view name = name_in(object);
     return object["kind"].str() == "Secret" &&
-           (home.find("VSphereCluster", name_in(object)) || home.find("VSphereClusterIdentity", name_in(object)));
+           (home.find("VSphereCluster", name).at("/spec/identityRef/name").str() == name ||
+            home.find("VSphereClusterIdentity", name).at("/spec/secretName").str() == name);
   }
 
  private:
