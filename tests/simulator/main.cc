@@ -11,6 +11,7 @@
 
 #include "core/base/text.h"
 #include "tests/simulator/api_model.h"
+#include "tests/simulator/schemas.h"
 #include "tests/simulator/simulation.h"
 
 namespace reckon::sim {
@@ -28,6 +29,7 @@ Runs the operator under faults, on a simulated clock, API server and disk. Witho
   --twice             Run each seed twice, and require the same run
   --trace             Print every change, write and fault, and keep the logs
   --logs FOLDER       Where to leave a failing seed's logs (default: simulator-logs beside this program)
+  --crds PATH         Also make edits from the CRDs in this file or folder, such as upstream's
   --conformance FILE  Instead, check the simulated API server against this table
 )";
 
@@ -41,6 +43,8 @@ struct Options {
   bool trace = false;
   std::string logs = std::filesystem::read_symlink("/proc/self/exe").parent_path() / "simulator-logs";
   std::string conformance;
+  Value schemas = read_schemas(RECKON_SOURCE_DIR "/tests/simulator/fields.yaml",
+                               read_schemas(RECKON_SOURCE_DIR "/deploy/examples/crds"));
 };
 
 uint64_t number_from(std::string_view text) {
@@ -83,6 +87,7 @@ Options parse(const std::vector<std::string>& words) {
         {"--twice", [&] { options.twice = true; }},
         {"--trace", [&] { options.trace = true; }},
         {"--logs", [&] { options.logs = value(); }},
+        {"--crds", [&] { options.schemas = read_schemas(value(), options.schemas); }},
         {"--conformance", [&] { options.conformance = contents_of(value()); }},
     };
     if (!setters.contains(flag)) throw std::invalid_argument(fmt::format("unknown option {}; try --help", flag));
@@ -105,6 +110,7 @@ void say_last_words(int signal) {
 void add(Tally& total, const Tally& more) {
   total.simulated += more.simulated;
   total.edits += more.edits;
+  total.schema_edits += more.schema_edits;
   total.writes += more.writes;
   total.decisions += more.decisions;
   total.expectations += more.expectations;
@@ -114,8 +120,8 @@ void add(Tally& total, const Tally& more) {
 
 void print_summary(uint64_t seeds, uint64_t failed, const Tally& total) {
   fmt::print("{} seeds, {} with a violation, {:.1f} simulated hours\n", seeds, failed, total.simulated / 1.0 / kHour);
-  fmt::print("{} edits, {} decisions, {} writes, {} expectations, {} records with a masked canary\n", total.edits,
-             total.decisions, total.writes, total.expectations, total.canaries_masked);
+  fmt::print("{} edits ({} from schemas), {} decisions, {} writes, {} expectations, {} records with a masked canary\n",
+             total.edits, total.schema_edits, total.decisions, total.writes, total.expectations, total.canaries_masked);
   fmt::print("{} faults:\n", std::reduce(total.faults.begin(), total.faults.end()));
   for (size_t i = 0; i < total.faults.size(); ++i) fmt::print("{:10} {}\n", total.faults[i], kFaultNames[i]);
 }
@@ -124,10 +130,10 @@ bool run_seed(uint64_t seed, const Options& options, Tally& total) {
   last_words = fmt::format("seed {} violates: the process does not crash\n", seed);
   const std::string folder = fmt::format("{}/seed-{}", options.logs, seed);
   std::filesystem::remove_all(folder);
-  Outcome outcome = simulate(seed, {options.trace, folder});
+  Outcome outcome = simulate(seed, {options.schemas, options.trace, folder});
   add(total, outcome.tally);
   if (options.twice && outcome.violations.empty()) {
-    const Outcome again = simulate(seed, {});
+    const Outcome again = simulate(seed, {options.schemas});
     if (again.fingerprint != outcome.fingerprint || again.tally != outcome.tally)
       outcome.violations.push_back({"a seed gives one run", "the second run differs"});
   }
@@ -154,7 +160,8 @@ int run_seeds(const Options& options) {
   }
   if (options.listed.empty()) fmt::print("From seed {}: ", *options.seed);
   print_summary(seeds, failed, total);
-  const bool vacuous = seeds >= 20 && (total.writes == 0 || total.expectations == 0 || total.canaries_masked == 0);
+  const bool vacuous = seeds >= 20 && (total.writes == 0 || (total.schema_edits == 0 && options.listed.empty()) ||
+                                       total.expectations == 0 || total.canaries_masked == 0);
   if (vacuous) fmt::print("A check had nothing to look at.\n");
   return failed > 0 || vacuous ? 1 : 0;
 }

@@ -27,6 +27,9 @@ constexpr Duration kSilence = 150 * kSecond;
 constexpr Duration kLongestSettling = 20 * kMinute;
 constexpr uint64_t kMostRounds = 3'000'000;
 
+// A quarter of each controller's seeds. Such edits often hold a controller up, which hides races from the others.
+bool has_schema_edits(uint64_t seed) { return seed / std::size(kWorkloads) % 4 == 2; }
+
 std::string describe(const Registry::Change& change) {
   const Value difference = change.after ? merge_patch_between(change.before, change.after) : Value("gone");
   return fmt::format("{} {}", change.key.to_string(), to_json(difference));
@@ -61,7 +64,7 @@ class Simulation {
         world_(seed),
         workload_(kWorkloads[seed % std::size(kWorkloads)]({world_, home_.registry(), remote_.registry()})),
         script_(workload_->script()),
-        users_(world_, home_.registry(), script_) {
+        users_(world_, home_.registry(), script_, has_schema_edits(seed) ? options.schemas : Value()) {
     if (options.trace) {
       world_.trace = [this](const std::string& line) { fmt::print("{:11.6f} {}\n", world_.now() / 1e6, line); };
     }
@@ -79,6 +82,11 @@ class Simulation {
     world_.calm = true;
     if (world_.trace) world_.trace("faults stop");
     for (Replica& replica : replicas_) replica.crash_after(-1, false);
+    // What a schema's edits should lead to is unknown, but writes must stop with them too.
+    if (world_.tally.schema_edits > 0) {
+      wake_neighbours();
+      settle();
+    }
     users_.stand_back();
     wake_neighbours();
     settle();

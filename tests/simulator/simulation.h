@@ -2,11 +2,13 @@
 
 #include <string>
 
+#include "core/value/value.h"
 #include "tests/simulator/world.h"
 
 namespace reckon::sim {
 
 struct RunOptions {
+  Value schemas;                // See read_schemas().
   bool trace = false;           // Prints each change, write and fault.
   std::string log_folder = {};  // If set, a run that fails or is traced leaves its logs there.
 };

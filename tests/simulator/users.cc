@@ -6,6 +6,8 @@
 
 #include "core/base/text.h"
 #include "core/value/json.h"
+#include "core/value/patch.h"
+#include "tests/simulator/schemas.h"
 
 namespace reckon::sim {
 namespace {
@@ -54,13 +56,14 @@ std::string secret_text(const Value& secret, std::string_view key) {
   return base64_decode(secret["data"][key].str()).value_or("");
 }
 
-Users::Users(World& world, Registry& home, Workload::Script script)
+Users::Users(World& world, Registry& home, Workload::Script script, Value schemas)
     : world_(world),
       home_(home),
       script_(std::move(script)),
       objects_(documents(script_.objects)),
       deletable_(script_.children),
-      edits_(documents(script_.edits).at(0)) {
+      edits_(documents(script_.edits).at(0)),
+      schemas_(std::move(schemas)) {
   for (const Value& object : objects_) {
     const std::string_view kind = object["kind"].str();
     if (std::ranges::count(script_.undeletable, kind) + std::ranges::count(deletable_, kind) == 0)
@@ -88,6 +91,8 @@ void Users::act() {
   const Value object = any_of(deletable_);
   if (object && world_.strikes(Fault::kRecreated, 30)) {
     recreate(object);
+  } else if (roll < 30 && schemas_) {
+    edit_by_schema();
   } else if (roll < 55) {
     edit();
   } else if (roll < 70) {
@@ -111,6 +116,22 @@ void Users::edit() {
   const Value value = values.item(world_.index_below(values.size()));
   if (const std::vector<Value> found = matching(pattern); !found.empty())
     home_.put(edited(found[world_.index_below(found.size())], pointer, value));
+}
+
+void Users::edit_by_schema() {
+  std::vector<size_t> known;
+  for (size_t i = 0; i < objects_.size(); ++i) {
+    if (spec_schema(schemas_, objects_[i]) && home_.get(home_.key_of(objects_[i]))) known.push_back(i);
+  }
+  if (known.empty()) return;
+  const size_t index = known[world_.index_below(known.size())];
+  const Value object = home_.get(home_.key_of(objects_[index]));
+  const Value spec = with_one_edit(world_, spec_schema(schemas_, object), object["spec"]);
+  for_each_differing_member(object["spec"], spec, [&](std::string_view field, const Value&, const Value&) {
+    ++world_.tally.schema_edits;
+    strayed_.emplace(index, field);
+  });
+  home_.put(object.with_member("spec", spec));
 }
 
 void Users::mark(const Value& object) {
@@ -146,6 +167,10 @@ void Users::stand_back() {
   for (const auto& [key, object] : std::map(home_.objects())) {
     if (object.at(kFinalizers).contains(kFinalizer)) home_.put(released(object));
     if (object.at(kSquatter)) home_.remove(object);
+  }
+  for (const auto& [index, field] : strayed_) {
+    if (const Value object = home_.get(home_.key_of(objects_[index])))
+      home_.put(object.with_member("spec", object["spec"].with_member(field, objects_[index]["spec"][field])));
   }
   if (world_.chance(70)) create_missing();
   const Value calm = documents(script_.calm).at(0);

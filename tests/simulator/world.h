@@ -78,6 +78,7 @@ static_assert(kFaultNames.size() == static_cast<size_t>(Fault::kDiskReplaced) + 
 struct Tally {
   Duration simulated = 0;
   uint64_t edits = 0;
+  uint64_t schema_edits = 0;  // Of those, the ones that a CRD's schema gave.
   uint64_t writes = 0;
   uint64_t decisions = 0;
   uint64_t expectations = 0;     // Facts about the settled cluster that were checked.
