@@ -10,8 +10,9 @@
 namespace reckon {
 namespace {
 
-constexpr int kLevel = 1;
-constexpr int kWindowLog = 18;
+constexpr int kLevel = -1;  // Blocks are small, and a Huffman table for each would triple the cost.
+constexpr int kWindowLog = 17;
+constexpr int kHashLog = 12;
 constexpr int kLargestWindowLog = 23;
 constexpr size_t kLargestBlock = size_t{1} << 28;
 
@@ -21,6 +22,7 @@ Compressor::Compressor() : context_(ZSTD_createCCtx(), ZSTD_freeCCtx) {
   if (!context_) throw std::bad_alloc();
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_compressionLevel, kLevel);
   ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_windowLog, kWindowLog);
+  ZSTD_CCtx_setParameter(context_.get(), ZSTD_c_hashLog, kHashLog);
 }
 
 void Compressor::restart() { ZSTD_CCtx_reset(context_.get(), ZSTD_reset_session_only); }

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <bit>
 
+#include "core/value/prefetch.h"
+
 namespace reckon {
 namespace {
 
@@ -14,6 +16,8 @@ constexpr size_t kMostTableText = size_t{1} << 20;
 constexpr size_t kLongestInlineText = 64;
 constexpr uint64_t kHeaviestValue = uint64_t{1} << 29;
 constexpr int kDeepestValue = kMaxDepth + 32;  // Records wrap objects in a few more levels.
+
+size_t home_of(const Value& value) { return (value.identity() * uint64_t{0x9E3779B97F4A7C15}) >> 32; }
 
 void put_number(uint64_t number, std::string& out) {
   for (; number >= 0x80; number >>= 7) out += static_cast<char>(number | 0x80);
@@ -52,7 +56,7 @@ uint64_t take_number(std::string_view& in) {
 
 ValueEncoder::Slot& ValueEncoder::slot_for(const Value& value) {
   const size_t mask = slots_.size() - 1;
-  size_t at = (value.identity() * uint64_t{0x9E3779B97F4A7C15}) >> 32;
+  size_t at = home_of(value);
   while (slots_[at & mask].ref != 0 && slots_[at & mask].identity != value.identity()) ++at;
   return slots_[at & mask];
 }
@@ -91,7 +95,8 @@ uint32_t ValueEncoder::ref(const Value& value) {
       break;
     case Value::Type::kArray:
     case Value::Type::kObject: {
-      value.prefetch_children();
+      prefetch_children(value);
+      for (const Value& child : value.children()) prefetch(&slots_[home_of(child) & (slots_.size() - 1)]);
       const uint32_t shape = ref(value.shape());
       const size_t first = child_refs_.size();
       const size_t entries_before = table_.size();
@@ -137,7 +142,10 @@ void ValueEncoder::append_delta(const Value& before, const Value& after, std::st
 bool ValueEncoder::is_large() const { return table_.size() > kMostTableEntries || text_bytes_ > kMostTableText; }
 
 void ValueEncoder::clear() {
-  table_.clear();
+  constexpr size_t kAhead = 16;
+  for (; !table_.empty(); table_.pop_back()) {
+    if (table_.size() > kAhead) prefetch(table_[table_.size() - kAhead]);
+  }
   slots_.assign(std::min(slots_.size(), 4 * kMostTableEntries), {});
   text_bytes_ = 0;
 }

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <new>
+#include <system_error>
 
 #include "adapters/cli/version.h"
 
@@ -12,7 +13,6 @@ namespace {
 constexpr size_t kMostSpareHandles = 64;
 constexpr long kConnectSeconds = 10;
 constexpr long kPodConnectSeconds = 2;
-constexpr long kLongestIdleSeconds = 30;  // A connection that sat idle for longer may have died unnoticed.
 constexpr long kUploadBuffer = 16L * 1024;
 constexpr long kMostKeptConnections = 64;  // For a server that speaks HTTP/1.1 only.
 
@@ -28,7 +28,49 @@ CURLM* new_multi() {
   return multi;
 }
 
+bool is_tls_failure(CURLcode result) {
+  return result == CURLE_PEER_FAILED_VERIFICATION || result == CURLE_SSL_CERTPROBLEM ||
+         result == CURLE_SSL_CACERT_BADFILE || result == CURLE_SSL_CONNECT_ERROR;
+}
+
+// libcurl's own detailed messages hold addresses and timings, so they are not used.
+std::string describe(CURL* handle, CURLcode result) {
+  long tunnel_status = 0;
+  curl_easy_getinfo(handle, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+  if (tunnel_status >= 300) return "the proxy answers HTTP " + std::to_string(tunnel_status);
+  long system_error = 0;
+  curl_easy_getinfo(handle, CURLINFO_OS_ERRNO, &system_error);
+  switch (result) {
+    case CURLE_COULDNT_CONNECT:
+      return system_error == 0 ? "no connection" : std::generic_category().message(static_cast<int>(system_error));
+    case CURLE_OPERATION_TIMEDOUT:
+      return kNoAnswerInTime;
+    case CURLE_PEER_FAILED_VERIFICATION:
+      return "its certificate is expired, for another name, or not from the configured certificate authority";
+    case CURLE_SSL_CERTPROBLEM:
+      return "the client certificate or its key is unusable, or they do not match";
+    case CURLE_SSL_CACERT_BADFILE:
+      return "the certificate authority is not a PEM certificate";
+    case CURLE_WRITE_ERROR:
+      return kReplyTooLarge;
+    case CURLE_ABORTED_BY_CALLBACK:
+    case CURLE_GOT_NOTHING:
+    case CURLE_HTTP2:
+    case CURLE_HTTP2_STREAM:
+    case CURLE_PARTIAL_FILE:
+    case CURLE_RECV_ERROR:
+    case CURLE_SEND_ERROR:
+      return kConnectionBroke;
+    default:
+      return curl_easy_strerror(result);
+  }
+}
+
 }  // namespace
+
+TransferFailure transfer_failure(CURL* handle, CURLcode result) {
+  return {describe(handle, result), result == CURLE_OPERATION_TIMEDOUT, is_tls_failure(result)};
+}
 
 CurlList make_curl_list(const std::vector<std::string>& lines) {
   CurlList list;
@@ -40,8 +82,7 @@ CurlList make_curl_list(const std::vector<std::string>& lines) {
   return list;
 }
 
-CurlPool::CurlPool(EventLoop& loop, const ClusterConfig& config, TlsMaterial tls,
-                   std::function<void(CurlPool&)> progressed)
+CurlPool::CurlPool(EventLoop& loop, const ClusterConfig& config, TlsMaterial tls, std::function<void()> progressed)
     : loop_(loop),
       config_(config),
       tls_(std::move(tls)),
@@ -82,7 +123,7 @@ CURL* CurlPool::new_handle() const {
   curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
   curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
   curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
-  curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, kLongestIdleSeconds);
+  curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, static_cast<long>(kLongestIdle / kSecond));
   curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, kUploadBuffer);
   curl_easy_setopt(handle, CURLOPT_USERAGENT, fmt::format("reckon/{}", version()).c_str());
   curl_easy_setopt(handle, CURLOPT_CONNECT_TO, connect_to_.get());
@@ -119,8 +160,8 @@ CURL* CurlPool::new_handle() const {
   return handle;
 }
 
-CURL* CurlPool::borrow(bool& fresh) {
-  fresh = spare_.empty();
+CURL* CurlPool::borrow() {
+  const bool fresh = spare_.empty();
   CURL* handle = fresh ? new_handle() : spare_.back();
   if (!fresh) spare_.pop_back();
   lent_.insert(handle);
@@ -164,7 +205,7 @@ void CurlPool::act(curl_socket_t socket, int events) {
     curl_multi_timeout(multi_, &milliseconds);
     on_timeout(multi_, milliseconds, this);
   }
-  progressed_(*this);
+  progressed_();
 }
 
 int CurlPool::on_socket(CURL* /*handle*/, curl_socket_t socket, int what, void* self, void* /*assigned*/) {

@@ -1,4 +1,4 @@
-// Private to the libcurl transport.
+// Private to the transport.
 #pragma once
 
 #include <curl/curl.h>
@@ -7,7 +7,7 @@
 #include <unordered_set>
 #include <vector>
 
-#include "adapters/kube/credentials.h"
+#include "adapters/kube/carrier.h"
 #include "adapters/system/event_loop.h"
 
 namespace reckon {
@@ -18,19 +18,19 @@ struct CurlListDeleter {
 using CurlList = std::unique_ptr<curl_slist, CurlListDeleter>;
 CurlList make_curl_list(const std::vector<std::string>& lines);
 
+TransferFailure transfer_failure(CURL* handle, CURLcode result);
+
 // The connections made with one set of TLS material, and the handles that use them, driven by the event loop.
 class CurlPool {
  public:
   // `progressed` is called from the loop, outside libcurl, whenever take_finished() may have something.
-  CurlPool(EventLoop& loop, const ClusterConfig& config, TlsMaterial tls, std::function<void(CurlPool&)> progressed);
+  CurlPool(EventLoop& loop, const ClusterConfig& config, TlsMaterial tls, std::function<void()> progressed);
   ~CurlPool();
 
-  const TlsMaterial& tls() const { return tls_; }
   const std::string& base_url() const { return base_url_; }
-  bool idle() const { return lent_.empty(); }
 
-  // A handle that has everything set that does not depend on the request. `fresh` says that it was never used.
-  CURL* borrow(bool& fresh);
+  // A handle that has everything set that does not depend on the request.
+  CURL* borrow();
   void start(CURL* handle);
   void give_back(CURL* handle);
 
@@ -50,7 +50,7 @@ class CurlPool {
   EventLoop& loop_;
   const ClusterConfig& config_;
   TlsMaterial tls_;
-  std::function<void(CurlPool&)> progressed_;
+  std::function<void()> progressed_;
   std::string base_url_;
   bool on_loopback_ = false;
   CurlList connect_to_;

@@ -9,8 +9,8 @@
 
 namespace reckon {
 
-// libcurl polls every request of a connection for each packet on it, so busy clusters keep their watches apart.
-enum class Connections : uint8_t { kOne, kWatchesApart };
+// A quiet transport has one connection. A busy one keeps lists, watches and the rest apart, and batches the last two.
+enum class Connections : uint8_t { kOne, kBusy };
 
 // HTTP/2 where the server offers it. Each transport has connections of its own.
 std::unique_ptr<Transport> make_curl_transport(EventLoop& loop, std::shared_ptr<Credentials> credentials,

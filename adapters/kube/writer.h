@@ -11,7 +11,7 @@ namespace reckon {
 // Sends each write at most once, in order and a bounded number at a time, and reports exactly one outcome for each.
 class Writer {
  public:
-  static constexpr size_t kMostInFlight = 32;
+  static constexpr size_t kMostInFlight = 48;
   static constexpr Duration kTimeout = 40 * kSecond;  // The server gives up after 34 s.
 
   Writer(ApiServer& server, ClusterInputs& inputs)

@@ -9,6 +9,8 @@
 #include "adapters/kube/curl_transport.h"
 #include "adapters/operator/vital_types.h"
 #include "adapters/system/logging.h"
+#include "core/value/object_json.h"
+#include "store/seal.h"
 
 namespace reckon {
 namespace {
@@ -19,6 +21,7 @@ constexpr int kMostAttempts = 5;
 
 Process::Process() {
   loop_.on_stop_signal([this] { ++signals_; });
+  key_text_hashes(random_bytes(kTextHashKeyBytes));
 }
 
 uint64_t Process::jitter_seed() const { return loop_.wall() ^ getpid(); }
@@ -46,7 +49,7 @@ Result<std::string> Process::connect(const std::string& kubeconfig, const std::s
   Result<ClusterConfig> config = load_cluster_config(kubeconfig, context);
   RECKON_TRY(config);
   credentials_ = std::make_shared<Credentials>(loop_, std::move(*config));
-  transport_ = make_curl_transport(loop_, credentials_, Connections::kWatchesApart);
+  transport_ = make_curl_transport(loop_, credentials_, Connections::kBusy);
   server_ = std::make_unique<ApiServer>(loop_, *transport_, jitter_seed());
   const std::string& server = credentials_->config().server;
 

@@ -18,7 +18,10 @@ namespace {
 
 constexpr Duration kLoadWindow = 100 * kMillisecond;
 constexpr int kBusyIfOneIn = 7;  // Of a core's time.
-constexpr Duration kNap = 3 * kMillisecond;
+constexpr int kIdleIfOneIn = 16;
+constexpr Duration kBeat = 10 * kMillisecond;
+
+using Events = std::array<epoll_event, 64>;
 
 int checked(int result, const char* action) {
   if (result < 0) throw std::system_error(errno, std::generic_category(), action);
@@ -28,9 +31,11 @@ int checked(int result, const char* action) {
 }  // namespace
 
 EventLoop::EventLoop()
-    : epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "cannot make an event loop")),
+    : batched_(checked(epoll_create1(EPOLL_CLOEXEC), "cannot make an event loop")),
+      epoll_(checked(epoll_create1(EPOLL_CLOEXEC), "cannot make an event loop")),
       wakeup_(checked(eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK), "cannot make an event loop")) {
   watch(wakeup_.get(), {.read = true}, [this](Readiness) { run_posted(); });
+  watch(batched_.get(), {.read = true}, [this](Readiness) { take_batch(); });
 }
 
 Duration EventLoop::now() const { return steady_time(); }
@@ -53,16 +58,17 @@ void EventLoop::run_posted() {
   for (const auto& task : tasks) task();
 }
 
-void EventLoop::watch(int fd, Readiness wanted, std::function<void(Readiness)> ready) {
+void EventLoop::watch(int fd, Readiness wanted, std::function<void(Readiness)> ready, Pace pace) {
   epoll_event event{(wanted.read ? EPOLLIN : 0U) | (wanted.write ? EPOLLOUT : 0U), {.fd = fd}};
-  const bool added = watched_.insert_or_assign(fd, std::move(ready)).second;
+  if (const auto found = watched_.find(fd); found != watched_.end() && found->second.pace != pace) unwatch(fd);
+  const bool added = watched_.insert_or_assign(fd, Watch{std::move(ready), pace}).second;
   // The kernel forgets a descriptor that was closed, and its number may have been given out again.
-  if (!added && epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, fd, &event) == 0) return;
-  checked(epoll_ctl(epoll_.get(), EPOLL_CTL_ADD, fd, &event), "cannot watch a socket");
+  if (!added && epoll_ctl(epoll_for(pace), EPOLL_CTL_MOD, fd, &event) == 0) return;
+  checked(epoll_ctl(epoll_for(pace), EPOLL_CTL_ADD, fd, &event), "cannot watch a socket");
 }
 
 void EventLoop::unwatch(int fd) {
-  if (watched_.erase(fd) > 0) epoll_ctl(epoll_.get(), EPOLL_CTL_DEL, fd, nullptr);
+  if (const auto watch = watched_.extract(fd)) epoll_ctl(epoll_for(watch.mapped().pace), EPOLL_CTL_DEL, fd, nullptr);
 }
 
 void EventLoop::on_stop_signal(std::function<void()> handler) {
@@ -80,40 +86,46 @@ void EventLoop::on_stop_signal(std::function<void()> handler) {
   });
 }
 
-// Each wake-up costs system calls, a sync and cold caches. So a busy loop that runs out of work naps before it waits,
-// and then takes a larger batch. A loop that is mostly idle answers at once.
-int EventLoop::wait_for(std::span<epoll_event> events, Duration wait) {
-  const auto poll = [&](Duration limit) {
-    return epoll_wait(epoll_.get(), events.data(), static_cast<int>(events.size()),
-                      static_cast<int>((limit + kMillisecond - 1) / kMillisecond));
-  };
-  if (wait == 0) return poll(0);
-  if (const Duration time = now(); time - window_began_ >= kLoadWindow) {
-    const Duration cpu = cpu_time();
-    busy_ = (cpu - std::exchange(window_cpu_, cpu)) * kBusyIfOneIn > time - std::exchange(window_began_, time);
+// Each wake-up costs system calls, a sync and cold caches. So a busy loop works to a beat, and one that is mostly idle
+// answers at once.
+void EventLoop::judge_load() {
+  const Duration time = now();
+  if (time - window_began_ < kLoadWindow) return;
+  const Duration cpu = cpu_time();
+  const int one_in = busy_ ? kIdleIfOneIn : kBusyIfOneIn;
+  const bool busy = (cpu - std::exchange(window_cpu_, cpu)) * one_in > time - std::exchange(window_began_, time);
+  if (std::exchange(busy_, busy) == busy) return;
+  epoll_event event{busy ? 0U : EPOLLIN, {.fd = batched_.get()}};
+  checked(epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, batched_.get(), &event), "cannot watch a socket");
+}
+
+void EventLoop::take_batch() {
+  judge_load();
+  if (busy_) beat_.start(kBeat);
+  Events events;
+  dispatch(std::span(events).first(std::max(epoll_wait(batched_.get(), events.data(), events.size(), 0), 0)));
+}
+
+void EventLoop::dispatch(std::span<const epoll_event> events) {
+  for (const epoll_event& event : events) {
+    const auto found = watched_.find(event.data.fd);
+    if (found == watched_.end()) continue;
+    const std::function<void(Readiness)> ready = found->second.ready;  // It may unwatch itself.
+    ready({(event.events & ~EPOLLOUT) != 0, (event.events & EPOLLOUT) != 0});
   }
-  if (!busy_) return poll(wait);
-  if (const int ready = poll(0); ready != 0) return ready;
-  const Duration nap = std::min(wait, kNap);
-  usleep(nap);
-  return poll(wait - nap);
 }
 
 void EventLoop::run_until(FunctionRef<bool()> done) {
-  std::array<epoll_event, 64> events{};
+  Events events;
   while (!done()) {
     const Duration deadline = next_deadline();
     const Duration wait = deadline < 0 ? kHour : std::clamp<Duration>(deadline - now(), 0, kHour);
-    const int count = wait_for(events, wait);
-    if (errno != EINTR) checked(count, "cannot wait for events");
+    const int count = epoll_wait(epoll_.get(), events.data(), events.size(),
+                                 static_cast<int>((wait + kMillisecond - 1) / kMillisecond));
+    if (count < 0 && errno != EINTR) checked(count, "cannot wait for events");
     // After a pause of the process, a Lease that ran out must be noticed before a waiting write gets its socket.
     if (deadline >= 0 && now() - deadline > kSecond) run_due_timers();
-    for (int i = 0; i < count; ++i) {
-      const auto found = watched_.find(events[i].data.fd);
-      if (found == watched_.end()) continue;
-      const std::function<void(Readiness)> ready = found->second;  // It may unwatch itself.
-      ready({(events[i].events & ~EPOLLOUT) != 0, (events[i].events & EPOLLOUT) != 0});
-    }
+    dispatch(std::span(events).first(std::max(count, 0)));
     run_due_timers();
   }
 }

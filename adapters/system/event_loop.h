@@ -29,8 +29,11 @@ class EventLoop final : public Loop {
   Time wall() const override;
   void post(std::function<void()> task) override;
 
+  // A busy loop looks at its batched descriptors only every few milliseconds, and takes more at a time.
+  enum class Pace : uint8_t { kPrompt, kBatched };
+
   // Calls `ready` in each round in which `fd` is. Watching again replaces both. An error counts as readable.
-  void watch(int fd, Readiness wanted, std::function<void(Readiness)> ready);
+  void watch(int fd, Readiness wanted, std::function<void(Readiness)> ready, Pace pace = Pace::kPrompt);
   void unwatch(int fd);
 
   // Takes over SIGINT and SIGTERM, and ignores SIGPIPE. Call it before any other thread starts.
@@ -40,16 +43,28 @@ class EventLoop final : public Loop {
   void run_until(FunctionRef<bool()> done);
 
  private:
+  struct Watch {
+    std::function<void(Readiness)> ready;
+    Pace pace;
+  };
+
   void run_posted();
-  int wait_for(std::span<epoll_event> events, Duration wait);
+  void judge_load();
+  void take_batch();
+  void dispatch(std::span<const epoll_event> events);
+  int epoll_for(Pace pace) const { return (pace == Pace::kPrompt ? epoll_ : batched_).get(); }
 
   Duration window_began_ = 0;
   Duration window_cpu_ = 0;
   bool busy_ = false;
+  Timer beat_{*this, [this] {
+                if (!beat_.yield_if_late()) take_batch();
+              }};
+  Descriptor batched_;
   Descriptor epoll_;
   Descriptor wakeup_;
   Descriptor signals_;
-  std::unordered_map<int, std::function<void(Readiness)>> watched_;
+  std::unordered_map<int, Watch> watched_;
   std::mutex posted_mutex_;
   std::vector<std::function<void()>> posted_;
 };

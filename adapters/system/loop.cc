@@ -18,12 +18,19 @@ void Loop::run_due_timers() {
 
 void Timer::start(Duration delay) {
   stop();
-  slot_ = {loop_.now() + std::max<Duration>(delay, 0), ++loop_.timers_started_};
+  deadline_ = loop_.now() + std::max<Duration>(delay, 0);
+  slot_ = {deadline_, ++loop_.timers_started_};
   loop_.timers_.emplace(slot_, this);
 }
 
 void Timer::start_within(Duration delay) {
   if (!running() || slot_.first > loop_.now() + delay) start(delay);
+}
+
+bool Timer::yield_if_late() {
+  if (loop_.now() - deadline_ <= kSecond) return false;
+  start(0);
+  return true;
 }
 
 void Timer::stop() {

@@ -52,6 +52,11 @@ class Timer {
   void start_within(Duration delay);
 
   void stop();
+
+  // For the action of a timer that lets writes out. After a pause of the process, a Lease that ran out must be noticed
+  // first. So if this call comes far too late, the timer is started again, behind the others, and the result is true.
+  bool yield_if_late();
+
   bool running() const { return slot_.second != 0; }
 
  private:
@@ -60,6 +65,7 @@ class Timer {
   Loop& loop_;
   std::function<void()> action_;
   Loop::Slot slot_;
+  Duration deadline_ = 0;
 };
 
 }  // namespace reckon

@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/value/pointer.h"
-
 namespace reckon {
 namespace {
 
@@ -25,18 +23,23 @@ int rank(const Value& condition) {
 }
 
 Value ready_first(const Value& conditions) {
-  std::vector<Value> items(conditions.children().begin(), conditions.children().end());
-  std::ranges::stable_sort(items, {}, [](const Value& condition) {
-    const std::string_view type = condition["type"].str();
+  const auto order = [](const Value& condition) {
+    const std::string_view type = condition.member("type").str();
     return std::pair(type != kReady, type);
-  });
+  };
+  if (std::ranges::is_sorted(conditions.children(), {}, order)) return conditions;
+  std::vector<Value> items(conditions.children().begin(), conditions.children().end());
+  std::ranges::stable_sort(items, {}, order);
   return Value::array(items);
 }
 
 }  // namespace
 
 Value with_condition(const Value& conditions, const Condition& condition, ConditionStyle style, Time now) {
-  const size_t index = item_index(conditions, pointer_to("", "[type=" + condition.type + "]").substr(1));
+  const std::span<const Value> items = conditions.children();
+  const size_t index =
+      std::ranges::find(items, condition.type, [](const Value& item) { return item.member("type").str(); }) -
+      items.begin();
   const Value before = conditions.item(index);
   const auto says = [&](std::string_view field, std::string_view text) { return before[field].str() == text; };
   const bool same_status = says("status", condition.status) && before[kTransitionTime];

@@ -35,6 +35,7 @@ Change& Change::set(std::string_view pointer, const Value& value) {
   if (!wanted_) return *this;
   object_.at(pointer);  // Someone else's change to an owned part must wake us.
   wanted_ = wanted_.with(pointer, value);
+  owned_.reserve(8);
   if (Value part(pointer); std::ranges::find(owned_, part) == owned_.end()) owned_.push_back(std::move(part));
   return *this;
 }

@@ -65,14 +65,16 @@ std::optional<std::string> base64_decode(std::string_view text) {
 std::string percent_encode(std::string_view bytes, std::string_view keep) {
   constexpr std::string_view kHex = "0123456789ABCDEF";
   std::string text;
-  text.reserve(bytes.size());
-  for (const char byte : bytes) {
-    const auto code = static_cast<uint8_t>(byte);
-    if (absl::ascii_isalnum(code) || keep.find(byte) != std::string_view::npos) {
-      text += byte;
-    } else {
-      text += {'%', kHex[code >> 4], kHex[code & 15]};
-    }
+  const auto stays = [&](char byte) {
+    return absl::ascii_isalnum(byte) || std::ranges::find(keep, byte) != keep.end();
+  };
+  while (!bytes.empty()) {
+    const auto plain = static_cast<size_t>(std::ranges::find_if_not(bytes, stays) - bytes.begin());
+    text += bytes.substr(0, plain);
+    if (plain == bytes.size()) break;
+    const auto code = static_cast<uint8_t>(bytes[plain]);
+    text += {'%', kHex[code >> 4], kHex[code & 15]};
+    bytes.remove_prefix(plain + 1);
   }
   return text;
 }

@@ -21,8 +21,12 @@ constexpr double kLongestDuration = 9.2e15;  // Go counts nanoseconds in 63 bits
 
 std::string to_the_second(Time time) {
   const absl::CivilSecond civil = absl::ToCivilSecond(absl::FromUnixMicros(time), absl::UTCTimeZone());
-  return fmt::format("{:04}-{:02}-{:02}T{:02}:{:02}:{:02}", civil.year(), civil.month(), civil.day(), civil.hour(),
-                     civil.minute(), civil.second());
+  std::string text = civil.year() >= 1000 ? std::to_string(civil.year()) : fmt::format("{:04}", civil.year());
+  const std::pair<char, int> fields[] = {
+      {'-', civil.month()}, {'-', civil.day()}, {'T', civil.hour()}, {':', civil.minute()}, {':', civil.second()}};
+  for (const auto& [mark, number] : fields)
+    text += {mark, static_cast<char>('0' + (number / 10)), static_cast<char>('0' + (number % 10))};
+  return text;
 }
 
 // `amount` in `unit`s, with as many decimals as it needs.

@@ -57,6 +57,7 @@ class Decider {
 
   Decision run() {
     const State& state = pass_.state();
+    state.objects().prefetch(task_.reads);
     reduce();
     if (state.settings().shadow) {
       reduce_to_fixed_point();

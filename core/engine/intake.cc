@@ -43,24 +43,24 @@ Value Intake::normalized(const Key& scope, Value object) const {
 void Intake::see(const Source& source, Origin origin, const Value& object, Seq asked_after) {
   const Key key = key_in(source.scope(), object);
   if (key.name().empty()) return;
-  if (const auto grave = graves_.find(uid_of(object)); grave != graves_.end()) {
+  const ObjectState* known = state().objects().find(key);
+  const Value& uid = uid_of(object);
+  const bool same_uid = known != nullptr && uid_of(known->object) == uid;
+  if (const auto grave = same_uid ? graves_.end() : graves_.find(uid); grave != graves_.end()) {
     if (grave->second > asked_after) return;
     graves_.erase(grave);  // A restored etcd has brought it back.
   }
   Value newest = object;
-  const ObjectState* known = state().objects().find(key);
   // If a selector's watch has let the object go since we asked, nothing would tell us to do so again.
   const bool answered = origin == Origin::kReply || origin == Origin::kRead;
   if (answered && !source.selector().empty() && (known == nullptr || !known->holders.contains(source.value()))) return;
   // A list under way may be too old to hold this, unless the object was there before it and no label can hide it.
   if (const auto list = origin == Origin::kList ? lists_.end() : lists_.find(source); list != lists_.end()) {
-    const bool there_before = known != nullptr && uid_of(known->object) == uid_of(object) &&
-                              known->holders.contains(source.value()) && source.selector().empty();
-    if (!there_before) list->second.uids.insert(uid_of(object));
+    const bool there_before = same_uid && known->holders.contains(source.value()) && source.selector().empty();
+    if (!there_before) list->second.uids.insert(uid);
   }
   if (known != nullptr) {
     const bool held = known->holders.contains(source.value());
-    const bool same_uid = uid_of(known->object) == uid_of(object);
     if (known->seq > asked_after && is_older_version(version_of(object).str(), version_of(known->object).str())) {
       if (!same_uid) return;
       newest = known->object;

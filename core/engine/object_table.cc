@@ -1,6 +1,10 @@
 #include "core/engine/object_table.h"
 
+#include <array>
+
 #include "core/api/selector.h"
+#include "core/engine/key_index.h"
+#include "core/value/prefetch.h"
 
 namespace reckon {
 namespace {
@@ -14,11 +18,43 @@ std::vector<const ObjectState*> by_key(std::vector<const ObjectState*> objects) 
 
 }  // namespace
 
+// An entry's shelf and its place there keep the key's values alive.
+struct ObjectTable::Index : KeyIndex<Entry> {};
+
+ObjectTable::ObjectTable() : index_(std::make_unique<Index>()) {}
+ObjectTable::ObjectTable(ObjectTable&&) noexcept = default;
+ObjectTable& ObjectTable::operator=(ObjectTable&&) noexcept = default;
+ObjectTable::~ObjectTable() = default;
+
 const ObjectState* ObjectTable::find(const Key& key) const {
-  const auto shelf = shelves_.find(shelf_of(key));
-  if (shelf == shelves_.end()) return nullptr;
-  const auto entry = shelf->second.entries.find(key.name_value());
-  return entry == shelf->second.entries.end() || !entry->second.state.object ? nullptr : &entry->second.state;
+  const Entry* entry = index_ ? index_->find(key) : nullptr;
+  return entry != nullptr && entry->state.object ? &entry->state : nullptr;
+}
+
+ObjectTable::Entry& ObjectTable::entry_for(const Key& key) {
+  if (Entry* known = index_->find(key)) return *known;
+  Entry& entry = shelves_[shelf_of(key)].entries[key.name_value()];
+  index_->insert(key, &entry);
+  return entry;
+}
+
+void ObjectTable::prefetch(std::span<const Read> reads) const {
+  constexpr size_t kMostObjects = 12;
+  constexpr int kLevels = 4;
+  reads = reads.first(std::min(reads.size(), kMostObjects));
+  for (const Read& read : reads) {
+    index_->prefetch(read.key);
+    reckon::prefetch(read.key.name_value());
+  }
+  std::array<const Entry*, kMostObjects> entries{};
+  size_t count = 0;
+  for (const Read& read : reads) {
+    if (const Entry* entry = index_->find(read.key)) reckon::prefetch(entries[count++] = entry);
+  }
+  std::array<Value, kMostObjects> objects;
+  for (size_t i = 0; i < count; ++i) reckon::prefetch(entries[i]->state.object);
+  for (size_t i = 0; i < count; ++i) objects[i] = entries[i]->state.object;
+  prefetch_trees(objects, kLevels);
 }
 
 Value ObjectTable::object(const Key& key) const {
@@ -77,8 +113,7 @@ std::vector<const ObjectState*> ObjectTable::all() const {
 
 std::vector<TaskState*> ObjectTable::put(ObjectState state) {
   const Key key = state.key;
-  Shelf& shelf = shelves_[shelf_of(key)];
-  Entry& entry = shelf.entries[key.name_value()];
+  Entry& entry = entry_for(key);
   const Value before = entry.state.object;
   const Value after = state.object;
   entry.state = after ? std::move(state) : ObjectState();
@@ -87,7 +122,7 @@ std::vector<TaskState*> ObjectTable::put(ObjectState state) {
   std::vector<TaskState*> affected;
   if (before != after) {
     add_affected(entry.readers, key, before, after, affected);
-    add_affected(shelf.list_readers, key, before, after, affected);
+    if (lists_read_ > 0) add_affected(shelves_.at(shelf_of(key)).list_readers, key, before, after, affected);
     if (lists_read_ > 0 && !key.ns().empty()) {
       const auto everywhere = shelves_.find({key.type(), "", {}});
       if (everywhere != shelves_.end()) add_affected(everywhere->second.list_readers, key, before, after, affected);
@@ -98,12 +133,15 @@ std::vector<TaskState*> ObjectTable::put(ObjectState state) {
 }
 
 void ObjectTable::remember(const Key& key, const Value& memory) {
-  if (find(key) != nullptr)
-    shelves_.at(shelf_of(key)).entries.at(key.name_value()).state.memory = memory.unless_empty();
+  if (find(key) != nullptr) entry_for(key).state.memory = memory.unless_empty();
 }
 
 void ObjectTable::add_affected(const TaskSet& readers, const Key& key, const Value& before, const Value& after,
                                std::vector<TaskState*>& affected) {
+  for (TaskState* task : readers) reckon::prefetch(&task->reads);
+  for (TaskState* task : readers) {
+    for (size_t i = 0; i < std::min<size_t>(task->reads.size(), 8); i += 2) reckon::prefetch(&task->reads[i]);
+  }
   for (TaskState* task : readers) {
     if (std::ranges::any_of(task->reads, [&](const Read& read) { return affects(read, key, before, after); })) {
       affected.push_back(task);
@@ -126,14 +164,12 @@ bool ObjectTable::affects(const Read& read, const Key& key, const Value& before,
 }
 
 void ObjectTable::add_reader(const Read& read, TaskState* task) {
-  Shelf& shelf = shelves_[shelf_of(read.key)];
-  (read.selector ? shelf.list_readers : shelf.entries[read.key.name_value()].readers).insert(task);
+  (read.selector ? shelves_[shelf_of(read.key)].list_readers : entry_for(read.key).readers).insert(task);
   if (read.selector) ++lists_read_;
 }
 
 void ObjectTable::remove_reader(const Read& read, TaskState* task) {
-  Shelf& shelf = shelves_[shelf_of(read.key)];
-  (read.selector ? shelf.list_readers : shelf.entries[read.key.name_value()].readers).erase(task);
+  (read.selector ? shelves_[shelf_of(read.key)].list_readers : entry_for(read.key).readers).erase(task);
   if (read.selector) --lists_read_;
   tidy(read.key);
 }
@@ -142,7 +178,10 @@ void ObjectTable::tidy(const Key& key) {
   const auto shelf = shelves_.find(shelf_of(key));
   auto& entries = shelf->second.entries;
   const auto entry = entries.find(key.name_value());
-  if (entry != entries.end() && !entry->second.state.object && entry->second.readers.empty()) entries.erase(entry);
+  if (entry != entries.end() && !entry->second.state.object && entry->second.readers.empty()) {
+    index_->erase(key);
+    entries.erase(entry);
+  }
   if (entries.empty() && shelf->second.list_readers.empty()) shelves_.erase(shelf);
 }
 

@@ -83,14 +83,7 @@ Attempt<std::vector<Object>> Pass::list(const Key& scope, std::string_view selec
 
 void Pass::note_field(uint32_t read, std::string_view pointer) {
   std::vector<Value>& fields = reads_[read].fields;
-  fields.reserve(16);
-  // A reducer mostly reads what it read last time, in the same order, which saves looking the text up.
-  if (read < task_.reads.size()) {
-    const std::span<const Value> last_time = task_.reads[read].fields.children();
-    const bool in_step =
-        fields.size() < last_time.size() && std::equal(fields.begin(), fields.end(), last_time.begin());
-    if (in_step && last_time[fields.size()].str() == pointer) return fields.push_back(last_time[fields.size()]);
-  }
+  fields.reserve(24);
   if (Value field(pointer); std::ranges::find(fields, field) == fields.end()) fields.push_back(std::move(field));
 }
 

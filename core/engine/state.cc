@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/api/question.h"
+#include "core/value/prefetch.h"
 
 namespace reckon {
 namespace {
@@ -273,7 +274,13 @@ void State::snapshot(FunctionRef<void(const SnapshotItem&)> visit) const {
   scheduler_.save(head);
   visit(head);
   for (const SourceState* source : sources_.all()) visit(*source);
-  for (const ObjectState* object : objects_.all()) visit(*object);
+  const std::vector<const ObjectState*> objects = objects_.all();
+  for (size_t i = 0; i < objects.size(); ++i) {
+    if (i + 2 < objects.size()) prefetch(objects[i + 2]);
+    if (i + 1 < objects.size()) prefetch(objects[i + 1]->object);
+    prefetch_trees({&objects[i]->object, 1}, 5);
+    visit(*objects[i]);
+  }
   for (const TaskState* task : scheduler_.all()) visit(*task);
 }
 

@@ -7,6 +7,7 @@
 #include <cstddef>
 #include <cstdint>
 #include <cstring>
+#include <string_view>
 
 namespace reckon::heap {
 
@@ -21,8 +22,16 @@ constexpr Handle kSmallIntTag = 2;
 
 enum class NodeType : uint8_t { kInt = 3, kDouble, kString, kArray, kObject };
 
-// An array's payload is its items' handles. An object's is the handle of the array of its sorted keys, which objects
-// of one shape share, and then its values'.
+// Some JSON text that a container was read from: see object_json.cc. It is a cache, and no part of the content.
+struct Spelling {
+  uint32_t length = 0;  // 0 if there is none.
+  uint32_t hash_low = 0;
+  uint32_t hash_high = 0;
+  bool operator==(const Spelling&) const = default;
+};
+
+// A scalar's payload follows the header. A container has its spelling first. An array's payload is its items' handles.
+// An object's is the handle of the array of its sorted keys, which objects of one shape share, and then its values'.
 struct Node {
   static constexpr uint32_t kLargestInline = 256;
 
@@ -30,12 +39,14 @@ struct Node {
   uint32_t bytes : 28;
   uint32_t type : 4;
 
-  const char* payload() const {
-    const char* after = reinterpret_cast<const char*>(this + 1);
-    if (bytes <= kLargestInline) return after;
-    const char* outside = nullptr;
-    std::memcpy(static_cast<void*>(&outside), after, sizeof outside);
-    return outside;
+  const char* scalar() const { return payload_at(sizeof(Node)); }
+  const char* slots() const { return payload_at(sizeof(Node) + sizeof(Spelling)); }
+  Spelling& spelling() { return *reinterpret_cast<Spelling*>(this + 1); }
+
+  const char* payload_at(size_t offset) const {
+    const char* place = reinterpret_cast<const char*>(this) + offset;
+    if (bytes > kLargestInline) std::memcpy(static_cast<void*>(&place), place, sizeof place);
+    return place;
   }
 };
 
@@ -51,6 +62,9 @@ inline Node& node(Handle handle) {
 
 // Returns a new reference to the node with this content. A new container takes its own references to its children.
 Handle intern(NodeType type, const void* payload, size_t bytes);
+
+// The string node with this text, or kAbsent. It takes no reference.
+Handle find_text(std::string_view text);
 
 void destroy(Handle handle) noexcept;
 

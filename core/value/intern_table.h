@@ -10,6 +10,7 @@
 #include <utility>
 
 #include "core/value/heap.h"
+#include "core/value/prefetch.h"
 
 namespace reckon::heap {
 
@@ -59,7 +60,7 @@ class InternTable {
         groups_(static_cast<Group*>(on_huge_pages(pages_.data(), size_ * sizeof(Group)))) {}
 
   size_t capacity() const { return size_ * kUsualLoad; }
-  void prefetch(uint64_t hash) const { __builtin_prefetch(&groups_[home(hash)]); }
+  void prefetch(uint64_t hash) const { reckon::prefetch(&groups_[home(hash)]); }
 
   template <typename Equal>
   Handle find(uint64_t hash, const Equal& equal) const {

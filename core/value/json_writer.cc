@@ -104,6 +104,7 @@ void append_json(const Value& value, std::string& out) { append(value, kCompact,
 
 std::string to_json(const Value& value) {
   std::string out;
+  out.reserve(value.children().empty() ? 0 : 256);
   append(value, kCompact, out);
   return out;
 }

@@ -89,6 +89,13 @@ void for_each_differing_member(const Value& a, const Value& b,
 Value apply_merge_patch(const Value& target, const Value& patch) {
   if (!patch) return target;
   if (!patch.is_object()) return patch;
+  constexpr size_t kMostSingleEdits = 4;
+  if (target.is_object() && patch.size() <= kMostSingleEdits) {
+    Value patched = target;
+    for (const auto& [key, change] : patch.members())
+      patched = patched.with_member(key, change.is_null() ? Value() : apply_merge_patch(target.member(key), change));
+    return patched;
+  }
   std::vector<Value::Member> members;
   members.reserve(target.size() + patch.size());
   for (Value::Member member : target.members()) members.push_back(std::move(member));

@@ -1,29 +1,42 @@
 #include "core/value/pointer.h"
 
+#include <algorithm>
 #include <charconv>
 
+#include "core/value/scratch.h"
+
 namespace reckon {
+namespace {
+
+size_t unescape_into(std::string_view step, char* key) {
+  size_t length = 0;
+  for (size_t at = 0; at < step.size(); ++at) {
+    const bool escape = step[at] == '~' && at + 1 < step.size() && (step[at + 1] == '0' || step[at + 1] == '1');
+    key[length++] = escape ? (step[++at] == '0' ? '~' : '/') : step[at];
+  }
+  return length;
+}
+
+}  // namespace
 
 std::string pointer_to(std::string_view parent, std::string_view key) {
   std::string pointer;
   pointer.reserve(parent.size() + key.size() + 4);
   pointer += parent;
   pointer += '/';
-  for (const char c : key) {
-    if (c == '~' || c == '/') {
-      pointer += c == '~' ? "~0" : "~1";
-    } else {
-      pointer += c;
-    }
+  for (;;) {
+    const auto plain = std::ranges::find_if(key, [](char c) { return c == '~' || c == '/'; }) - key.begin();
+    pointer += key.substr(0, plain);
+    key.remove_prefix(plain);
+    if (key.empty()) return pointer;
+    pointer += key[0] == '~' ? "~0" : "~1";
+    key.remove_prefix(1);
   }
-  return pointer;
 }
 
 std::string unescape_step(std::string_view step) {
-  std::string key(step);
-  for (size_t at = key.find('~'); at != std::string::npos && at + 1 < key.size(); at = key.find('~', at + 1)) {
-    if (key[at + 1] == '0' || key[at + 1] == '1') key.replace(at, 2, 1, key[at + 1] == '0' ? '~' : '/');
-  }
+  std::string key(step.size(), '\0');
+  key.resize(unescape_into(step, key.data()));
   return key;
 }
 
@@ -36,7 +49,9 @@ size_t item_index(const Value& array, std::string_view step) {
   if (picks_item(step)) {
     const size_t equals = step.find('=');
     const std::string_view field = step.substr(1, equals - 1);
-    const std::string wanted = unescape_step(step.substr(equals + 1, step.size() - equals - 2));
+    Scratch<char> text(step.size());
+    const std::string_view wanted(text.data(),
+                                  unescape_into(step.substr(equals + 1, step.size() - equals - 2), text.data()));
     size_t index = 0;
     while (index < items.size() && items[index].member(field).str() != wanted) ++index;
     return index;
@@ -51,7 +66,9 @@ const Value& step_into(const Value& parent, std::string_view step) {
     const size_t index = item_index(parent, step);
     if (index < parent.size()) return parent.children()[index];
   }
-  return step.find('~') == std::string_view::npos ? parent.member(step) : parent.member(unescape_step(step));
+  if (std::ranges::find(step, '~') == step.end()) return parent.member(step);
+  Scratch<char> key(step.size());
+  return parent.member({key.data(), unescape_into(step, key.data())});
 }
 
 bool is_within(std::string_view inner, std::string_view outer) {

@@ -14,7 +14,9 @@ std::string pointer_to(std::string_view parent, std::string_view key);
 // Removes the first step from a non-empty pointer and returns it.
 inline std::string_view pop_step(std::string_view& pointer) {
   if (pointer.front() == '/') pointer.remove_prefix(1);
-  const std::string_view step = pointer.substr(0, pointer.find('/'));
+  size_t length = 0;
+  while (length < pointer.size() && pointer[length] != '/') ++length;  // Steps are too short for memchr to pay.
+  const std::string_view step(pointer.data(), length);
   pointer.remove_prefix(step.size());
   return step;
 }

@@ -6,6 +6,8 @@
 
 #include "core/base/check.h"
 #include "core/value/pointer.h"
+#include "core/value/scratch.h"
+#include "core/value/shape_cache.h"
 
 namespace reckon {
 namespace {
@@ -18,7 +20,7 @@ constexpr double kIntegerLimit = 9223372036854775808.0;
 template <typename T>
 T load(heap::Handle handle) {
   T number;
-  std::memcpy(&number, heap::node(handle).payload(), sizeof number);
+  std::memcpy(&number, heap::node(handle).scalar(), sizeof number);
   return number;
 }
 
@@ -70,27 +72,13 @@ Value Value::array(std::span<const Value> items) {
 Value Value::object(std::initializer_list<Member> members) { return object(std::span(members)); }
 
 Value Value::object(std::span<const Member> members) {
-  std::vector<const Member*> by_key;
-  by_key.reserve(members.size());
-  for (const Member& member : members) by_key.push_back(&member);
-  std::ranges::sort(by_key, [](const Member* a, const Member* b) {
-    if (!a->key.empty() && !b->key.empty() && a->key[0] != b->key[0])
-      return static_cast<uint8_t>(a->key[0]) < static_cast<uint8_t>(b->key[0]);
-    const int difference = a->key.compare(b->key);
-    return difference != 0 ? difference < 0 : a < b;
-  });
-  std::vector<Value> keys;
-  std::vector<Value> slots;
-  keys.reserve(members.size());
-  slots.reserve(members.size() + 1);
-  slots.emplace_back();
-  for (size_t i = 0; i < by_key.size(); ++i) {
-    if (!by_key[i]->value || (i + 1 < by_key.size() && by_key[i + 1]->key == by_key[i]->key)) continue;
-    keys.emplace_back(by_key[i]->key);
-    slots.push_back(by_key[i]->value);
+  Scratch<std::string_view> keys(members.size());
+  Scratch<heap::Handle> values(members.size());
+  for (size_t i = 0; i < members.size(); ++i) {
+    keys[i] = members[i].key;
+    values[i] = members[i].value.handle_;
   }
-  slots[0] = container(heap::NodeType::kArray, keys);
-  return container(heap::NodeType::kObject, slots);
+  return object_of({keys.data(), members.size()}, {reinterpret_cast<const Value*>(values.data()), members.size()});
 }
 
 Value Value::object_from_shape(std::span<const Value> slots) {
@@ -125,14 +113,15 @@ const Value& Value::member(std::string_view key) const {
   if (!is_object()) return kNothing;
   const std::span<const Value> all = slots();
   const std::span<const Value> keys = all[0].slots();
-  // Most keys differ in length, which makes a scan faster than a search until objects get large.
-  constexpr size_t kLongestScan = 32;
-  const size_t first = keys.size() > kLongestScan ? lower_bound(keys, key) : 0;
-  const size_t last = keys.size() > kLongestScan ? std::min(first + 1, keys.size()) : keys.size();
-  for (size_t i = first; i < last; ++i) {
-    const heap::Node& name = heap::node(keys[i].handle_);
-    if (name.bytes != key.size() || (!key.empty() && name.payload()[0] != key[0])) continue;
-    if (std::string_view(name.payload(), key.size()) == key) return all[i + 1];
+  // Comparing handles touches no key's node, which makes a scan faster than a search until objects get large.
+  constexpr size_t kLongestScan = 128;
+  if (keys.size() > kLongestScan) {
+    const size_t index = lower_bound(keys, key);
+    return index < keys.size() && keys[index].str() == key ? all[index + 1] : kNothing;
+  }
+  const heap::Handle name = heap::find_text(key);
+  for (size_t i = 0; i < keys.size(); ++i) {
+    if (keys[i].handle_ == name) return all[i + 1];
   }
   return kNothing;
 }
@@ -154,7 +143,8 @@ Value Value::with(std::string_view pointer, const Value& value) const {
   const Value changed = child.with(pointer, value);
   if (changed == child) return *this;
   if (is_array() || (!is_object() && picks_item(step))) return with_item(item_index(*this, step), changed);
-  return with_member(unescape_step(step), changed);
+  if (!child || !changed) return with_member(unescape_step(step), changed);
+  return spliced(&child - slots().data(), 1, changed);
 }
 
 Value Value::with_member(std::string_view key, const Value& value) const {
@@ -164,33 +154,26 @@ Value Value::with_member(std::string_view key, const Value& value) const {
   const bool exists = index < keys.size() && keys[index].str() == key;
   if (exists ? slots()[index + 1] == value : !value) return *this;
 
-  std::vector<Value> changed;
-  changed.reserve(slots().size() + 1);
-  changed.assign(slots().begin(), slots().end());
-  const auto offset = static_cast<ptrdiff_t>(index);
-  if (exists && value) {
-    changed[index + 1] = value;
-  } else if (exists) {
-    changed[0] = shape().with_item(index, {});
-    changed.erase(changed.begin() + offset + 1);
-  } else {
-    std::vector<Value> more_keys(keys.begin(), keys.end());
-    more_keys.insert(more_keys.begin() + offset, Value(key));
-    changed[0] = container(heap::NodeType::kArray, more_keys);
-    changed.insert(changed.begin() + offset + 1, value);
-  }
-  return container(heap::NodeType::kObject, changed);
+  if (exists && value) return spliced(index + 1, 1, value);
+  return spliced(index + 1, exists ? 1 : 0, value,
+                 exists ? shape().spliced(index, 1, {}) : shape().spliced(index, 0, key));
 }
 
 Value Value::with_item(size_t index, const Value& value) const {
-  std::vector<Value> changed;
-  if (is_array()) changed.assign(slots().begin(), slots().end());
-  if (index < changed.size()) {
-    changed[index] = value;
-  } else {
-    changed.push_back(value);
-  }
-  return array(changed);
+  if (!is_array()) return array({value});
+  return index < size() ? spliced(index, 1, value) : spliced(size(), 0, value);
+}
+
+Value Value::spliced(size_t index, size_t removed, const Value& inserted, const Value& shape) const {
+  const std::span<const Value> old = slots();
+  Scratch<heap::Handle> changed(old.size() + 1);
+  heap::Handle* end = changed.data();
+  for (const Value& slot : old.first(index)) *end++ = slot.handle_;
+  if (inserted) *end++ = inserted.handle_;
+  for (const Value& slot : old.subspan(index + removed)) *end++ = slot.handle_;
+  if (shape) changed[0] = shape.handle_;
+  return container(static_cast<heap::NodeType>(type()),
+                   {reinterpret_cast<const Value*>(changed.data()), reinterpret_cast<const Value*>(end)});
 }
 
 int compare(const Value& a, const Value& b) {

@@ -85,7 +85,7 @@ class Value {
   std::string_view str() const {
     if (!is_string()) return {};
     const heap::Node& text = heap::node(handle_);
-    return {text.payload(), text.bytes};
+    return {text.scalar(), text.bytes};
   }
 
   // The number of items or members.
@@ -114,13 +114,6 @@ class Value {
   Value with_item(size_t index, const Value& value) const;
   Value appended(const Value& item) const { return with_item(is_array() ? size() : 0, item); }
 
-  // Starts loading the children's nodes, so that a walk waits for memory once and not for each in turn.
-  void prefetch_children() const {
-    for (const Value& child : children()) {
-      if (heap::is_node(child.handle_)) __builtin_prefetch(&heap::node(child.handle_));
-    }
-  }
-
   bool operator==(const Value& other) const { return handle_ == other.handle_; }
 
   // For hash tables only: it differs from run to run, so it must never decide an order or reach the log.
@@ -131,9 +124,12 @@ class Value {
 
   static heap::Handle from_integer(int64_t number);
   static Value container(heap::NodeType type, std::span<const Value> slots);
+
+  // This container with `removed` slots from `index` replaced by `inserted`, and then its first by `shape`, if given.
+  Value spliced(size_t index, size_t removed, const Value& inserted, const Value& shape = kNothing) const;
   std::span<const Value> slots() const {
     const heap::Node& parent = heap::node(handle_);
-    return {reinterpret_cast<const Value*>(parent.payload()), parent.bytes / sizeof(Value)};
+    return {reinterpret_cast<const Value*>(parent.slots()), parent.bytes / sizeof(Value)};
   }
 
   heap::Handle handle_ = heap::kAbsent;

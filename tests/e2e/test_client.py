@@ -103,11 +103,11 @@ def test_credentials(rig, run, form):
         assert json.loads(only_run)["spec"]["cluster"]["server"].endswith(str(rig.port))
 
 
-def test_a_server_name_through_a_proxy_on_two_connections(rig, run, relay):
+def test_a_server_name_through_a_proxy_on_three_connections(rig, run, relay):
     run.environment["NO_PROXY"] = "*"
     run.start(ADMIN, {"proxy-url": f"http://127.0.0.1:{relay.port}", "tls-server-name": "kubernetes.default"})
     run.follows()
-    assert relay.tunnels == [f"127.0.0.1:{rig.port}"] * 2
+    assert relay.tunnels == [f"127.0.0.1:{rig.port}"] * 3
 
 
 def test_the_first_kubeconfig_with_a_name_wins(rig, run):

@@ -75,7 +75,8 @@ def test_pings_resets_and_goaway(pool, new_front, ca):
     front.each(Http2Link.ping)
     front.each(Http2Link.reset_streams)
     pool.follows(PROMPTLY)
-    eventually(lambda: front.pings_answered == connections, "an answer to each PING")
+    # The connection for lists is idle, and is read only when it is next used.
+    eventually(lambda: front.pings_answered >= connections - 1, "an answer on the watches' and the writes' connection")
     front.each(Http2Link.go_away)
     pool.follows(PROMPTLY)
     assert len(front.links) > connections

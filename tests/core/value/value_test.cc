@@ -107,6 +107,38 @@ TEST(Properties, ParsingAgainstAnotherVersionChangesNoResult) {
   }
 }
 
+TEST(Properties, ParsingAgainstTheLastResultAgreesWithAPlainParseEvenOfDamagedText) {
+  RandomValues random(5);
+  Value last = random.object();
+  const auto previous = [&](std::string_view, std::string_view) { return last; };
+  constexpr std::string_view kBytes = "\"\\{}[],:01-e.tn \n\x01\xC3";
+  for (int i = 0; i < 20000; ++i) {
+    std::string text = to_json(i % 50 == 0 ? random.object() : i % 3 == 0 ? last : random.mutated(last));
+    if (i % 2 == 1)
+      text.replace(random.below(text.size()), random.below(2), random.below(2), kBytes[random.below(kBytes.size())]);
+    const Value plain = parse_json(text).value_or(Value());
+    ASSERT_EQ(parse_object(text, previous), plain) << text;
+    const std::string line = R"({"type":"ADDED","object":)" + text + "}";
+    ASSERT_EQ(parse_watch_event(line, previous).object, parse_json(line).value_or(Value())["object"]) << line;
+    if (plain.is_object()) last = plain;
+  }
+}
+
+TEST(ObjectJson, FindsThePreviousVersionInSortedKeysInAStructsOrderAndWithoutANamespace) {
+  const auto asked_for = [](std::string_view metadata) {
+    std::string asked;
+    parse_object(fmt::format(R"({{"kind":"K","metadata":{{{}}},"spec":{{"name":"x","namespace":"y"}}}})", metadata),
+                 [&](std::string_view ns, std::string_view name) {
+                   if (name == "web") asked = fmt::format("{}/{}", ns, name);
+                   return asked.empty() ? Value() : Value::object();
+                 });
+    return asked;
+  };
+  EXPECT_EQ(asked_for(R"("labels":{"name":"other"},"name":"web","namespace":"shop")"), "shop/web");
+  EXPECT_EQ(asked_for(R"("name":"web","generateName":"w","namespace":"shop")"), "shop/web");
+  EXPECT_EQ(asked_for(R"("name":"web")"), "/web");
+}
+
 TEST(Properties, ApplyingADifferenceGivesTheTarget) {
   RandomValues random(3, false);
   for (int i = 0; i < 2000; ++i) {
