@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <array>
+#include <cstdlib>
 #include <new>
 #include <system_error>
 
@@ -19,6 +22,14 @@ constexpr long kMostKeptConnections = 64;  // For a server that speaks HTTP/1.1 
 void set_blob(CURL* handle, CURLoption option, const std::string& pem) {
   curl_blob blob{const_cast<char*>(pem.data()), pem.size(), CURL_BLOB_NOCOPY};
   if (!pem.empty()) curl_easy_setopt(handle, option, &blob);
+}
+
+bool may_use_https_proxy(const ClusterConfig& config) {
+  if (!config.proxy_url.empty()) return config.proxy_url.starts_with("https:");
+  return std::ranges::any_of(std::array{"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}, [](const char* name) {
+    const char* url = std::getenv(name);
+    return url != nullptr && std::string_view(url).starts_with("https:");
+  });
 }
 
 CURLM* new_multi() {
@@ -151,6 +162,9 @@ CURL* CurlPool::new_handle() const {
     curl_easy_setopt(handle, CURLOPT_PROXY, proxy.c_str());
     curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
   }
+  // With TLS inside TLS, libcurl 7.88 leaves replies to other HTTP/2 streams in its buffer until more data comes.
+  if (may_use_https_proxy(config_))
+    curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
   if (config_.is_pod) {
     curl_easy_setopt(handle, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_3));
     curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);

@@ -193,6 +193,7 @@ def test_through_a_proxy(pool, plane, ca, tmp_path, scheme, login):
     with tunnel(plane, scheme, login, make_pair(tmp_path, LOOPBACK, ca=ca)) as (proxy, port):
         url = f"{scheme}://{'me:p%40ss@' if login else ''}127.0.0.1:{port}"
         pool.start({"proxy-url": url, **trusting(tmp_path / "both.crt")})
+        assert '"level":"warning"' not in pool.operator.output  # As when a reply is stuck in a buffer.
         before = len(proxy.tunnels)
         proxy.cut()
         pool.follows(PROMPTLY)
