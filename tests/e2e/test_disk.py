@@ -111,6 +111,23 @@ def test_retention_keeps_a_small_volume_from_filling(new_plane, namespace, recko
         reckon.check_replay(volume.data_dir)
 
 
+@pytest.mark.long
+def test_a_disk_that_is_filling_costs_the_oldest_history_and_no_pause(new_plane, namespace, reckon, tmp_path):
+    plane = new_plane()
+    shop = AksCluster(plane.api, namespace)
+    pool = shop.add_pool("web")
+    with contextlib.closing(Volume(tmp_path / "volume", 64)) as volume:
+        operator = reckon.run(plane.kubeconfig, "--controllers=aks-pool", data_dir=volume.data_dir)
+        shop.make_ready("web")
+        for _ in range(500):
+            churn(plane.api, pool, 180_000)
+        shop.add_pool("later")
+        shop.make_ready("later")
+        operator.stop()
+        assert FULL not in operator.output and reckon.json("verify", volume.data_dir)["firstRecord"] > 1
+        reckon.check_replay(volume.data_dir)
+
+
 @pytest.fixture
 def faulty_sync(tmp_path):
     """The environment in which syncs hang while the file `hangs` exists, and fail while `fails` does."""

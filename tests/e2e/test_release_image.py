@@ -213,8 +213,11 @@ def test_unrelated_secrets_cost_neither_memory_nor_log(new_plane, reckon, tmp_pa
     plane = new_plane()
     filler = {"filler": base64.b64encode(b"x" * 50_000).decode()}
 
+    namespaces = [AUTH["namespace"], PULL["namespace"], *(f"other-{number}" for number in range(298))]
+
     def add_secret(number):
-        meta = {"namespace": (AUTH, PULL)[number % 2]["namespace"], "name": f"unrelated-{number}"}
+        meta = {"namespace": namespaces[number % len(namespaces)], "name": f"unrelated-{number}"}
+        plane.api.ensure_namespace(meta["namespace"])
         plane.api.call("POST", f"/api/v1/namespaces/{meta['namespace']}/secrets", {"metadata": meta, "data": filler})
 
     def add_secrets(numbers):
@@ -237,3 +240,6 @@ def test_unrelated_secrets_cost_neither_memory_nor_log(new_plane, reckon, tmp_pa
     crowded = measure(tmp_path / "crowded", range(4500, 5000))
     print(f"peak KiB and log bytes: {alone} alone, {crowded} among 5,000 Secrets")
     assert crowded[0] < 1.1 * alone[0] and crowded[1] < 1.1 * alone[1]
+    logged = reckon("log", tmp_path / "crowded", "-o", "json", "--show-secrets").stdout
+    assert holds(logged, CANARY) and "unrelated-" not in logged and not holds(logged, "x" * 100)
+    reckon.check_replay(tmp_path / "crowded")
