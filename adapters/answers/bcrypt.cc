@@ -1,8 +1,10 @@
 #include "adapters/answers/bcrypt.h"
 
 #include <crypt.h>
+#include <fmt/core.h>
 
 #include <array>
+#include <charconv>
 #include <memory>
 #include <optional>
 #include <string>
@@ -14,6 +16,11 @@ namespace {
 
 constexpr std::string_view kVariant = "$2b$";
 constexpr size_t kSettingLength = 29;  // The variant, the cost and the salt.
+constexpr int kHighestValidCost = 31;
+
+// A run cannot be interrupted, and holds up other questions and a shutdown. This cost takes seconds, and the highest
+// valid one days.
+constexpr int kHighestCost = 16;
 
 Value error(std::string_view message) { return Value::object({{"error", message}}); }
 
@@ -41,6 +48,14 @@ Value bcrypt_verify(const Value& /*arguments*/, const Value& secret) {
                            (hash.starts_with("$2a$") || hash.starts_with("$2b$") || hash.starts_with("$2y$"));
   if (!well_formed) return Value::object({{"verifies", false}});
 
+  int cost = 0;
+  std::from_chars(hash.data() + kVariant.size(), hash.data() + kVariant.size() + 2, cost);
+  if (cost > kHighestCost && cost <= kHighestValidCost) {
+    return error(
+        fmt::format("its bcrypt cost is {}, and reckon checks none above {}; store a cheaper hash, or remove it", cost,
+                    kHighestCost));
+  }
+
   // Go's bcrypt, which the registry uses, treats the three variants alike. libxcrypt's $2a$ differs for some bytes.
   const std::string setting = std::string(kVariant).append(hash.substr(kVariant.size()));
   const std::string again = run_bcrypt(password->substr(0, kBcryptPasswordLimit), setting);
@@ -51,6 +66,7 @@ Value bcrypt_hash(const Value& arguments, const Value& secret) {
   const std::optional<std::string> password = password_in(secret);
   if (!password || password->size() > kBcryptPasswordLimit)
     return error("the password is not base64, holds a NUL byte or is longer than 72 bytes");
+  if (arguments["cost"].integer() > kHighestCost) return error(fmt::format("the cost is above {}", kHighestCost));
   std::array<char, CRYPT_GENSALT_OUTPUT_SIZE> setting{};
   // Given no bytes, it draws the salt from the operating system.
   if (crypt_gensalt_rn(kVariant.data(), arguments["cost"].integer(), nullptr, 0, setting.data(), setting.size()) ==

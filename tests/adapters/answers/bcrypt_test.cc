@@ -30,6 +30,15 @@ TEST(Bcrypt, VerifiesTheThreeVariantsAndNothingElse) {
   }
 }
 
+TEST(Bcrypt, RefusesACostThatWouldHoldUpTheWorker) {
+  for (const std::string cost : {"17", "31"}) {
+    const Value pair =
+        Value::object({{"password", "VSpV"}, {"hash", "$2b$" + cost + std::string(kKnownTail.substr(2))}});
+    EXPECT_THAT(std::string(bcrypt_verify({}, pair)["error"].str()), ::testing::HasSubstr("cost is " + cost));
+    EXPECT_TRUE(bcrypt_hash(Value::object({{"cost", std::stoi(cost)}}), pair)["error"]);
+  }
+}
+
 TEST(Bcrypt, EachHashHasItsOwnSaltAndVerifies) {
   const std::string password = "a:b\n\xff";
   const Value first = hash(password)["secret"];
