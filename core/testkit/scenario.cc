@@ -4,6 +4,7 @@
 
 #include <stdexcept>
 
+#include "core/api/config.h"
 #include "core/base/text.h"
 #include "core/engine/decide.h"
 #include "core/value/json.h"
@@ -29,6 +30,7 @@ std::ostream& operator<<(std::ostream& out, const Value& value) { return out << 
 
 Scenario::Scenario(std::vector<Controller> controllers, const std::function<void(Settings&)>& adjust)
     : controllers_(std::move(controllers)) {
+  settings_.config = default_config(controllers_);
   if (adjust) adjust(settings_);
   settings_.add_controllers(controllers_);
   start({});
