@@ -4,8 +4,10 @@
 
 #include <algorithm>
 
+#include "core/api/key.h"
 #include "core/base/text.h"
 #include "core/value/json.h"
+#include "core/value/yaml.h"
 
 namespace reckon {
 
@@ -18,6 +20,20 @@ std::string brief(const Value& value, size_t limit) {
   if (!value) return "(none)";
   const std::string json = to_json(value);
   return json.size() <= limit ? json : std::string(clip(json, limit)) + "...";
+}
+
+std::string display_block(std::string_view prefix, const Value& value, const Palette& palette, Ink ink) {
+  if (!value) return {};
+  const std::string block = value.children().empty() ? to_json(value) : to_yaml(value);
+  std::string text;
+  for (const std::string_view line : split(trim(block), '\n'))
+    text += palette(ink, fmt::format("{}{}", prefix, line)) + "\n";
+  return text;
+}
+
+std::string display_key(const Value& named) {
+  const Key key(type_of("", named["kind"].str(), named["cluster"].str()), named["namespace"], named["name"]);
+  return printable(trim(key.to_string()));
 }
 
 std::string display_time(Time time) { return time == 0 ? "-" : format_time(time); }

@@ -24,6 +24,13 @@ struct Palette {
 // One line of JSON, cut at `limit` bytes, or "(none)".
 std::string brief(const Value& value, size_t limit = 100);
 
+// The value as lines of YAML, each after `prefix`. Empty if it is absent.
+std::string display_block(std::string_view prefix, const Value& value, const Palette& palette = {},
+                          Ink ink = Ink::kPlain);
+
+// "Deployment shop/web", from the members that key_value() gives.
+std::string display_key(const Value& named);
+
 // To the second, or "-" if it is unknown.
 std::string display_time(Time time);
 

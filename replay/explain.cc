@@ -193,22 +193,4 @@ Result<Value> explain(Past& past, const State& state, const Key& key, std::strin
            {"unmetConditions", unmet_conditions(object)}}));
 }
 
-Result<std::string> parse_field(std::string_view text) {
-  if (text.starts_with('/')) return std::string(text.ends_with('/') ? text.substr(0, text.size() - 1) : text);
-  if (text.find('/') != std::string_view::npos)
-    return fail(fmt::format("a pointer starts with a slash, as in /{}", text));
-  std::string pointer;
-  while (!text.empty()) {
-    if (text.front() == '.') text.remove_prefix(1);
-    const bool bracket = text.starts_with('[');
-    const size_t end = bracket ? text.find(']') : text.find_first_of(".[");
-    if (text.empty() || end == 0 || (bracket && end == std::string_view::npos))
-      return fail("that is no field; write it as in /spec/replicas");
-    const std::string_view step = text.substr(0, bracket ? end + 1 : end);
-    pointer += fmt::format("/{}", bracket && !picks_item(step) ? step.substr(1, step.size() - 2) : step);
-    text.remove_prefix(step.size());
-  }
-  return pointer;
-}
-
 }  // namespace reckon

@@ -20,7 +20,4 @@ std::string display_explanation(const Value& explanation, const Palette& palette
 // The lines that show one item of a decision's "inputs", unescaped.
 std::vector<std::string> input_lines(const Value& input);
 
-// A pointer as it is, or one made from a path such as ".spec.containers[0].image".
-Result<std::string> parse_field(std::string_view text);
-
 }  // namespace reckon

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "core/base/text.h"
+#include "core/value/pointer.h"
 #include "replay/authors.h"
 #include "replay/explain.h"
 
@@ -9,11 +10,12 @@ namespace {
 
 constexpr size_t kMostChangesShown = 8;
 constexpr size_t kLongestAnswer = 600;
+constexpr size_t kLongestAnswerField = 40;
+constexpr size_t kMostAnswerLines = 12;
 
 std::string subject_of(const Value& about) {
   if (about["question"]) return fmt::format("question {} {}", about["question"].str(), brief(about["arguments"]));
-  return std::string(trim(
-      Key(type_of("", about["kind"].str(), about["cluster"].str()), about["namespace"], about["name"]).to_string()));
+  return display_key(about);
 }
 
 std::string author_text(const Value& step) {
@@ -33,6 +35,19 @@ void add_fields(const Value& fields, std::string_view indent, std::vector<std::s
     }
   }
   if (unset != 0) lines.push_back(fmt::format("{}({} not set)", indent, counted(unset, "field")));
+}
+
+// One line for each object that holds only plain values: "/pods/db-2: isPrimary=false timeLineID=1".
+void add_answer_lines(const std::string& pointer, const Value& value, std::vector<std::string>& lines) {
+  std::string plain;
+  for (const auto& [name, member] : value.members()) {
+    if (member.is_object()) {
+      add_answer_lines(pointer_to(pointer, name), member, lines);
+    } else {
+      plain += fmt::format(" {}={}", name, brief(member, kLongestAnswerField));
+    }
+  }
+  if (!plain.empty()) lines.push_back(pointer.empty() ? plain.substr(1) : pointer + ":" + plain);
 }
 
 class Printer {
@@ -136,6 +151,7 @@ class Printer {
     if (step["listed"] && event != "seen")
       line(depth + 1, "A list showed this, so it may have happened earlier.", Ink::kYellow);
     changes(step, depth + 1, field);
+    if (step["question"] && !step["changes"].empty()) whole_answer(step["after"], depth + 1);
     if (step.at("/write/adjusted"))
       line(depth + 1, "The write did not ask for this value: the API server or a webhook set it.", Ink::kYellow);
     if (step["decision"]) decision(step["decision"], step.at("/write/verb").str(), depth + 1);
@@ -154,6 +170,16 @@ class Printer {
           display_difference({std::string(change["pointer"].str()), change["before"], change["after"]}, palette_));
     }
     if (all.size() > kMostChangesShown) line(depth, fmt::format("and {} more", all.size() - kMostChangesShown));
+  }
+
+  // A reducer weighs all of an answer, such as every standby's position, however little of it was new.
+  void whole_answer(const Value& answer, size_t depth) {
+    std::vector<std::string> lines;
+    add_answer_lines("", answer, lines);
+    if (lines.empty()) return;
+    line(depth, "The whole answer:");
+    for (size_t i = 0; i < lines.size() && i < kMostAnswerLines; ++i) line(depth + 1, lines[i]);
+    if (lines.size() > kMostAnswerLines) line(depth + 1, fmt::format("and {} more", lines.size() - kMostAnswerLines));
   }
 
   void decision(const Value& decision, std::string_view verb, size_t depth) {
@@ -185,6 +211,7 @@ class Printer {
 std::vector<std::string> input_lines(const Value& input) {
   const std::string_view state = input["state"].str();
   std::string head = subject_of(input);
+  if (head.ends_with('/')) head = fmt::format("{} in {}", input["kind"].str(), input["namespace"].str());
   if (!input["selector"].empty()) head += fmt::format(" with labels {}", input["selector"].str());
   if (state == "list") head += fmt::format(": a list of {}", input["count"].integer());
   if (state == "absent" || state == "unknown") head += fmt::format(": {}", state);

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "core/base/text.h"
+#include "core/value/pointer.h"
 #include "replay/kinds.h"
 
 namespace reckon {
@@ -90,7 +91,8 @@ bool ObjectQuery::matches(const Key& key, const Settings& settings) const {
 }
 
 std::string ObjectQuery::to_string() const {
-  return fmt::format("{}{}{}{}{}", kinds, name.empty() ? "" : "/", name, ns.empty() ? "" : " in namespace ", ns);
+  return fmt::format("{}{}{}{}{}{}", kinds.empty() ? "object" : kinds, name.empty() ? "" : "/", name,
+                     ns.empty() ? "" : " in namespace ", ns, cluster ? " in cluster " + *cluster : "");
 }
 
 std::vector<const ObjectState*> select_objects(const State& state, const ObjectQuery& query) {
@@ -150,6 +152,35 @@ Result<void> check_kinds(const LogReader& log, const State& state, const ObjectQ
                             held.empty() ? "no objects" : join(std::vector(held.begin(), held.end()), ", ")));
   }
   return {};
+}
+
+Result<bool> mentions(const LogReader& log, const State& state, const ObjectQuery& query) {
+  bool found = !select_objects(state, query).empty();
+  if (!found) {
+    RECKON_TRY(scan_keys(log, [&](const Key& key, const Settings& settings) {
+      found = query.matches(key, settings);
+      return !found;
+    }));
+  }
+  return found;
+}
+
+Result<std::string> parse_field(std::string_view text) {
+  if (text.starts_with('/')) return std::string(text.ends_with('/') ? text.substr(0, text.size() - 1) : text);
+  if (text.find('/') != std::string_view::npos)
+    return fail(fmt::format("a pointer starts with a slash, as in /{}", text));
+  std::string pointer;
+  while (!text.empty()) {
+    if (text.front() == '.') text.remove_prefix(1);
+    const bool bracket = text.starts_with('[');
+    const size_t end = bracket ? text.find(']') : text.find_first_of(".[");
+    if (text.empty() || end == 0 || (bracket && end == std::string_view::npos))
+      return fail("that is no field; write it as in /spec/replicas");
+    const std::string_view step = text.substr(0, bracket ? end + 1 : end);
+    pointer += fmt::format("/{}", bracket && !picks_item(step) ? step.substr(1, step.size() - 2) : step);
+    text.remove_prefix(step.size());
+  }
+  return pointer;
 }
 
 }  // namespace reckon

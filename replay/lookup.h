@@ -29,6 +29,7 @@ class ObjectQuery {
   std::string ns;
   std::optional<std::string> cluster;
 
+  bool is_open() const { return kinds.empty() && ns.empty() && !cluster; }
   bool matches(const Key& key, const Settings& settings) const;
   bool matches_type(const Value& type, const Settings& settings) const;
   std::string to_string() const;
@@ -51,5 +52,11 @@ Result<Key> find_object(const LogReader& log, const State& state, const ObjectQu
 
 // Fails if a kind in the query is neither built in nor anywhere in the log, and lists those that are.
 Result<void> check_kinds(const LogReader& log, const State& state, const ObjectQuery& query);
+
+// Whether the log ever has an object that the query matches. `state` is any of the log's, and is looked at first.
+Result<bool> mentions(const LogReader& log, const State& state, const ObjectQuery& query);
+
+// A pointer as it is, or one made from a path such as ".spec.containers[0].image".
+Result<std::string> parse_field(std::string_view text);
 
 }  // namespace reckon

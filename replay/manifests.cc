@@ -13,7 +13,7 @@ namespace {
 Result<Value> as_stored(Value object, const Settings& settings, std::string_view default_namespace) {
   for (const std::string_view field : {"/apiVersion", "/kind", "/metadata/name"}) {
     if (object.at(field).str().empty())
-      return fail(fmt::format("it has no {}, so it is not a Kubernetes object", field));
+      return fail(fmt::format("it has no {}, so it is not a Kubernetes object; add that, or leave it out", field));
   }
   object = apply_merge_patch({}, object);  // Nulls are not stored.
   const Key key = Key::of(object);

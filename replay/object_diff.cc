@@ -7,7 +7,6 @@
 #include <ranges>
 
 #include "core/base/text.h"
-#include "core/value/yaml.h"
 #include "replay/lookup.h"
 #include "replay/past.h"
 #include "replay/record_value.h"
@@ -60,15 +59,6 @@ Value restored_fields(const std::vector<Version>& versions, const Value& before,
   return Value::array(items);
 }
 
-std::string signed_lines(char sign, const Value& value, Ink ink, const Palette& palette) {
-  if (!value) return {};
-  const std::string block = value.children().empty() ? brief(value, SIZE_MAX) : to_yaml(value);
-  std::string text;
-  for (const std::string_view line : split(trim(block), '\n'))
-    text += palette(ink, fmt::format("  {} {}", sign, line)) + "\n";
-  return text;
-}
-
 }  // namespace
 
 Result<Value> diff_object(const LogReader& log, const Key& key, const Period& period, const Masking& masking) {
@@ -108,8 +98,7 @@ Result<Value> diff_object(const LogReader& log, const Key& key, const Period& pe
 }
 
 std::string display_object_diff(const Value& diff, const Palette& palette) {
-  const Key key(type_of("", diff["kind"].str(), diff["cluster"].str()), diff["namespace"], diff["name"]);
-  std::string text = fmt::format("{} from {} to {}\n", palette(Ink::kBold, key.to_string()),
+  std::string text = fmt::format("{} from {} to {}\n", palette(Ink::kBold, display_key(diff)),
                                  display_moment(diff["from"]), display_moment(diff["to"]));
   if (diff["changes"].empty())
     text += diff.at("/to/exists").is_true() ? "No difference.\n" : "It existed at neither moment.\n";
@@ -119,8 +108,8 @@ std::string display_object_diff(const Value& diff, const Palette& palette) {
     text += fmt::format("\n{}{}{}\n", palette(Ink::kBold, change["pointer"].empty() ? whole : change["pointer"].str()),
                         palette(Ink::kCyan, author.known() ? " by " + author.to_string() : ""),
                         change["seq"] ? ", in " + display_moment(change) : "");
-    text += signed_lines('-', change["before"], Ink::kRed, palette) +
-            signed_lines('+', change["after"], Ink::kGreen, palette);
+    text += display_block("  - ", change["before"], palette, Ink::kRed) +
+            display_block("  + ", change["after"], palette, Ink::kGreen);
   }
   if (!diff["restored"].empty()) text += "\nChanged, and changed back:\n";
   for (const Value& field : diff["restored"].items()) {

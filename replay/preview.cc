@@ -7,6 +7,8 @@
 
 #include "core/base/text.h"
 #include "core/engine/engine.h"
+#include "replay/display.h"
+#include "replay/record_value.h"
 #include "replay/write_diff.h"
 
 namespace reckon {
@@ -98,7 +100,7 @@ std::vector<Value> preview(std::span<const Controller> controllers, const Previe
     for (const Write& write : decision.writes)
       writes.push_back(describe_write(write, objects.object(write.key), redactor));
     if (writes.empty() && objects.find(task.key) == nullptr) continue;
-    plans.push_back(describe_key(task.key)
+    plans.push_back(key_value(task.key)
                         .with_member("controller", task.controller)
                         .with_member("writes", Value::array(writes))
                         .with_member("waitsFor", decision.waits_for)
@@ -110,7 +112,7 @@ std::vector<Value> preview(std::span<const Controller> controllers, const Previe
 std::string preview_text(std::span<const Value> plans) {
   std::string text;
   for (const Value& plan : plans) {
-    text += fmt::format("# {}: {}\n", plan["controller"].str(), key_text(plan));
+    text += fmt::format("# {}: {}\n", plan["controller"].str(), display_key(plan));
     for (const Value& write : plan["writes"].items()) text += write_text(write);
     if (plan["writes"].empty()) text += "no writes\n";
     if (plan["waitsFor"]) text += fmt::format("waits for: {}\n", printable(plan["waitsFor"].str()));

@@ -5,7 +5,8 @@
 #include <tuple>
 
 #include "core/base/text.h"
-#include "replay/write_diff.h"
+#include "replay/display.h"
+#include "replay/record_value.h"
 
 namespace reckon {
 namespace {
@@ -13,7 +14,7 @@ namespace {
 constexpr size_t kExamplesShown = 5;
 
 Value field_to_value(const Divergence& divergence, const Divergence::Field& field) {
-  return describe_key(field.object ? field.object : divergence.task.key)
+  return key_value(field.object ? field.object : divergence.task.key)
       .with_member("seq", divergence.seq)
       .with_member("field", field.pointer)
       .with_member("recorded", field.recorded)
@@ -26,7 +27,7 @@ Value first_divergence(const ReplayReport& report) {
   std::vector<Value> fields;
   fields.reserve(first.fields.size());
   for (const Divergence::Field& field : first.fields) fields.push_back(field_to_value(first, field));
-  return describe_key(first.task.key)
+  return key_value(first.task.key)
       .with_member("seq", first.seq)
       .with_member("time", format_micro_time(first.time))
       .with_member("controller", first.task.controller)
@@ -54,11 +55,11 @@ Value grouped(const ReplayReport& report) {
 std::string divergence_text(const ReplayReport& report) {
   const Value first = first_divergence(report);
   std::string text = fmt::format("\nFirst divergence: record {} at {}, {} on {}\n", first["seq"].integer(),
-                                 first["time"].str(), printable(first["controller"].str()), key_text(first));
+                                 first["time"].str(), printable(first["controller"].str()), display_key(first));
   for (const Value& field : first["fields"].items()) {
-    text +=
-        fmt::format("  {} {}\n    recorded:   {}\n    recomputed: {}\n", key_text(field),
-                    printable(field["field"].str()), value_text(field["recorded"]), value_text(field["recomputed"]));
+    text += fmt::format("  {} {}\n    recorded:   {}\n    recomputed: {}\n", display_key(field),
+                        printable(field["field"].str()), brief(field["recorded"], SIZE_MAX),
+                        brief(field["recomputed"], SIZE_MAX));
   }
   if (report.diverged == 1) return text;
   text += "\nAll differences, by controller and field:\n";
@@ -68,8 +69,8 @@ std::string divergence_text(const ReplayReport& report) {
                                   group["field"].str(), writes.size())) +
             "\n";
     for (const Value& write : writes.children().first(std::min(writes.size(), kExamplesShown))) {
-      text += fmt::format("    record {}, {}: {} -> {}\n", write["seq"].integer(), key_text(write),
-                          value_text(write["recorded"]), value_text(write["recomputed"]));
+      text += fmt::format("    record {}, {}: {} -> {}\n", write["seq"].integer(), display_key(write),
+                          brief(write["recorded"], SIZE_MAX), brief(write["recomputed"], SIZE_MAX));
     }
     if (writes.size() > kExamplesShown)
       text += fmt::format("    and {} more; -o json lists them\n", writes.size() - kExamplesShown);
@@ -116,9 +117,8 @@ std::string replay_text(const ReplayReport& report, const ReplayOptions& options
     text += fmt::format("  {} unverifiable: {}\n", count, printable(reason));
   if (report.masked) text += "The bundle is masked: reducers saw tokens in place of sensitive values.\n";
   if (report.gaps > 0) {
-    text +=
-        fmt::format("The recording has {} gap(s), from lost watches or restarts: changes during them are not in it.\n",
-                    report.gaps);
+    text += fmt::format("The recording has {}, from lost watches or restarts: changes in between are not in it.\n",
+                        counted(report.gaps, "gap"));
   }
   for (const std::string& version : report.other_versions) {
     text += fmt::format(

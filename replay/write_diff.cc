@@ -5,7 +5,8 @@
 #include "core/base/text.h"
 #include "core/value/json.h"
 #include "core/value/pointer.h"
-#include "core/value/yaml.h"
+#include "replay/display.h"
+#include "replay/record_value.h"
 
 namespace reckon {
 namespace {
@@ -18,20 +19,11 @@ bool defaults_could_explain(const Difference& difference) {
 std::string field_lines(char sign, std::string_view field, const Value& value, std::string_view remark) {
   if (!value) return {};
   if (value.children().empty()) return fmt::format("  {} {}: {}{}\n", sign, printable(field), to_json(value), remark);
-  std::string lines = fmt::format("  {} {}:{}\n", sign, printable(field), remark);
-  const std::string block = to_yaml(value);
-  for (const std::string_view line : split(trim(block), '\n')) lines += fmt::format("  {}   {}\n", sign, line);
-  return lines;
+  return fmt::format("  {} {}:{}\n", sign, printable(field), remark) +
+         display_block(fmt::format("  {}   ", sign), value);
 }
 
 }  // namespace
-
-Value describe_key(const Key& key) {
-  return Value::object({{"apiVersion", key.api_version()},
-                        {"kind", key.kind()},
-                        {"namespace", key.ns_value().unless_empty()},
-                        {"name", key.name()}});
-}
 
 Value describe_write(const Write& write, const Value& before, const Redactor& redactor) {
   const Value base = before.or_else(Value::object());
@@ -43,15 +35,11 @@ Value describe_write(const Write& write, const Value& before, const Redactor& re
                                      {"after", difference.after},
                                      {"unconfirmed", defaults_could_explain(difference) ? Value(true) : Value()}}));
   }
-  return describe_key(write.key).with_member("verb", name_of(write.verb)).with_member("changes", Value::array(changes));
-}
-
-std::string key_text(const Value& described) {
-  return printable(Key(type_of("", described["kind"].str()), described["namespace"], described["name"]).to_string());
+  return key_value(write.key).with_member("verb", name_of(write.verb)).with_member("changes", Value::array(changes));
 }
 
 std::string write_text(const Value& described) {
-  std::string text = fmt::format("{} {}\n", described["verb"].str(), key_text(described));
+  std::string text = fmt::format("{} {}\n", described["verb"].str(), display_key(described));
   for (const Value& change : described["changes"].items()) {
     const std::string_view remark =
         change["unconfirmed"] ? "  (unconfirmed: the API server may have filled this in)" : "";
@@ -60,7 +48,5 @@ std::string write_text(const Value& described) {
   }
   return text;
 }
-
-std::string value_text(const Value& value) { return value ? to_json(value) : "(absent)"; }
 
 }  // namespace reckon

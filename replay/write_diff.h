@@ -7,18 +7,11 @@
 
 namespace reckon {
 
-// {apiVersion, kind, namespace, name}
-Value describe_key(const Key& key);
-
-// That, and {verb, changes: [{field, before, after, unconfirmed}]}. `before` is the object as it stands.
+// key_value(), and {verb, changes: [{field, before, after, unconfirmed}]}. `before` is the object as it stands.
 // A change is unconfirmed if it only takes away or empties a field, which the API server may fill in again.
 Value describe_write(const Write& write, const Value& before, const Redactor& redactor);
 
-// Readable forms of the two, safe for a terminal.
-std::string key_text(const Value& described);
+// Safe for a terminal.
 std::string write_text(const Value& described);
-
-// Compact JSON, or "(absent)".
-std::string value_text(const Value& value);
 
 }  // namespace reckon

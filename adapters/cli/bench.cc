@@ -1,7 +1,6 @@
 #include <ctime>
 
 #include "adapters/cli/commands.h"
-#include "adapters/cli/query_flags.h"
 #include "adapters/cli/source_flags.h"
 #include "core/controllers/builtin.h"
 #include "replay/bench/fleet.h"
@@ -30,6 +29,8 @@ Result<LogReader> generated_log(const Arguments& arguments) {
 
 Result<Exit> run(const Arguments& arguments) {
   const bool generated = arguments.operands.empty();
+  if (!generated && (arguments.has("pools") || arguments.has("changes") || arguments.has("seed")))
+    return fail("--pools, --changes and --seed shape a generated fleet; drop them, or the recording");
   const Result<LogReader> log = generated ? generated_log(arguments) : open_source(arguments);
   RECKON_TRY(log);
   const Result<Value> measurement = measure_engine(*log, generated ? builtin_controllers() : arguments.controllers,
@@ -51,7 +52,7 @@ Command bench_command() {
           {{"pools", "N", "The size of the generated fleet (default 1000)"},
            {"changes", "N", "How many changes it then takes (default 20000)"},
            {"seed", "N", "Chooses another fleet (default 1)"},
-           {"output", "json|yaml", "Print the figures as data", 'o'},
+           kOutputFlag,
            kSourceKeyFlag},
           run};
 }

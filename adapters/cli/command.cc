@@ -4,10 +4,9 @@
 #include <getopt.h>
 
 #include <algorithm>
+#include <cerrno>
 #include <charconv>
-#include <cstdio>
 
-#include "adapters/cli/progress.h"
 #include "core/base/text.h"
 
 namespace reckon {
@@ -15,6 +14,7 @@ namespace {
 
 constexpr Flag kHelp{"help", "", "Show this text", 'h'};
 constexpr int kFirstLongOption = 256;
+constexpr std::string_view kExampleName = "reckon";
 
 // A command's flags as getopt_long wants them.
 struct OptionTable {
@@ -123,7 +123,7 @@ Result<std::vector<Controller>> Arguments::chosen_controllers() const {
 Result<Arguments> parse_arguments(const Command& command, std::vector<std::string> words) {
   const OptionTable table(command);
   const auto misuse = [&](std::string_view problem) {
-    return fail(fmt::format("{}; see 'reckon {} --help'", problem, command.name));
+    return fail(fmt::format("{}; see '{} {} --help'", problem, program_name(), command.name));
   };
   words.emplace(words.begin(), command.name);
   std::vector<char*> argv;
@@ -158,9 +158,11 @@ Result<Arguments> parse_arguments(const Command& command, std::vector<std::strin
 }
 
 std::string help_text(const Command& command) {
+  std::string example(command.example);
+  example.replace(example.find(kExampleName), kExampleName.size(), program_name());
   std::string text =
-      fmt::format("{}.\n\nUsage:\n  reckon {} {}{}[flags]\n\nExample:\n  {}\n\nFlags:\n", command.summary, command.name,
-                  command.operands, command.operands.empty() ? "" : " ", command.example);
+      fmt::format("{}.\n\nUsage:\n  {} {} {}{}[flags]\n\nExample:\n  {}\n\nFlags:\n", command.summary, program_name(),
+                  command.name, command.operands, command.operands.empty() ? "" : " ", example);
   std::vector<Flag> flags = command.flags;
   flags.push_back(kHelp);
   for (const Flag& flag : flags) {
@@ -172,10 +174,6 @@ std::string help_text(const Command& command) {
   return text;
 }
 
-void print(std::string_view text) {
-  reading_progress().clear();
-  // A failure sticks to the stream, and is reported once at the end.
-  static_cast<void>(std::fwrite(text.data(), 1, text.size(), stdout));
-}
+std::string_view program_name() { return program_invocation_short_name; }
 
 }  // namespace reckon

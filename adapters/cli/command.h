@@ -68,7 +68,7 @@ Result<Arguments> parse_arguments(const Command& command, std::vector<std::strin
 
 std::string help_text(const Command& command);
 
-// Results go to standard output through this. Pass others' text through printable() first.
-void print(std::string_view text);
+// As the user called it: a program that is built on the library has a name of its own.
+std::string_view program_name();
 
 }  // namespace reckon

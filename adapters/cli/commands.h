@@ -1,4 +1,4 @@
-// Each command is defined in the file of its name.
+// Each command is defined in the file of its name; report, which shows the findings, is beside diagnose.
 #pragma once
 
 #include <vector>
@@ -7,7 +7,7 @@
 
 namespace reckon {
 
-Command run_command();
+Command run_command(std::span<const Controller> controllers);
 Command rbac_command();
 Command replay_command();
 Command log_command();
@@ -27,9 +27,9 @@ Command bench_command();
 Command rotate_key_command();
 
 // In the order that help lists them.
-inline std::vector<Command> all_commands() {
+inline std::vector<Command> all_commands(std::span<const Controller> controllers) {
   std::vector<Command> commands;
-  commands.push_back(run_command());
+  commands.push_back(run_command(controllers));
   commands.push_back(replay_command());
   commands.push_back(log_command());
   commands.push_back(get_command());

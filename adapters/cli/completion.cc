@@ -1,6 +1,8 @@
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "adapters/cli/commands.h"
+#include "adapters/cli/output.h"
 #include "core/base/text.h"
 
 namespace reckon {
@@ -48,7 +50,7 @@ Result<Exit> run_completion(const Arguments& arguments) {
   std::vector<std::string> names;
   std::string flags;
   std::string values;
-  for (const Command& command : all_commands()) {
+  for (const Command& command : all_commands(arguments.controllers)) {
     names.emplace_back(command.name);
     flags += fmt::format("    {}) echo '--help", command.name);
     for (const Flag& flag : command.flags) {
@@ -60,10 +62,12 @@ Result<Exit> run_completion(const Arguments& arguments) {
     }
     flags += "' ;;\n";
   }
-  print(fmt::format("# shellcheck shell=bash\n_reckon_commands() {{ echo '{}'; }}\n", join(names, " ")));
-  print(fmt::format("_reckon_flags() {{\n  case $1 in\n{}  esac\n}}\n", flags));
-  print(fmt::format("_reckon_values() {{\n  case \"$1 $2\" in\n{}    *) return 1 ;;\n  esac\n}}\n", values));
-  print(kScript);
+  const std::string script =
+      fmt::format("# shellcheck shell=bash\n_reckon_commands() {{ echo '{}'; }}\n", join(names, " ")) +
+      fmt::format("_reckon_flags() {{\n  case $1 in\n{}  esac\n}}\n", flags) +
+      fmt::format("_reckon_values() {{\n  case \"$1 $2\" in\n{}    *) return 1 ;;\n  esac\n}}\n{}", values, kScript);
+  const std::string name(program_name());
+  print(absl::StrReplaceAll(script, {{"_reckon", "_" + name}, {" reckon\n", " " + name + "\n"}}));
   return Exit::kSuccess;
 }
 

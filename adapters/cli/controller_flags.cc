@@ -4,8 +4,7 @@
 
 #include <set>
 
-#include "core/api/config.h"
-#include "core/controllers/builtin.h"
+#include "adapters/manager/configuration.h"
 
 namespace reckon {
 namespace {
@@ -14,9 +13,9 @@ constexpr std::string_view kValueNames[] = {"VALUE", "", "NUMBER", "DURATION", "
 
 }  // namespace
 
-std::vector<Flag> with_controller_flags(std::vector<Flag> flags) {
+std::vector<Flag> with_controller_flags(std::vector<Flag> flags, std::span<const Controller> controllers) {
   static std::set<std::string> help_texts;  // A Flag only borrows its text.
-  for (const ConfigKey& key : config_keys(builtin_controllers())) {
+  for (const ConfigKey& key : manager_keys(controllers)) {
     if (key.flag.empty()) continue;
     const std::string help =
         key.fallback.empty() ? std::string(key.help) : fmt::format("{} (default {})", key.help, key.fallback);

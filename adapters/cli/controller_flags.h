@@ -5,7 +5,7 @@
 
 namespace reckon {
 
-// `flags`, and then those of the built-in controllers.
-std::vector<Flag> with_controller_flags(std::vector<Flag> flags);
+// `flags`, and then those of the controllers.
+std::vector<Flag> with_controller_flags(std::vector<Flag> flags, std::span<const Controller> controllers);
 
 }  // namespace reckon

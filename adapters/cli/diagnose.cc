@@ -21,20 +21,16 @@ Result<DiagnoseOptions> diagnose_options(const Arguments& arguments) {
   return DiagnoseOptions{*period, *query, source_words(arguments), *stuck_after, wall_time()};
 }
 
-// A mistyped kind must not pass for a clean bill of health.
-Result<LogReader> open_checked(const Arguments& arguments, const ObjectQuery& query) {
+Result<LogReader> open_checked(const Arguments& arguments, const DiagnoseOptions& options) {
   Result<LogReader> log = open_source(arguments);
-  if (!log || query.kinds.empty()) return log;
-  const Result<State> last = state_at(*log, {});
-  RECKON_TRY(last);
-  RECKON_TRY(check_kinds(*log, *last, query));
+  if (log) RECKON_TRY(check_scope(arguments, *log, options.query, options.period));
   return log;
 }
 
 Result<Exit> run_diagnose(const Arguments& arguments) {
   const Result<DiagnoseOptions> options = diagnose_options(arguments);
   RECKON_TRY(options);
-  const Result<LogReader> log = open_checked(arguments, options->query);
+  const Result<LogReader> log = open_checked(arguments, *options);
   RECKON_TRY(log);
   const Result<Value> findings = diagnose(*log, *options, masking_for(arguments));
   RECKON_TRY(findings);
@@ -48,9 +44,11 @@ constexpr Flag kOutFlag{"out", "FILE", "Where to write the page, or - for standa
 Result<Exit> run_report(const Arguments& arguments) {
   const Result<std::string> path = arguments.required(kOutFlag.name);
   RECKON_TRY(path);
+  const auto is_report = [](std::string_view head) { return head.find("<title>reckon") != std::string_view::npos; };
+  if (*path != "-") RECKON_TRY(check_replaceable(*path, "a report", is_report));
   const Result<DiagnoseOptions> options = diagnose_options(arguments);
   RECKON_TRY(options);
-  const Result<LogReader> log = open_checked(arguments, options->query);
+  const Result<LogReader> log = open_checked(arguments, *options);
   RECKON_TRY(log);
   const Result<Report> report = make_report(*log, *options, masking_for(arguments));
   RECKON_TRY(report);
@@ -72,7 +70,7 @@ Command diagnose_command() {
           "reckon diagnose ./data --from 2h",
           1,
           3,
-          with_query_flags({kFromFlag, kToFlag, kStuckAfterFlag, kQueryOutputFlag}),
+          with_query_flags({kFromFlag, kToFlag, kStuckAfterFlag, kOutputFlag}),
           run_diagnose};
 }
 

@@ -8,14 +8,12 @@ namespace {
 Result<Exit> run_diff(const Arguments& arguments) {
   const Result<Period> period = period_flags(arguments);
   RECKON_TRY(period);
-  const Result<LogReader> log = open_source(arguments);
-  RECKON_TRY(log);
-  const Result<State> state = state_at(*log, period->to);
-  RECKON_TRY(state);
-  const Result<Key> key = named_object(arguments, *log, *state);
+  const Result<Moment> end = open_moment(arguments, period->to);
+  RECKON_TRY(end);
+  const Result<Key> key = named_object(arguments, end->log, end->state);
   RECKON_TRY(key);
   if (!*key) return Exit::kFinding;
-  const Result<Value> diff = diff_object(*log, *key, *period, masking_for(arguments));
+  const Result<Value> diff = diff_object(end->log, *key, *period, masking_for(arguments));
   RECKON_TRY(diff);
   if (!print_structured(arguments, *diff)) print(display_object_diff(*diff, output_palette()));
   return (*diff)["changes"].empty() ? Exit::kSuccess : Exit::kFinding;
@@ -30,7 +28,7 @@ Command diff_command() {
           "reckon diff ./data deployment/web -n shop --from 1h --to 10m",
           2,
           3,
-          with_query_flags({kFromFlag, kToFlag, kQueryOutputFlag}),
+          with_query_flags({kFromFlag, kToFlag, kOutputFlag}),
           run_diff};
 }
 

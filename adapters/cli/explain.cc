@@ -13,17 +13,14 @@ constexpr Flag kAllInputsFlag{"all-inputs", "", "List all that every decision re
 Result<Exit> run_explain(const Arguments& arguments) {
   const Result<std::string> field = parse_field(arguments.text(kFieldFlag.name));
   if (!field) return fail("--field", field.error());
-  const Result<When> when = when_flag(arguments, kAtFlag);
-  RECKON_TRY(when);
-  const Result<LogReader> log = open_source(arguments);
-  RECKON_TRY(log);
-  const Result<State> state = state_at(*log, *when);
-  RECKON_TRY(state);
-  const Result<Key> key = named_object(arguments, *log, *state);
+  const Result<Moment> moment = open_moment(arguments);
+  RECKON_TRY(moment);
+  const auto& [log, state] = *moment;
+  const Result<Key> key = named_object(arguments, log, state);
   RECKON_TRY(key);
   if (!*key) return Exit::kFinding;
-  Past past(*log);
-  const Result<Value> result = explain(past, *state, *key, *field, redactor_for(arguments, state->settings()));
+  Past past(log);
+  const Result<Value> result = explain(past, state, *key, *field, redactor_for(arguments, state.settings()));
   RECKON_TRY(result);
   if (!print_structured(arguments, *result))
     print(display_explanation(*result, output_palette(), arguments.on(kAllInputsFlag.name)));
@@ -40,7 +37,7 @@ Command explain_command() {
           "reckon explain ./data deployment/web -n shop --field /spec/replicas",
           2,
           3,
-          with_query_flags({kFieldFlag, kAtFlag, kAllInputsFlag, kQueryOutputFlag}),
+          with_query_flags({kFieldFlag, kAtFlag, kAllInputsFlag, kOutputFlag}),
           run_explain};
 }
 

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -73,10 +72,7 @@ Result<ExportSummary> write_bundle(const Arguments& arguments, const LogReader& 
 // A failed export must not cost the file that was there.
 Result<ExportSummary> write_bundle_file(const Arguments& arguments, const LogReader& log, const ExportOptions& options,
                                         const std::string& path) {
-  struct stat status{};
-  if (stat(path.c_str(), &status) == 0 && (!S_ISREG(status.st_mode) || (status.st_size > 0 && !is_bundle(path)))) {
-    return fail(fmt::format("{} exists and is not a bundle; name another file, or - for standard output", path));
-  }
+  RECKON_TRY(check_replaceable(path, "a bundle", [&](std::string_view /*head*/) { return is_bundle(path); }));
   std::string temporary = path + ".tmpXXXXXX";
   const Descriptor file(mkostemp(temporary.data(), O_CLOEXEC));
   if (!file) return system_failure("write", path);

@@ -11,7 +11,7 @@
 namespace reckon {
 namespace {
 
-constexpr Flag kOutputFlag{"output", "text|wide|json|yaml|name", "The form of the result", 'o'};
+constexpr Flag kGetOutputFlag{"output", "text|wide|json|yaml|name", "The form of the result", 'o'};
 constexpr Flag kSelectorFlag{"selector", "LABELS", "Only objects with these labels, such as app=web", 'l'};
 constexpr Flag kManagedFieldsFlag{"show-managed-fields", "", "Keep managedFields in JSON and YAML"};
 
@@ -65,7 +65,7 @@ void print_objects(const Arguments& arguments, const Objects& objects, const Obj
                                     {"items", Value::array(items)},
                                     {"metadata", Value::object({{"resourceVersion", ""}})}});
   if (print_structured(arguments, query.name.empty() ? list : items[0])) return;
-  if (arguments.text(kOutputFlag.name) == "name") {
+  if (arguments.text(kGetOutputFlag.name) == "name") {
     for (const ObjectState* held : objects) print(printable(long_name(held->key)) + "\n");
   } else if (!objects.empty()) {
     print(table_of(objects, query));
@@ -91,20 +91,18 @@ Result<Exit> run_get(const Arguments& arguments) {
   RECKON_TRY(query);
   const std::string selector = arguments.text(kSelectorFlag.name);
   if (const Result<void> valid = check_selector(selector); !valid) return fail("--selector", valid.error());
-  const Result<When> when = when_flag(arguments, kAtFlag);
-  RECKON_TRY(when);
-  const Result<LogReader> log = open_source(arguments);
-  RECKON_TRY(log);
-  const Result<State> state = state_at(*log, *when);
-  RECKON_TRY(state);
-  const Result<Objects> objects = wanted_objects(*state, *query, selector);
+  const Result<Moment> moment = open_moment(arguments);
+  RECKON_TRY(moment);
+  const auto& [log, state] = *moment;
+  const Result<Objects> objects = wanted_objects(state, *query, selector);
   RECKON_TRY(objects);
   if (objects->empty()) {
-    RECKON_TRY(check_kinds(*log, *state, *query));
-    remark(fmt::format("found no {} as of {}", query->to_string(), display_moment(state->last_seq(), state->now())));
+    RECKON_TRY(check_kinds(log, state, *query));
+    remark(fmt::format("found no {} as of {}; '{} log {}' shows what came and went", query->to_string(),
+                       display_moment(state.last_seq(), state.now()), program_name(), source_words(arguments)));
     if (!query->name.empty()) return Exit::kFinding;
   }
-  print_objects(arguments, *objects, *query, redactor_for(arguments, state->settings()));
+  print_objects(arguments, *objects, *query, redactor_for(arguments, state.settings()));
   return Exit::kSuccess;
 }
 
@@ -117,7 +115,7 @@ Command get_command() {
           "reckon get ./data deploy web -n shop --at 10m -o yaml",
           2,
           3,
-          with_query_flags({kAtFlag, kOutputFlag, kSelectorFlag, kManagedFieldsFlag}),
+          with_query_flags({kAtFlag, kGetOutputFlag, kSelectorFlag, kManagedFieldsFlag}),
           run_get};
 }
 

@@ -4,8 +4,8 @@
 
 #include "adapters/cli/commands.h"
 #include "adapters/cli/log_flags.h"
+#include "adapters/cli/output.h"
 #include "adapters/cli/progress.h"
-#include "adapters/cli/query_flags.h"
 #include "adapters/cli/version.h"
 #include "core/base/text.h"
 #include "replay/import/import.h"
@@ -42,8 +42,10 @@ Result<Exit> run_import(const Arguments& arguments) {
   const Result<std::string> directory = arguments.required(kDataDirFlag.name);
   RECKON_TRY(directory);
   if (is_data_directory(*directory)) RECKON_TRY(open_empty_log(*directory, arguments, Access::kRead));
+  bool read = false;
   bool opened = false;
   const auto open_log = [&] {
+    read = true;
     Result<LogStorage> storage = open_empty_log(*directory, arguments, Access::kWrite);
     opened = storage.has_value();
     return storage;
@@ -51,11 +53,13 @@ Result<Exit> run_import(const Arguments& arguments) {
   const Result<ImportSummary> summary = import_into(open_log, arguments.operands, arguments);
   if (!summary && opened)
     return fail(fmt::format("{}; the log in {} is incomplete, so remove it", summary.error().message, *directory));
+  if (!summary && !read)
+    return fail(with_advice(summary.error(), "name files or folders of kubectl's output or audit logs"));
   RECKON_TRY(summary);
   if (print_structured(arguments, summary->to_value())) {
     fmt::print(stderr, "{}", summary->caveats());
   } else {
-    print(fmt::format("{}Next: reckon diagnose {}\n", summary->text(), printable(*directory)));
+    print(fmt::format("{}Next: {} diagnose {}\n", summary->text(), program_name(), printable(*directory)));
   }
   return Exit::kSuccess;
 }
@@ -77,7 +81,7 @@ Command import_command() {
           "reckon import audit.log.gz must-gather/ --data-dir incident",
           1,
           Command::kAny,
-          {kDataDirFlag, kKeyFileFlag, {"output", "json|yaml", "Print the summary for programs", 'o'}},
+          {kDataDirFlag, kKeyFileFlag, kOutputFlag},
           run_import};
 }
 

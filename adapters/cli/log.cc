@@ -17,14 +17,12 @@ struct Filter {
   ObjectQuery query;
   Key object;
 
-  bool is_open() const { return query.kinds.empty() && query.ns.empty() && !query.cluster; }
-
   bool passes(const Key& key, const Settings& settings) const {
     return object ? same_object(key, object) : query.matches(key, settings);
   }
 
   bool passes(const Record& record, const Settings& settings) const {
-    bool found = is_open();
+    bool found = query.is_open();
     for_each_subject(record, [&](const Key& key) { found = found || passes(key, settings); });
     // A hole in the watch of a kind is part of each object's story.
     if (const auto* change = record.as<SourceChanged>(); change != nullptr && change->event == SourceEvent::kGap) {
@@ -38,6 +36,14 @@ struct Filter {
   }
 };
 
+// Absent if the query names none.
+Result<Key> chosen_object(const Arguments& arguments, const LogReader& log, const ObjectQuery& query) {
+  if (query.name.empty()) return Key();
+  const Result<State> last = state_at(log, {});
+  RECKON_TRY(last);
+  return named_object(arguments, log, *last);
+}
+
 Result<Exit> run_log(const Arguments& arguments) {
   const Result<ObjectQuery> query = object_query(arguments);
   RECKON_TRY(query);
@@ -45,19 +51,12 @@ Result<Exit> run_log(const Arguments& arguments) {
   RECKON_TRY(period);
   const Result<LogReader> log = open_source(arguments);
   RECKON_TRY(log);
-  Filter filter{*query, {}};
-  if (!query->kinds.empty()) {
-    const Result<State> last = state_at(*log, {});
-    RECKON_TRY(last);
-    RECKON_TRY(check_kinds(*log, *last, *query));
-    if (!query->name.empty()) {
-      const Result<Key> key = named_object(arguments, *log, *last);
-      RECKON_TRY(key);
-      if (!*key) return Exit::kFinding;
-      filter.object = *key;
-    }
-  }
-  const std::string form = arguments.text(kQueryOutputFlag.name);
+  const Result<Key> object = chosen_object(arguments, *log, *query);
+  RECKON_TRY(object);
+  if (!query->name.empty() && !*object) return Exit::kFinding;
+  RECKON_TRY(check_scope(arguments, *log, *object ? ObjectQuery() : *query, *period));
+  const Filter filter{*query, *object};
+  const std::string form = arguments.text(kOutputFlag.name);
   const Palette palette = output_palette();
   RECKON_TRY(scan_masking(*log, *period, masking_for(arguments),
                           [&](const Record& record, const State& state, const Redactor& redactor) {
@@ -84,7 +83,7 @@ Command log_command() {
           "reckon log ./data deployment/web -n shop --from 1h",
           1,
           3,
-          with_query_flags({kFromFlag, kToFlag, kQueryOutputFlag}),
+          with_query_flags({kFromFlag, kToFlag, kOutputFlag}),
           run_log};
 }
 

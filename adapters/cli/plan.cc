@@ -5,7 +5,7 @@
 
 #include "adapters/answers/builtin.h"
 #include "adapters/cli/commands.h"
-#include "adapters/cli/query_flags.h"
+#include "adapters/cli/source_flags.h"
 #include "adapters/system/clock.h"
 #include "core/api/config.h"
 #include "replay/manifests.h"
@@ -40,10 +40,10 @@ Result<std::vector<Value>> read_objects(const Arguments& arguments, const Settin
     const Result<std::string> text = read_file(file);
     RECKON_TRY(text);
     const Result<std::vector<Value>> objects = parse_manifests(*text, known, arguments.text("namespace", "default"));
-    if (!objects) return fail(file, objects.error());
+    if (!objects) return fail(file, with_advice(objects.error(), "give manifests as for kubectl apply"));
     all.insert(all.end(), objects->begin(), objects->end());
   }
-  if (all.empty()) return fail("the files hold no objects");
+  if (all.empty()) return fail("the files hold no objects; in a folder, only *.yaml, *.yml and *.json are read");
   return all;
 }
 
@@ -80,7 +80,7 @@ Command plan_command() {
            {"namespace", "NAME", "For objects that name none (default: default)", 'n'},
            {"controllers", "NAMES", "Which to ask, separated by commas (default all)"},
            {"exit-code", "", "Exit 1 if there would be any write"},
-           kQueryOutputFlag,
+           kOutputFlag,
            kShowSecretsFlag},
           run};
 }

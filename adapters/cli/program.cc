@@ -5,10 +5,12 @@
 #include <algorithm>
 #include <cstdio>
 #include <exception>
+#include <system_error>
 
 #include "adapters/answers/builtin.h"
 #include "adapters/cli/command.h"
 #include "adapters/cli/commands.h"
+#include "adapters/cli/output.h"
 #include "adapters/cli/progress.h"
 #include "adapters/cli/version.h"
 #include "core/base/text.h"
@@ -18,16 +20,36 @@ namespace {
 
 constexpr int kErrorStatus = 2;
 
+constexpr std::pair<std::errc, std::string_view> kAdvice[] = {
+    {std::errc::no_such_file_or_directory, "check the path, whose folder must exist"},
+    {std::errc::is_a_directory, "name a file"},
+    {std::errc::not_a_directory, "name a folder"},
+    {std::errc::permission_denied, "choose another, or run as a user who may"},
+    {std::errc::read_only_file_system, "name a path on a writable volume"},
+    {std::errc::no_space_on_device, "free some room"},
+    {std::errc::address_in_use, "stop what listens there, or choose another port"},
+    {std::errc::address_not_available, "name an address of this machine"},
+};
+
+// The system's own words say what happened, and never what to do.
+Error advised(const Error& error) {
+  for (const auto& [code, advice] : kAdvice) {
+    if (error.message.ends_with(std::make_error_code(code).message())) return with_advice(error, advice);
+  }
+  return error;
+}
+
 std::string overview(const std::vector<Command>& commands) {
   std::string text = "reckon is a Kubernetes operator that can show why it made every write.\n\nCommands:\n";
   for (const Command& command : commands) text += fmt::format("  {:11} {}\n", command.name, command.summary);
-  return text +
-         "\n'reckon COMMAND --help' has the flags and an example; 'reckon --version' prints the version.\n"
-         "Exit status: 0 for success, 1 for a finding, 2 for an error.\n";
+  return text + fmt::format(
+                    "\n'{0} COMMAND --help' has the flags and an example; '{0} --version' prints the version.\n"
+                    "Exit status: 0 for success, 1 for a finding, 2 for an error.\n",
+                    program_name());
 }
 
 Result<Exit> dispatch(std::vector<std::string> words, std::span<const Controller> controllers) {
-  const std::vector<Command> commands = all_commands();
+  const std::vector<Command> commands = all_commands(controllers);
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string first = words.empty() ? "" : words[0];
   if (first == "--version" || first == "version") {
@@ -42,8 +64,9 @@ Result<Exit> dispatch(std::vector<std::string> words, std::span<const Controller
   const auto find_command = [&](const std::string& word) { return std::ranges::find(commands, word, &Command::name); };
   const auto is_command = [&](const std::string& word) { return find_command(word) != commands.end(); };
   const auto name = first.starts_with('-') ? std::ranges::find_if(words, is_command) : words.begin();
-  if (name == words.end()) return fail("name a command; 'reckon --help' lists them");
-  if (!is_command(*name)) return fail(fmt::format("there is no command \"{}\"; 'reckon --help' lists them", *name));
+  if (name == words.end()) return fail(fmt::format("name a command; '{} --help' lists them", program_name()));
+  if (!is_command(*name))
+    return fail(fmt::format("there is no command \"{}\"; '{} --help' lists them", *name, program_name()));
 
   const Command& command = *find_command(*name);
   words.erase(name);
@@ -72,9 +95,9 @@ int run_program(int argc, char** argv, std::span<const Controller> controllers,
   }
   reading_progress().clear();
   if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && result)
-    result = fail("cannot write to standard output");
+    result = fail("cannot write to standard output; check where it is redirected");
   if (result) return static_cast<int>(*result);
-  fmt::print(stderr, "reckon: {}\n", printable(result.error().message));
+  remark(advised(result.error()).message);
   return kErrorStatus;
 }
 

@@ -1,21 +1,16 @@
 #include "adapters/cli/query_flags.h"
 
 #include <fmt/core.h>
-#include <unistd.h>
-
-#include <cstdlib>
-
-#include "adapters/cli/progress.h"
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/yaml.h"
 
 namespace reckon {
 namespace {
 
-std::string_view environment(const char* name) {
-  const char* value = std::getenv(name);  // NOLINT(concurrency-mt-unsafe): nothing sets the environment.
-  return value == nullptr ? "" : value;
+std::string how_to_list(const Arguments& arguments) {
+  return fmt::format("'{} get {} all' lists the objects", program_name(), source_words(arguments));
+}
+
+void remark_on_absence(const Arguments& arguments, const ObjectQuery& query) {
+  remark(fmt::format("this history has no {}; {}", query.to_string(), how_to_list(arguments)));
 }
 
 }  // namespace
@@ -45,36 +40,27 @@ Result<ObjectQuery> object_query(const Arguments& arguments) {
 Result<Key> named_object(const Arguments& arguments, const LogReader& log, const State& state) {
   const Result<ObjectQuery> query = object_query(arguments);
   RECKON_TRY(query);
-  if (query->name.empty()) return fail("name one object, as KIND/NAME; 'reckon get SOURCE all' lists them");
+  if (query->name.empty()) return fail("name one object, as KIND/NAME; " + how_to_list(arguments));
   Result<Key> key = find_object(log, state, *query);
-  if (key && !*key)
-    remark(fmt::format("this history has no {}; 'reckon get SOURCE all' lists what it has", query->to_string()));
+  if (key && !*key) remark_on_absence(arguments, *query);
   return key;
 }
 
-std::string source_words(const Arguments& arguments) {
-  const std::string key = arguments.text(kSourceKeyFlag.name);
-  return shell_word(arguments.operands.at(0)) + (key.empty() ? "" : " --key-file " + shell_word(key));
+Result<void> check_scope(const Arguments& arguments, const LogReader& log, const ObjectQuery& query,
+                         const Period& period) {
+  RECKON_TRY(remark_on_empty_period(log, period));
+  if (query.is_open()) return {};
+  const Result<State> last = state_at(log, {});
+  RECKON_TRY(last);
+  RECKON_TRY(check_kinds(log, *last, query));
+  const Result<bool> mentioned = mentions(log, *last, query);
+  RECKON_TRY(mentioned);
+  if (!*mentioned) remark_on_absence(arguments, query);
+  return {};
 }
 
 Masking masking_for(const Arguments& arguments) {
   return [&arguments](const Settings& settings) { return redactor_for(arguments, settings); };
-}
-
-Palette output_palette() {
-  return {isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").empty() && environment("TERM") != "dumb"};
-}
-
-bool print_structured(const Arguments& arguments, const Value& value) {
-  const std::string form = arguments.text(kQueryOutputFlag.name);
-  if (form != "json" && form != "yaml") return false;
-  print(form == "json" ? to_pretty_json(value) : to_yaml(value));
-  return true;
-}
-
-void remark(std::string_view text) {
-  reading_progress().clear();
-  fmt::print(stderr, "reckon: {}\n", printable(text));
 }
 
 }  // namespace reckon

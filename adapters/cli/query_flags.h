@@ -11,7 +11,6 @@ constexpr Flag kQueryNamespaceFlag{"namespace", "NAME", "Look only in this names
 constexpr Flag kQueryAllNamespacesFlag{"all-namespaces", "", "Look in all namespaces, whatever -n says", 'A'};
 constexpr Flag kQueryClusterFlag{"cluster", "SECRET",
                                  "Look only in the workload cluster behind this NAMESPACE/SECRET/KEY"};
-constexpr Flag kQueryOutputFlag{"output", "text|json|yaml", "The form of the result", 'o'};
 
 // `flags`, and those that pick objects and open a source.
 std::vector<Flag> with_query_flags(std::vector<Flag> flags);
@@ -22,18 +21,11 @@ Result<ObjectQuery> object_query(const Arguments& arguments);
 // The one object that the operands name. If the history never had it, that is said and the key is absent.
 Result<Key> named_object(const Arguments& arguments, const LogReader& log, const State& state);
 
-// SOURCE and the flags that open it, quoted for a command that the user is told to run.
-std::string source_words(const Arguments& arguments);
+// Fails on a kind that the history lacks. Remarks on a name, namespace or period that it lacks, so that a slip does
+// not pass for a quiet history.
+Result<void> check_scope(const Arguments& arguments, const LogReader& log, const ObjectQuery& query,
+                         const Period& period);
 
 Masking masking_for(const Arguments& arguments);
-
-// Colour if standard output is a terminal and NO_COLOR is not set.
-Palette output_palette();
-
-// Prints the value and returns true if -o asks for JSON or YAML.
-bool print_structured(const Arguments& arguments, const Value& value);
-
-// A remark on standard error.
-void remark(std::string_view text);
 
 }  // namespace reckon

@@ -6,6 +6,7 @@
 
 #include "adapters/cli/commands.h"
 #include "adapters/cli/manager_flags.h"
+#include "adapters/cli/output.h"
 #include "adapters/cli/webhook_flags.h"
 #include "core/base/text.h"
 #include "core/value/json.h"

@@ -2,8 +2,10 @@
 
 #include <algorithm>
 
+#include "adapters/cli/cluster_flags.h"
 #include "adapters/cli/commands.h"
 #include "adapters/cli/log_flags.h"
+#include "adapters/cli/manager_flags.h"
 #include "adapters/cli/monitoring_flags.h"
 #include "adapters/cli/version.h"
 #include "adapters/manager/manager.h"
@@ -24,11 +26,9 @@ Result<Settings> settings_from(const Arguments& arguments) {
   Settings settings;
   settings.version = version();
   settings.add_kinds_of(arguments.controllers);
-  if (!arguments.on("all-namespaces")) settings.namespaces = arguments.list("namespace");
-  for (const std::string& ns : settings.namespaces) {
-    if (!is_label_value(ns) || ns != to_lower(ns) || ns.find_first_of("._") != std::string::npos)
-      return fail(fmt::format("--namespace: no namespace can be called \"{}\"", ns));
-  }
+  const Result<std::vector<std::string>> namespaces = namespace_names(arguments, kNamespacesFlag);
+  RECKON_TRY(namespaces);
+  if (!arguments.on("all-namespaces")) settings.namespaces = *namespaces;
   if (const Result<void> valid = check_selector(arguments.text("selector")); !valid)
     return fail("--selector", valid.error());
   return settings;
@@ -62,7 +62,10 @@ Result<void> choose_sources(Process& process, const Arguments& arguments, Settin
     RECKON_TRY(kinds);
     for (const Settings::KindInfo& kind : *kinds) record_kind(kind, arguments.text("selector"), settings);
   }
-  if (settings.recorded.empty()) return fail("the cluster has none of these kinds, so there is nothing to record");
+  if (settings.recorded.empty())
+    return fail(
+        "the cluster has none of these kinds, so there is nothing to record; 'kubectl api-resources' lists those it "
+        "has");
   for (const Source& source : settings.recorded) RECKON_TRY(process.check_list_right(source));
   return {};
 }
@@ -85,7 +88,7 @@ Result<void> record(const Arguments& arguments) {
   RECKON_TRY(settings);
 
   // The cluster comes first, so that a start which cannot work leaves no files behind.
-  const Result<std::string> cluster_uid = process.connect(arguments.text("kubeconfig"), arguments.text("context"));
+  const Result<std::string> cluster_uid = connect_as_flagged(process, arguments);
   const Result<void> chosen = cluster_uid ? choose_sources(process, arguments, *settings) : fail(cluster_uid.error());
   if (process.interrupted()) return {};
   RECKON_TRY(chosen);
@@ -122,8 +125,8 @@ Command record_command() {
                kKeyFileFlag,
                kRetainFlag,
                kOnUnreadableLogFlag,
-               {"kubeconfig", "FILE", "Default $KUBECONFIG, then the Pod's service account, then ~/.kube/config"},
-               {"context", "NAME", "The kubeconfig's context (default the current one)"},
+               kKubeconfigFlag,
+               kContextFlag,
                {"namespace", "NAMES", "Record only in these namespaces, separated by commas (default all)", 'n'},
                {"all-namespaces", "", "Record in all namespaces, whatever -n says", 'A'},
                {"selector", "LABELS", "Record only objects that match this label selector", 'l'},

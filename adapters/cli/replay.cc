@@ -4,18 +4,40 @@
 
 #include "adapters/answers/builtin.h"
 #include "adapters/cli/commands.h"
-#include "adapters/cli/query_flags.h"
 #include "adapters/cli/source_flags.h"
 #include "adapters/cli/version.h"
 #include "core/api/config.h"
-#include "core/value/yaml.h"
+#include "core/base/text.h"
 #include "replay/preview.h"
 #include "replay/replay_output.h"
 
 namespace reckon {
 namespace {
 
-Result<ReplayOptions> replay_options(const Arguments& arguments) {
+// As a merge patch on the recorded settings.
+Result<Value> changed_settings(const Arguments& arguments, std::span<const Controller> controllers) {
+  const std::vector<ConfigKey> keys = config_keys(controllers);
+  Value patch;
+  for (const std::string_view setting : arguments.all("set")) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string_view::npos) return fail(fmt::format("--set takes KEY=VALUE, not \"{}\"", setting));
+    const std::string_view name = setting.substr(0, equals);
+    const auto key = std::ranges::find(keys, name, &ConfigKey::name);
+    if (key == keys.end()) {
+      std::vector<std::string> known;
+      known.reserve(keys.size());
+      for (const ConfigKey& other : keys) known.emplace_back(other.name);
+      return fail(fmt::format("--set: these controllers have no setting \"{}\"; {}", name,
+                              known.empty() ? "drop the flag" : "choose from " + join(known, ", ")));
+    }
+    const Result<Value> value = parse_config_value(*key, setting.substr(equals + 1));
+    if (!value) return fail(fmt::format("--set {}", name), value.error());
+    patch = patch.with_member(name, *value ? *value : Value(nullptr));
+  }
+  return patch;
+}
+
+Result<ReplayOptions> replay_options(const Arguments& arguments, std::span<const Controller> controllers) {
   const Result<Period> period = period_flags(arguments);
   RECKON_TRY(period);
   ReplayOptions options;
@@ -23,12 +45,9 @@ Result<ReplayOptions> replay_options(const Arguments& arguments) {
   options.version = version();
   options.redactor = [&arguments](const Settings& settings) { return redactor_for(arguments, settings); };
   if (arguments.has("watch-filter")) options.watch_filter = arguments.text("watch-filter");
-  for (const std::string_view setting : arguments.all("set")) {
-    const size_t equals = setting.find('=');
-    if (equals == std::string_view::npos) return fail(fmt::format("--set takes KEY=VALUE, not \"{}\"", setting));
-    options.config =
-        options.config.with_member(setting.substr(0, equals), resolve_yaml_scalar(setting.substr(equals + 1)));
-  }
+  const Result<Value> config = changed_settings(arguments, controllers);
+  RECKON_TRY(config);
+  options.config = *config;
   return options;
 }
 
@@ -53,10 +72,11 @@ Result<std::vector<Value>> would_write(const LogReader& log, std::span<const Con
 Result<Exit> run(const Arguments& arguments) {
   const Result<std::vector<Controller>> controllers = arguments.chosen_controllers();
   RECKON_TRY(controllers);
-  const Result<ReplayOptions> options = replay_options(arguments);
+  const Result<ReplayOptions> options = replay_options(arguments, *controllers);
   RECKON_TRY(options);
   const Result<LogReader> log = open_source(arguments);
   RECKON_TRY(log);
+  RECKON_TRY(remark_on_empty_period(*log, options->period));
   const Result<ReplayReport> report = replay(*log, *controllers, *options);
   RECKON_TRY(report);
 
@@ -64,10 +84,8 @@ Result<Exit> run(const Arguments& arguments) {
   const Result<std::vector<Value>> plans =
       others_work ? would_write(*log, *controllers, *options) : std::vector<Value>();
   RECKON_TRY(plans);
-  if (arguments.has("output")) {
-    const Value result = replay_to_value(*report).with_member("wouldWrite", Value::array(*plans).unless_empty());
-    print_structured(arguments, result);
-  } else {
+  if (!print_structured(arguments,
+                        replay_to_value(*report).with_member("wouldWrite", Value::array(*plans).unless_empty()))) {
     print(replay_text(*report, *options));
     if (others_work) {
       print(plans->empty()
@@ -92,7 +110,7 @@ Command replay_command() {
            {"controllers", "NAMES", "Replay only these; the others' decisions count as unverifiable"},
            {"set", "KEY=VALUE", "Try another value of a setting; may be repeated"},
            {"watch-filter", "VALUE", "Try another watch filter"},
-           {"output", "json|yaml", "Print the counts and every difference as data", 'o'},
+           kOutputFlag,
            kSourceKeyFlag,
            kShowSecretsFlag},
           run};

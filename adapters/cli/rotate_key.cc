@@ -11,7 +11,10 @@ namespace {
 Result<Exit> run(const Arguments& arguments) {
   const Result<std::string> new_key_file = arguments.required("new-key-file");
   RECKON_TRY(new_key_file);
-  RECKON_TRY(replace_key(arguments.operands[0], arguments.text(kSourceKeyFlag.name), *new_key_file));
+  const Result<void> replaced = replace_key(arguments.operands[0], arguments.text(kSourceKeyFlag.name), *new_key_file);
+  if (!replaced && replaced.error().code == ErrorCode::kNotFound)
+    return fail(with_advice(replaced.error(), "name the folder that --data-dir named"));
+  RECKON_TRY(replaced);
   print(printable(fmt::format("{} now opens with --key-file {}, and no longer with the old key.", arguments.operands[0],
                               *new_key_file)) +
         "\n");

@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "adapters/cli/cluster_flags.h"
 #include "adapters/cli/commands.h"
 #include "adapters/cli/controller_flags.h"
 #include "adapters/cli/log_flags.h"
@@ -34,7 +35,7 @@ Result<ManagerOptions> options_from(const Arguments& arguments, std::span<const 
 
 Result<Settings> settings_from(Process& process, const Arguments& arguments, std::span<const Controller> controllers,
                                std::string_view home) {
-  const Result<std::string> cluster_uid = process.connect(arguments.text("kubeconfig"), arguments.text("context"));
+  const Result<std::string> cluster_uid = connect_as_flagged(process, arguments);
   RECKON_TRY(cluster_uid);
   const auto objects =
       read_config_objects(arguments, home, [&](const HttpRequest& request) { return process.get(request); });
@@ -82,15 +83,15 @@ Result<Exit> run(const Arguments& arguments) {
 
 }  // namespace
 
-Command run_command() {
+Command run_command(std::span<const Controller> controllers) {
   constexpr std::string_view kIgnored = "Has no effect; accepted so that upstream's manifests work";
   const std::vector<Flag> own = {
       kDataDirFlag,
       kKeyFileFlag,
       kRetainFlag,
       kOnUnreadableLogFlag,
-      {"kubeconfig", "FILE", "Default $KUBECONFIG, then the Pod's service account, then ~/.kube/config"},
-      {"context", "NAME", "The kubeconfig's context (default the current one)"},
+      kKubeconfigFlag,
+      kContextFlag,
       {"watch-filter", "VALUE", "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value"},
       kWebhookPortFlag,
       kWebhookHostFlag,
@@ -101,8 +102,8 @@ Command run_command() {
   return {.name = "run",
           .operands = "",
           .summary = "Run the operator, logging all that it sees and decides",
-          .example = "reckon run --data-dir /var/lib/reckon --controllers aks-pool",
-          .flags = with_controller_flags(with_monitoring_flags(with_manager_flags(own))),
+          .example = "reckon run --data-dir ./data --shadow",
+          .flags = with_controller_flags(with_monitoring_flags(with_manager_flags(own)), controllers),
           .run = run};
 }
 

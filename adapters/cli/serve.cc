@@ -60,13 +60,6 @@ std::string kubeconfig_for(const ListenAddress& address, const Identity& identit
                                                               {"certificate-authority-data", identity.authority}})}}));
 }
 
-Result<void> check_replaceable(const std::string& path) {
-  const Result<std::string> old = read_file(path);
-  if (!old && old.error().code != ErrorCode::kNotFound) return fail(old.error());
-  if (!old || old->empty() || old->starts_with(kKubeconfigHead)) return {};
-  return fail(fmt::format("{} exists and was not written by reckon serve, so it is left alone; name a new file", path));
-}
-
 FrozenApi::Reply answer(const FrozenApi& api, const std::string& token, const HttpServer::Request& request) {
   const auto header = [&](std::string_view name) {
     const auto found = request.headers.find(name);
@@ -80,23 +73,21 @@ FrozenApi::Reply answer(const FrozenApi& api, const std::string& token, const Ht
 }
 
 Result<FrozenApi> load_moment(const Arguments& arguments) {
-  const Result<When> at = when_flag(arguments, kAtFlag);
-  RECKON_TRY(at);
-  const Result<LogReader> log = open_source(arguments);
-  RECKON_TRY(log);
-  const Result<State> state = state_at(*log, *at);
-  RECKON_TRY(state);
-  FrozenApi api(*state, redactor_for(arguments, state->settings()));
+  const Result<Moment> moment = open_moment(arguments);
+  RECKON_TRY(moment);
+  const State& state = moment->state;
+  FrozenApi api(state, redactor_for(arguments, state.settings()));
   reading_progress().clear();
   fmt::print(stderr, "Loaded {} as of {}.\n", counted(api.objects(), "object"),
-             display_moment(state->last_seq(), state->now()));
+             display_moment(state.last_seq(), state.now()));
   return api;
 }
 
 Result<Exit> run_serve(const Arguments& arguments) {
   const Result<std::string> kubeconfig = arguments.required(kWriteKubeconfigFlag.name);
   RECKON_TRY(kubeconfig);
-  RECKON_TRY(check_replaceable(*kubeconfig));
+  RECKON_TRY(check_replaceable(*kubeconfig, "a kubeconfig that was written by reckon serve",
+                               [](std::string_view head) { return head.starts_with(kKubeconfigHead); }));
   const Result<int64_t> port = arguments.integer(kPortFlag.name, 0, 0, UINT16_MAX);
   RECKON_TRY(port);
   const Result<FrozenApi> api = load_moment(arguments);

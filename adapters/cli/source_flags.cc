@@ -4,8 +4,8 @@
 
 #include "adapters/cli/import.h"
 #include "adapters/cli/progress.h"
-#include "adapters/cli/query_flags.h"
 #include "adapters/system/clock.h"
+#include "replay/lookup.h"
 #include "store/bundle.h"
 #include "store/data_directory.h"
 
@@ -34,7 +34,17 @@ Result<LogStorage> open_storage(const std::string& path, const Arguments& argume
   const std::string key_file = arguments.text(kSourceKeyFlag.name);
   if (is_bundle(path)) return open_bundle(path, key_file);
   if (is_data_directory(path)) return open_data_directory(path, key_file, Access::kRead);
-  return import_for_reading(path, arguments);
+  Result<LogStorage> imported = import_for_reading(path, arguments);
+  if (imported) return imported;
+  return fail(with_advice(imported.error(),
+                          "the first argument is a data directory, a bundle, kubectl's output or an audit log"));
+}
+
+Result<When> when_flag(const Arguments& arguments, const Flag& flag) {
+  if (!arguments.has(flag.name)) return When();
+  Result<When> when = parse_when(arguments.text(flag.name), wall_time());
+  if (!when) return fail(fmt::format("--{}", flag.name), when.error());
+  return when;
 }
 
 }  // namespace
@@ -51,11 +61,23 @@ Result<LogReader> open_source(const Arguments& arguments, LogReader::IfDamaged i
   return log;
 }
 
-Result<When> when_flag(const Arguments& arguments, const Flag& flag) {
-  if (!arguments.has(flag.name)) return When();
-  Result<When> when = parse_when(arguments.text(flag.name), wall_time());
-  if (!when) return fail(fmt::format("--{}", flag.name), when.error());
-  return when;
+Result<Moment> open_moment(const Arguments& arguments, const When& when) {
+  Result<LogReader> log = open_source(arguments);
+  RECKON_TRY(log);
+  Result<State> state = state_at(*log, when);
+  RECKON_TRY(state);
+  return Moment{std::move(*log), std::move(*state)};
+}
+
+Result<Moment> open_moment(const Arguments& arguments) {
+  const Result<When> when = when_flag(arguments, kAtFlag);
+  RECKON_TRY(when);
+  return open_moment(arguments, *when);
+}
+
+std::string source_words(const Arguments& arguments) {
+  const std::string key = arguments.text(kSourceKeyFlag.name);
+  return shell_word(arguments.operands.at(0)) + (key.empty() ? "" : " --key-file " + shell_word(key));
 }
 
 Result<Period> period_flags(const Arguments& arguments) {
@@ -66,6 +88,21 @@ Result<Period> period_flags(const Arguments& arguments) {
   if ((to->seq && from->seq > to->seq) || (to->time && from->time > to->time))
     return fail("--from is later than --to; swap them");
   return Period{*from, *to};
+}
+
+Result<void> remark_on_empty_period(const LogReader& log, const Period& period) {
+  if (!period.from.seq && !period.from.time && !period.to.seq && !period.to.time) return {};
+  bool any = false;
+  RECKON_TRY(scan(log, period, [&](const Record&, const State&) {
+    any = true;
+    return false;
+  }));
+  if (any) return {};
+  const Result<State> last = state_at(log, {});
+  RECKON_TRY(last);
+  remark(fmt::format("there are no records in that period, and the history ends with {}; widen --from and --to",
+                     display_moment(last->last_seq(), last->now())));
+  return {};
 }
 
 Redactor redactor_for(const Arguments& arguments, Settings settings) {

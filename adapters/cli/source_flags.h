@@ -1,7 +1,7 @@
 // What the commands that read a SOURCE share.
 #pragma once
 
-#include "adapters/cli/command.h"
+#include "adapters/cli/output.h"
 #include "core/engine/redact.h"
 #include "replay/history.h"
 
@@ -17,8 +17,21 @@ constexpr Flag kToFlag{"to", "WHEN", "Stop here"};
 Result<LogReader> open_source(const Arguments& arguments,
                               LogReader::IfDamaged if_damaged = LogReader::IfDamaged::kFail);
 
-Result<When> when_flag(const Arguments& arguments, const Flag& flag);
+// The first operand, and its state at one moment.
+struct Moment {
+  LogReader log;
+  State state;
+};
+Result<Moment> open_moment(const Arguments& arguments, const When& when);
+Result<Moment> open_moment(const Arguments& arguments);  // The one that --at names.
+
+// SOURCE and the flags that open it, quoted for a command that the user is told to run.
+std::string source_words(const Arguments& arguments);
+
 Result<Period> period_flags(const Arguments& arguments);
+
+// Says so if the period holds no record.
+Result<void> remark_on_empty_period(const LogReader& log, const Period& period);
 
 // Hides what the log's settings and this build's controllers call sensitive, unless --show-secrets is given.
 Redactor redactor_for(const Arguments& arguments, Settings settings);

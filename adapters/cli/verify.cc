@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "adapters/cli/commands.h"
-#include "adapters/cli/query_flags.h"
+#include "adapters/cli/source_flags.h"
 #include "core/base/text.h"
 
 namespace reckon {
@@ -37,7 +37,7 @@ Command verify_command() {
           "reckon verify ./data",
           1,
           1,
-          {kQueryOutputFlag, kSourceKeyFlag},
+          {kOutputFlag, kSourceKeyFlag},
           run};
 }
 

@@ -7,6 +7,7 @@
 #include "core/api/config.h"
 #include "core/api/selector.h"
 #include "core/base/text.h"
+#include "core/controllers/webhook_pki/webhook_pki.h"
 
 namespace reckon {
 namespace {
@@ -15,6 +16,10 @@ using Type = ConfigKey::Type;
 
 constexpr ConfigKey kOwnKeys[] = {
     {kOperatorNamespaceKey, ""}, {kWatchNamespaceKey, "", Type::kList}, {kMetricsCertificatesKey, ""}};
+
+// For any controller with webhooks, also one that does not keep certificates of its own.
+constexpr ConfigKey kWebhookKeys[] = {{webhook_pki::kCertificateDirectory, "", Type::kText,
+                                       "Serve webhooks with tls.crt and tls.key from this folder", "webhook-cert-dir"}};
 
 // CloudNativePG's switches for what the postgres controller does not do. Ignoring one would be a silent surprise.
 constexpr std::string_view kUnbuiltFor = "postgres";
@@ -39,6 +44,8 @@ void add_missing(std::vector<ConfigKey>& keys, std::span<const ConfigKey> more) 
 std::vector<ConfigKey> implemented_keys(std::span<const Controller> controllers) {
   std::vector<ConfigKey> keys = config_keys(controllers);
   add_missing(keys, kOwnKeys);
+  if (std::ranges::any_of(controllers, [](const Controller& one) { return !one.admissions.empty(); }))
+    add_missing(keys, kWebhookKeys);
   return keys;
 }
 

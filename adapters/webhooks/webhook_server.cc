@@ -217,6 +217,10 @@ class Server final : public WebhookServer {
   std::unique_ptr<HttpServer> server_;  // Last, so that its threads end first.
 };
 
+bool keeps_certificates(const Controller& controller) {
+  return std::ranges::count(controller.reconcilers, webhook_pki::kServingSecret, &Reconciler::fixed_name) > 0;
+}
+
 }  // namespace
 
 Result<std::unique_ptr<WebhookServer>> WebhookServer::start(const ListenAddress& address,
@@ -228,6 +232,9 @@ Result<std::unique_ptr<WebhookServer>> WebhookServer::start(const ListenAddress&
   const std::string directory(settings.config[webhook_pki::kCertificateDirectory].str());
   if (!directory.empty() && access(directory.c_str(), X_OK) != 0)
     return system_failure("use --webhook-cert-dir", directory);
+  if (directory.empty() && std::ranges::none_of(controllers, keeps_certificates))
+    return fail(
+        "these controllers make no certificate for --webhook-port; name a folder with one in --webhook-cert-dir");
   if (directory.empty() && settings.config[webhook_pki::kOperatorNamespace].empty())
     return fail(
         "--webhook-port needs a certificate: set OPERATOR_NAMESPACE to have one made there, or give "

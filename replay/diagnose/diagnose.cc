@@ -161,9 +161,8 @@ std::string display_findings(const Value& findings, const Palette& palette) {
   if (findings.empty()) return "No fights, hot loops, stuck deletions, failing writes or gaps.\n";
   std::string text;
   for (const Value& finding : findings.items()) {
-    const Key key(type_of("", finding["kind"].str(), finding["cluster"].str()), finding["namespace"], finding["name"]);
     text += fmt::format("{}  {}\n  {}\n", palette(Ink::kRed, finding["type"].str()),
-                        palette(Ink::kBold, key.kind().empty() ? "a watch" : trim(key.to_string())),
+                        palette(Ink::kBold, finding["kind"].empty() ? "a watch" : display_key(finding)),
                         printable(finding["summary"].str()));
     if (const size_t more = finding["count"].integer() - finding["evidence"].size(); more != 0) {
       text +=

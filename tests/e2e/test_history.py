@@ -3,11 +3,12 @@
 import json
 import os
 import pty
+import re
 import subprocess
 
 import pytest
 
-from harness import BUILD, ROOT, aks, eventually, leaks
+from harness import BUILD, EXAMPLES, ROOT, aks, eventually, leaks
 from harness.api import ref
 from harness.control_plane import find_program
 
@@ -76,6 +77,13 @@ def test_secrets_are_masked_unless_asked_for(reckon, command):
     arguments = (command[0], AUDIT, *command[1:])
     assert not leaks.holds(reckon(*arguments, exit_code=None).stdout, CANARY)
     assert leaks.holds(reckon(*arguments, "--show-secrets", exit_code=None).stdout, CANARY)
+
+
+def test_explain_shows_the_positions_that_chose_a_primary_before_all_else_that_was_read(reckon):
+    recording = EXAMPLES / "incidents/postgres-failover.reckon"
+    story = reckon("explain", recording, "cluster/db", "--field", "/status/targetPrimary").stdout
+    cause = story.partition("\nBefore that")[0]
+    assert re.findall(r'/pods/(db-\d):.* receivedLsn="[0-9A-F]+/', cause) == ["db-2", "db-3"], cause
 
 
 def test_explain_leads_from_reckons_write_to_the_person(reckon, plane, api, namespace):

@@ -202,7 +202,7 @@ def test_long_work_shows_progress_on_a_terminal(reckon):
     [
         ("imp", ["import"]),
         ("import x --da", ["--data-dir"]),
-        ("import -o ", ["json", "yaml"]),
+        ("import -o ", ["text", "json", "yaml"]),
         ("import --output = y", ["yaml"]),
         ("run --controllers vsphere,aks", ["vsphere,aks-pool"]),
         ("import --data-dir ", []),

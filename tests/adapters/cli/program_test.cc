@@ -1,12 +1,19 @@
+#include "adapters/cli/program.h"
+
 #include <gmock/gmock.h>
 
-#include "adapters/cli/program.h"
+#include "adapters/manager/configuration.h"
+#include "adapters/system/event_loop.h"
+#include "adapters/webhooks/webhook_server.h"
+#include "core/api/admission.h"
 #include "core/controllers/aks_pool/aks_pool.h"
 #include "core/controllers/aks_pool/family.h"
 #include "replay/bench/fleet.h"
 #include "store/data_directory.h"
+#include "store/files.h"
 #include "tests/support/recording.h"
 #include "tests/support/temporary_directory.h"
+#include "tests/support/widget.h"
 
 namespace reckon {
 namespace {
@@ -25,14 +32,81 @@ Plan altered(const View& view, const Key& key) {
   return plan;
 }
 
-std::pair<int, std::string> replay_with(const Controller& controller, const TemporaryDirectory& root) {
-  std::vector<std::string> words = {"reckon", "replay", root / "data", "--key-file", root / "key"};
+std::pair<int, std::string> run_with(const Controller& controller, std::vector<std::string> words,
+                                     std::span<const AnswerFunction> answers = {}) {
+  words.insert(words.begin(), "reckon");
   std::vector<char*> argv;
   argv.reserve(words.size());
   for (std::string& word : words) argv.push_back(word.data());
   ::testing::internal::CaptureStdout();
-  const int status = run_program(static_cast<int>(argv.size()), argv.data(), {&controller, 1});
+  const int status = run_program(static_cast<int>(argv.size()), argv.data(), {&controller, 1}, answers);
   return {status, ::testing::internal::GetCapturedStdout()};
+}
+
+std::pair<int, std::string> replay_with(const Controller& controller, const TemporaryDirectory& root) {
+  return run_with(controller, {"replay", root / "data", "--key-file", root / "key"});
+}
+
+constexpr QuestionType kDouble{"double", QuestionType::Mode::kPure};
+
+// Someone else's controller, with a setting and a question of its own.
+Controller counter() {
+  Controller controller = widget_controller([](const View& view, const Key& key) {
+    const Value twice = view.ask(question(kDouble, Value::object({{"n", view.setting("ZONES").size()}})))["n"];
+    return Plan().then(Change::ensure(view.get(kPart, key.ns(), key.name())).set("/spec/size", twice));
+  });
+  controller.questions = {kDouble};
+  controller.config = {{"ZONES", "a,b,c", ConfigKey::Type::kList, "Where to build", "zones"}};
+  return controller;
+}
+
+Value answer_double(const Value& arguments, const Value& /*secret*/) {
+  return Value::object({{"n", 2 * arguments["n"].integer()}});
+}
+
+TEST(Program, HasTheFlagsAndAnswersOfItsOwnControllers) {
+  EXPECT_THAT(run_with(counter(), {"run", "--help"}).second,
+              AllOf(HasSubstr("--zones LIST"), ::testing::Not(HasSubstr("--credentials-file"))));
+
+  const TemporaryDirectory root;
+  ASSERT_TRUE(write_file(root / "widget.yaml", kOneWidget));
+  const AnswerFunction answers[] = {{kDouble.name, answer_double}};
+  EXPECT_THAT(run_with(counter(), {"plan", "-f", root / "widget.yaml"}, answers).second, HasSubstr("size: 6"));
+}
+
+TEST(Program, ServesAnyControllersWebhooksOnlyWithACertificateFolder) {
+  Controller controller = widget_controller();
+  controller.admissions = {{kWidget, nullptr, [](const AdmissionRequest&) { return Verdict(); }}};
+  EXPECT_THAT(run_with(controller, {"run", "--help"}).second, HasSubstr("--webhook-cert-dir"));
+
+  const TemporaryDirectory root;
+  const auto start = [&](const std::string& folder) {
+    const ConfigLayer flags{.texts = {{"OPERATOR_NAMESPACE", "ops"}, {"WEBHOOK_CERT_DIR", folder}}};
+    Settings settings;
+    settings.config = merge_configuration({&controller, 1}, {&flags, 1}).value().values;
+    EventLoop loop;
+    const auto server = WebhookServer::start({"127.0.0.1", 0}, {&controller, 1}, settings, loop);
+    return server ? "" : server.error().message;
+  };
+  EXPECT_THAT(start(""), HasSubstr("--webhook-cert-dir"));
+  EXPECT_EQ(start(root / "."), "");
+}
+
+TEST(ReplayCommand, ReadsASettingAsItsKeyDeclares) {
+  Controller controller = widget_controller([](const View& view, const Key& key) {
+    const Object part = view.get(kPart, key.ns(), key.name());
+    return Plan().then(Change::ensure(part).set("/spec/zones", view.setting("ZONES")));
+  });
+  controller.config = counter().config;
+  Scenario cluster({controller});
+  cluster.given(kOneWidget).settle();
+  const TemporaryDirectory root;
+  write_records(cluster.records(), open_data_directory(root / "data", root / "key", Access::kWrite).value());
+  const auto replay_setting = [&](const std::string& setting) {
+    return run_with(controller, {"replay", root / "data", "--key-file", root / "key", "--set", setting}).first;
+  };
+  EXPECT_EQ(replay_setting("ZONES=a,b,c"), 0);
+  EXPECT_EQ(replay_setting("ZONES=a,b"), 1);
 }
 
 TEST(ReplayCommand, AnAlteredReducerExitsOneWithTheFirstDivergence) {
