@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <span>
 
+#include "core/base/quantity.h"
 #include "core/base/text.h"
-#include "core/controllers/aks_pool/quantity.h"
 #include "core/controllers/aks_pool/version.h"
 #include "core/value/json.h"
 #include "core/value/yaml.h"

@@ -4,13 +4,10 @@
 #include <charconv>
 #include <string>
 
+#include "core/base/quantity.h"
+
 namespace reckon::postgres {
 namespace {
-
-constexpr std::pair<std::string_view, double> kSuffixes[] = {
-    {"", 1},        {"n", 1e-9},    {"u", 1e-6},    {"m", 1e-3},   {"k", 1e3},     {"M", 1e6},
-    {"G", 1e9},     {"T", 1e12},    {"P", 1e15},    {"E", 1e18},   {"Ki", 0x1p10}, {"Mi", 0x1p20},
-    {"Gi", 0x1p30}, {"Ti", 0x1p40}, {"Pi", 0x1p50}, {"Ei", 0x1p60}};
 
 template <typename T, typename... Options>
 std::optional<T> parse_whole(std::string_view text, Options... options) {
@@ -22,16 +19,7 @@ std::optional<T> parse_whole(std::string_view text, Options... options) {
 }  // namespace
 
 std::optional<double> parse_quantity(const Value& quantity) {
-  if (quantity.is_number()) return quantity.number();
-  std::string_view text = quantity.str();
-  if (text.starts_with('+')) text.remove_prefix(1);
-  const std::string_view digits = text.substr(0, text.find_first_not_of("-0123456789."));
-  const std::optional<double> number = parse_whole<double>(digits);
-  if (!number) return std::nullopt;
-  for (const auto& [suffix, factor] : kSuffixes) {
-    if (text.substr(digits.size()) == suffix) return *number * factor;
-  }
-  return parse_whole<double>(text);  // With an exponent.
+  return quantity.is_number() ? quantity.number() : reckon::parse_quantity(quantity.str());
 }
 
 std::optional<double> parse_postgres_size(std::string_view text) {

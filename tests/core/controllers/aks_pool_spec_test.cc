@@ -3,7 +3,7 @@
 #include <fstream>
 #include <sstream>
 
-#include "core/controllers/aks_pool/quantity.h"
+#include "core/base/quantity.h"
 #include "core/controllers/aks_pool/spec.h"
 #include "core/controllers/aks_pool/version.h"
 #include "core/testkit/scenario.h"

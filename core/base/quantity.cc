@@ -1,11 +1,11 @@
-#include "core/controllers/aks_pool/quantity.h"
+#include "core/base/quantity.h"
 
 #include <algorithm>
 #include <charconv>
 #include <cstdint>
 #include <string>
 
-namespace reckon::aks_pool {
+namespace reckon {
 namespace {
 
 constexpr int64_t kSmallestExponent = -9;
@@ -84,4 +84,4 @@ std::optional<double> parse_quantity(std::string_view text) {
   return negative && number != 0 ? -number : number;
 }
 
-}  // namespace reckon::aks_pool
+}  // namespace reckon
