@@ -24,14 +24,16 @@ Value resolve_number(std::string_view text) {
   if (negative || digits.starts_with('+')) digits.remove_prefix(1);
   if (digits.empty() || digits.find_first_of(".0123456789") != 0) return {};
 
-  constexpr std::pair<std::string_view, int> kBases[] = {{"0x", 16}, {"0X", 16}, {"0b", 2},
-                                                         {"0o", 8},  {"0", 8},   {"", 10}};
+  constexpr std::pair<std::string_view, int> kBases[] = {{"0x", 16}, {"0X", 16}, {"0b", 2}, {"0B", 2},
+                                                         {"0O", 8},  {"0o", 8},  {"0", 8},  {"", 10}};
   const auto& [prefix, base] =
       *std::ranges::find_if(kBases, [&](const auto& row) { return digits.starts_with(row.first); });
   uint64_t magnitude = 0;
   const auto whole = std::from_chars(digits.begin() + prefix.size(), digits.end(), magnitude, base);
-  if (whole.ec == std::errc() && whole.ptr == digits.end() && magnitude <= INT64_MAX) {
-    return static_cast<int64_t>(negative ? 0 - magnitude : magnitude);
+  if (whole.ec == std::errc() && whole.ptr == digits.end()) {
+    if (magnitude <= uint64_t{INT64_MAX} + (negative ? 1 : 0))
+      return static_cast<int64_t>(negative ? 0 - magnitude : magnitude);
+    if (digits.size() == plain.size()) return static_cast<double>(magnitude);  // Go then tries it as unsigned.
   }
   double number = 0;
   const auto real = std::from_chars(digits.begin(), digits.end(), number);
