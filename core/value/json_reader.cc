@@ -106,17 +106,16 @@ bool is_oversized_integer(std::string_view token) {
 }
 
 // Rewrites the two things that are valid JSON and that simdjson refuses: huge integers and deep nesting.
-std::string repaired(std::string_view text, bool& cut) {
-  constexpr int kDeepestKept = kMaxDepth - 2;
+std::string repaired(std::string_view text, int deepest_kept, bool& cut) {
   std::string out;
   for (int depth = 0; !text.empty();) {
     const std::string_view token = text.substr(0, token_length(text));
     text.remove_prefix(token.size());
-    if ((token == "[" || token == "{") && ++depth == kDeepestKept + 1) {
+    if ((token == "[" || token == "{") && ++depth == deepest_kept + 1) {
       out += kCutMarkerJson;
       cut = true;
     }
-    if (depth <= kDeepestKept) out.append(token).append(is_oversized_integer(token) ? "e0" : "");
+    if (depth <= deepest_kept) out.append(token).append(is_oversized_integer(token) ? "e0" : "");
     if (token == "]" || token == "}") --depth;
   }
   return out;
@@ -129,8 +128,8 @@ Result<Value> parse_json_cutting(std::string_view text, bool& cut) {
   cut = false;
   Value value;
   simdjson::error_code error = reader.parse(text, value);
-  if (error == simdjson::NUMBER_ERROR || error == simdjson::DEPTH_ERROR)
-    error = reader.parse(repaired(text, cut), value);
+  if (error == simdjson::NUMBER_ERROR) error = reader.parse(repaired(text, kMaxDepth, cut), value);
+  if (error == simdjson::DEPTH_ERROR) error = reader.parse(repaired(text, kMaxDepth - 2, cut), value);
   if (error != simdjson::SUCCESS) return fail(std::string("invalid JSON: ") + simdjson::error_message(error));
   return value;
 }
