@@ -18,6 +18,13 @@ Enum known(Stored stored, Enum last) {
   return static_cast<Enum>(stored);
 }
 
+// Readers add to times and subtract them, which must not overflow.
+Time moment(int64_t time) {
+  constexpr Time kFurthest = Time{1} << 61;
+  if (time < -kFurthest || time > kFurthest) throw Malformed("a time is out of range");
+  return time;
+}
+
 // Unpacking copies into aligned memory, which Cap'n Proto insists on.
 template <typename Root, typename Take>
 auto take_message(std::string_view& in, const Take& take) {
@@ -43,7 +50,7 @@ class Taker {
   RecordBody record(schema::Entry::Reader entry, const State& before) {
     switch (entry.which()) {
       case schema::Entry::TURN_BEGAN:
-        return TurnBegan{entry.getTurnBegan()};
+        return TurnBegan{moment(entry.getTurnBegan())};
       case schema::Entry::STARTED:
         return Started{value(entry.getStarted())};
       case schema::Entry::CONFIGURED:
@@ -177,14 +184,18 @@ class Taker {
   }
 
   SnapshotHead take(schema::SnapshotHead::Reader in) {
-    return {
-        in.getLastSeq(),    in.getNow(),      value(in.getSettings()), in.getLeader(), value(in.getActiveControllers()),
-        in.getLastTicket(), in.getDecisions()};
+    return {in.getLastSeq(),
+            moment(in.getNow()),
+            value(in.getSettings()),
+            in.getLeader(),
+            value(in.getActiveControllers()),
+            in.getLastTicket(),
+            in.getDecisions()};
   }
 
   SourceState take(schema::SourceState::Reader in) {
     return {source(in.getSource()), known(in.getPhase(), SourcePhase::kFailed), value(in.getReason()),
-            value(in.getMessage()), in.getIdleSince()};
+            value(in.getMessage()), moment(in.getIdleSince())};
   }
 
   ObjectState take(schema::ObjectState::Reader in) {
@@ -219,7 +230,7 @@ Record decode_record(std::string_view& in, const State& before, ValueDecoder& va
   return take_message<schema::Entry>(in, [&](schema::Entry::Reader entry) {
     values.add(as_text(entry.getValues()));
     const Seq seq = before.last_seq() + 1;
-    return Record{seq, entry.isTurnBegan() ? entry.getTurnBegan() : before.now(),
+    return Record{seq, entry.isTurnBegan() ? moment(entry.getTurnBegan()) : before.now(),
                   Taker(values, seq).record(entry, before)};
   });
 }
@@ -233,7 +244,7 @@ SnapshotItem decode_snapshot_item(std::string_view& in, ValueDecoder& values) {
 
 SegmentHeader decode_header(std::string_view in) {
   return take_message<schema::SegmentHeader>(in, [](schema::SegmentHeader::Reader header) {
-    return SegmentHeader{header.getStartTime(), header.getSnapshotBlocks(), header.getSnapshotBytes(),
+    return SegmentHeader{moment(header.getStartTime()), header.getSnapshotBlocks(), header.getSnapshotBytes(),
                          header.getPreviousBytes(), header.getFirstKept()};
   });
 }
