@@ -98,6 +98,7 @@ class Importer {
   Result<ImportSummary> run(std::span<const std::string> paths) {
     RECKON_TRY(read(paths));
     if (summary_.files == 0) return fail(nothing_found());
+    kinds_.settle();
     RECKON_TRY(date());
     RECKON_TRY(merge());
     RECKON_TRY(write());

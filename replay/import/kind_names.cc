@@ -15,24 +15,38 @@ constexpr size_t kMostKinds = 5000;
 
 }  // namespace
 
+void KindNames::add(Claim claim) {
+  claims_.insert(std::move(claim));
+  if (claims_.size() > 4 * kMostKinds) claims_.erase(std::prev(claims_.end()));
+}
+
 void KindNames::learn(const Fact& fact) {
-  if (fact.kind.empty() || fact.body.empty() || settings_.kinds.size() >= kMostKinds) return;
-  Settings::KindInfo& kind = settings_.kind_entry(type_of(fact.api_version, fact.kind));
-  if (!fact.resource.empty()) kind.resource = fact.resource;
-  if (!fact.ns.empty() || !fact.uid.empty()) kind.namespaced = !fact.ns.empty();  // A manifest may leave it out.
-  if (!kind.resource) kind.resource = resource_of(kind.type, settings_);
+  if (fact.kind.empty() || fact.body.empty()) return;
+  const Witness manifest = fact.ns.empty() ? Witness::kBareManifest : Witness::kManifest;
+  add({fact.api_version, fact.kind, fact.uid.empty() ? manifest : Witness::kStoredObject, !fact.ns.empty(),
+       fact.resource});
   if (fact.kind == "CustomResourceDefinition") learn_definition(parse_json(fact.body).value_or(Value())["spec"]);
 }
 
 void KindNames::learn_definition(const Value& spec) {
   const Value& names = spec.member("names");
+  if (names["plural"].str().empty()) return;
   for (const Value& version : spec["versions"].items()) {
-    if (settings_.kinds.size() >= kMostKinds || names["plural"].str().empty()) return;
-    const std::string api_version = fmt::format("{}/{}", spec["group"].str(), version["name"].str());
-    Settings::KindInfo& kind = settings_.kind_entry(type_of(api_version, names["kind"].str()));
-    kind.resource = names["plural"];
-    kind.short_names = names["shortNames"];
-    kind.namespaced = spec["scope"] != "Cluster";
+    add({fmt::format("{}/{}", spec["group"].str(), version["name"].str()), std::string(names["kind"].str()),
+         Witness::kDefinition, spec["scope"] != "Cluster", std::string(names["plural"].str()),
+         to_json(names["shortNames"])});
+  }
+}
+
+void KindNames::settle() {
+  for (const Claim& claim : std::exchange(claims_, {})) {
+    if (settings_.kinds.size() >= kMostKinds) return;
+    Settings::KindInfo& kind = settings_.kind_entry(type_of(claim.api_version, claim.kind));
+    if (!claim.resource.empty()) kind.resource = claim.resource;
+    if (!kind.resource) kind.resource = resource_of(kind.type, settings_);
+    if (claim.witness != Witness::kBareManifest) kind.namespaced = claim.namespaced;
+    if (claim.witness == Witness::kDefinition)
+      kind.short_names = parse_json(claim.short_names).value_or(Value()).unless_empty();
   }
 }
 

@@ -1,6 +1,8 @@
 #pragma once
 
+#include <compare>
 #include <map>
+#include <set>
 #include <string>
 
 #include "core/engine/settings.h"
@@ -15,17 +17,36 @@ class KindNames {
 
   void learn(const Fact& fact);
 
-  // Once all has been learned. A resource that no file explains stands in for its kind.
+  // Once all has been learned, and before the rest. Where files disagree, their order does not decide.
+  void settle();
+
+  // A resource that no file explains stands in for its kind.
   void complete(Fact& fact);
 
   // With the kinds in an order that does not depend on that of the files.
   Settings settings() const;
 
  private:
+  // A manifest may lack a namespace that it needs, or have one that is ignored. Later ones count for more.
+  enum class Witness : uint8_t { kBareManifest, kManifest, kStoredObject, kDefinition };
+
+  struct Claim {
+    std::string api_version;
+    std::string kind;
+    Witness witness = Witness::kBareManifest;
+    bool namespaced = false;
+    std::string resource;
+    std::string short_names = {};  // JSON.
+
+    auto operator<=>(const Claim&) const = default;
+  };
+
+  void add(Claim claim);
   void learn_definition(const Value& spec);
   std::string kind_of(std::string_view group, const std::string& resource) const;
 
   Settings settings_;
+  std::set<Claim> claims_;
   std::map<std::pair<std::string, std::string>, std::string> kinds_;  // By API version and resource.
 };
 
