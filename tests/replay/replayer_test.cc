@@ -54,6 +54,38 @@ TEST(Replay, MatchesFromTheStartAndFromEverySnapshot) {
   EXPECT_THAT(replay_text(whole, {}), AllOf(HasSubstr("Every decision matches"), HasSubstr("1 gap")));
 }
 
+// Replayed with another reducer, so that there are differences to agree on.
+TEST(Replay, FromASnapshotFindsWhatAReplayFromTheStartFinds) {
+  const Reducer changed = [](const View& view, const Key& key) {
+    Plan plan = reduce_widget(view, key);
+    if (!view.self().deleting() && view.self().at("/spec/part").size() % 2 == 0)
+      plan.stages.at(1).at(0).set("/spec/even", true);
+    return plan;
+  };
+  const auto findings = [](const ReplayReport& report, Seq from) {
+    std::vector<Value> all;
+    for (const Divergence& divergence : report.divergences) {
+      for (const Divergence::Field& field : divergence.fields) {
+        if (divergence.seq >= from)
+          all.push_back(Value::array({divergence.seq, field.pointer, field.recorded, field.recomputed}));
+      }
+    }
+    return all;
+  };
+  for (uint64_t seed = 1; seed <= 3; ++seed) {
+    const LogReader log = log_of(eventful_story(25, seed), {{0, 0}, Threading::kInline, 1});
+    const ReplayReport whole = replayed(log, changed);
+    ASSERT_GT(log.segments().size(), 3);
+    ASSERT_FALSE(findings(whole, log.segments()[3].first_seq).empty());
+    for (const Segment& segment : log.segments()) {
+      ReplayOptions options;
+      options.period.from.seq = segment.first_seq;
+      ASSERT_EQ(findings(replayed(log, changed, options), 0), findings(whole, segment.first_seq))
+          << "seed " << seed << " from record " << segment.first_seq;
+    }
+  }
+}
+
 TEST(Replay, NamesTheFirstDivergenceAndIsNotDerailedByIt) {
   const ReplayReport report = replayed(recording(), miscounts_five);
   EXPECT_EQ(report.diverged, 2);  // The write of size 5, and the silence after it.

@@ -7,6 +7,9 @@
 
 namespace reckon {
 
+// Of the widget controller: edits, refusals, timers, deletions, a failing source and restarts, a minute apart.
+std::vector<Record> eventful_story(int steps, uint64_t seed = 1);
+
 // Appends the records that the log does not have yet, with a sync before each turn. Throws on an error.
 void write_records(const std::vector<Record>& records, const LogStorage& storage, LogOptions options = {});
 
