@@ -7,3 +7,4 @@ capnp_generate_cpp(sources headers ${schemas})
 add_library(reckon_schemas STATIC ${sources})
 target_include_directories(reckon_schemas SYSTEM PUBLIC $<BUILD_INTERFACE:${CAPNPC_OUTPUT_DIR}>)
 target_link_libraries(reckon_schemas PUBLIC CapnProto::capnp)
+set_target_properties(reckon_schemas PROPERTIES CXX_STANDARD 17)  # Clang refuses Cap'n Proto 0.9 as C++20.

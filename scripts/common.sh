@@ -8,6 +8,7 @@ venv=$cache/venv-$(sha256sum <scripts/requirements.txt | cut -c1-12)
 build_dir=${RECKON_BUILD_DIR:-build}
 kubernetes_version=1.34
 failed_steps=()
+cmake_options=()
 mkdir -p "$cache"
 
 say() { printf '%s\n' "$*" >&2; }
@@ -100,13 +101,24 @@ find_helm() {
   "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge kubernetes-helm=4 >&2
 }
 
+# From here on, builds use clang and a sanitizer, address or thread, in a folder of their own.
+use_sanitizer() {
+  [[ $1 == address || $1 == thread ]] || { say "--sanitize takes address or thread" && exit 2; }
+  install_packages sanitize
+  export RECKON_BUILD_DIR=$build_dir-$1 UBSAN_OPTIONS=print_stacktrace=1
+  build_dir=$RECKON_BUILD_DIR
+  RECKON_BUILD_TYPE=Debug
+  cmake_options=(-DCMAKE_C_COMPILER=clang-19 -DCMAKE_CXX_COMPILER=clang++-19 -DRECKON_SANITIZE="$1")
+}
+
 # Builds these targets. The build type is RECKON_BUILD_TYPE, else the one that the folder has, else Release.
 build() {
   mkdir -p "$build_dir"
   (
     flock 9
     if [[ ! -f $build_dir/build.ninja || -n ${RECKON_BUILD_TYPE:-} ]]; then
-      cmake -S . -B "$build_dir" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE="${RECKON_BUILD_TYPE:-Release}" >&2 || exit
+      cmake -S . -B "$build_dir" -G Ninja --log-level=WARNING -DCMAKE_BUILD_TYPE="${RECKON_BUILD_TYPE:-Release}" \
+        "${cmake_options[@]}" >&2 || exit
     fi
     local quiet=()
     [[ -t 2 ]] || quiet=(--quiet)

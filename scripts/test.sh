@@ -22,6 +22,27 @@ install_instance_manager() {
     -ldflags='-s -w' "github.com/cloudnative-pg/cloudnative-pg/cmd/manager@$version"
 }
 
+# Reports go to files, since a test may kill a process, or expect it to fail.
+collect_reports() {
+  reports=$(realpath -m "$build_dir/reports")
+  rm -rf "$reports" && mkdir -p "$reports"
+  export ASAN_OPTIONS=log_path=$reports/address UBSAN_OPTIONS=$UBSAN_OPTIONS:log_path=$reports/undefined
+  export TSAN_OPTIONS=log_path=$reports/thread:suppressions=$PWD/tests/tsan.supp
+}
+
+no_reports() { ! find "$reports" -type f -exec tail -v -n +1 {} + | grep ''; }
+
+conclude() {
+  [[ -z ${reports:-} ]] || step "sanitizer reports" no_reports
+  finish
+}
+
+if [[ ${1:-} == --sanitize ]]; then
+  use_sanitizer "${2:-}"
+  collect_reports
+  shift 2
+fi
+
 install_packages build python test
 install_python_tools
 find_servers || skip "$no_servers"
@@ -34,7 +55,7 @@ if [[ ${1:-} == --postgres ]]; then
   step build build reckon
   finish
   step "PostgreSQL tests" "$venv/bin/pytest" -q -m postgres --durations 0 "${@:2}" tests/e2e/postgres
-  finish
+  conclude
   exit
 fi
 
@@ -46,4 +67,4 @@ if (($# == 0)); then
   step "benchmark driver's tests" driver_tests
 fi
 step "end-to-end tests" end_to_end_tests "$@"
-finish
+conclude

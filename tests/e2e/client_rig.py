@@ -7,7 +7,7 @@ import os
 import subprocess
 from pathlib import Path
 
-from harness import BUILD, PATIENCE, Json, eventually
+from harness import BUILD, PATIENCE, SANITIZER_OPTIONS, Json, eventually
 from harness.api import CRDS
 from harness.control_plane import ControlPlane
 
@@ -91,6 +91,7 @@ class Run:
         self.namespace = namespace
         self.process: subprocess.Popen[bytes] | None = None
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "KUBECONFIG": str(folder / "kubeconfig")}
+        self.environment |= SANITIZER_OPTIONS
         self.edits = 0
         rig.must("POST", "/api/v1/namespaces", {"metadata": {"name": namespace}})
         rig.add_pool(namespace, "web")

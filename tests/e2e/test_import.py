@@ -13,7 +13,7 @@ import zipfile
 
 import pytest
 
-from harness import BUILD, ROOT, UPSTREAM, eventually
+from harness import BUILD, ROOT, SANITIZER_OPTIONS, UPSTREAM, eventually
 from harness.leaks import files_holding, holds
 
 INCIDENT = ROOT / "tests/data/incident"
@@ -149,7 +149,7 @@ def test_an_archive_that_expands_too_far_is_refused_under_a_memory_cap(reckon, t
     (tmp_path / "bomb.gz").write_bytes(gzip.compress(tar_of({"zeros": bytes(200 << 20)})))
 
     def cap():
-        if "ASAN_OPTIONS" not in os.environ:
+        if not SANITIZER_OPTIONS:
             resource.setrlimit(resource.RLIMIT_DATA, (128 << 20, 128 << 20))
 
     command = [BUILD / "reckon", "import", tmp_path / "bomb.gz", "--data-dir", reckon.data_dir]

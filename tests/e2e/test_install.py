@@ -5,9 +5,11 @@ import subprocess
 
 import pytest
 
-from harness import BUILD, ROOT
+from harness import BUILD, ROOT, SANITIZER_OPTIONS
 from harness.api import read_manifests, ref
 from harness.reckon import Reckon
+
+pytestmark = pytest.mark.skipif(bool(SANITIZER_OPTIONS), reason="a sanitized build is not for installing")
 
 
 def shell(*command, **options):

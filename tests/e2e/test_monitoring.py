@@ -12,7 +12,7 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, eventually
+from harness import ROOT, SANITIZER_OPTIONS, eventually
 from harness.aks import AGENT_POOL, POOL, AksCluster
 from harness.api import CRDS, ref
 from harness.control_plane import WRITE_VERBS, find_program
@@ -199,6 +199,7 @@ def test_a_controller_comes_and_goes_with_its_crds(new_plane, namespace, reckon)
     reckon.check_replay()
 
 
+@pytest.mark.skipif(bool(SANITIZER_OPTIONS), reason="a sanitizer replaces the allocator that the heap profile samples")
 def test_go_tool_pprof_reads_both_profiles(plane, api, namespace, reckon, tmp_path):
     shop = AksCluster(api, namespace)
     operator = reckon.run(plane.kubeconfig, "--controllers=aks-pool", "--profiler-address=:0")

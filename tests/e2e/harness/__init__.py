@@ -14,6 +14,9 @@ BUILD = ROOT / os.environ.get("RECKON_BUILD_DIR", "build")
 EXAMPLES = ROOT / "deploy/examples"
 UPSTREAM = ROOT.parent / "shared"  # Optional: AREA/crds holds upstream CRDs, and AREA/cases more cases.
 
+# Set by `./dev test --sanitize`. Every reckon process needs them.
+SANITIZER_OPTIONS = {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+
 # Generous, since a loaded machine must not fail a test. Only a failing test waits this long.
 PATIENCE = 60.0
 

@@ -8,7 +8,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
-from harness import BUILD, PATIENCE, Json, eventually
+from harness import BUILD, PATIENCE, SANITIZER_OPTIONS, Json, eventually
 from harness.control_plane import ControlPlane
 from harness.rights import Account
 
@@ -24,7 +24,7 @@ class Reckon:
         self.data_dir = folder / "data"
         self.key_file = folder / "config/reckon/key"
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "XDG_CONFIG_HOME": str(folder / "config")}
-        self.environment |= {name: value for name, value in os.environ.items() if name.endswith("SAN_OPTIONS")}
+        self.environment |= SANITIZER_OPTIONS
         self.operators: list[Operator] = []
         folder.mkdir(parents=True, exist_ok=True)
 

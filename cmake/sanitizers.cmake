@@ -1,0 +1,36 @@
+# -DRECKON_SANITIZE=address (with UBSan) or thread. `./dev test --sanitize` and `./dev fuzz` set it, and choose clang.
+
+set(RECKON_SANITIZE "" CACHE STRING "address, thread or nothing")
+if(NOT RECKON_SANITIZE)
+  return()
+elseif(RECKON_SANITIZE STREQUAL address)
+  set(sanitizers -fsanitize=address,undefined -fno-sanitize-recover=all)
+  add_compile_definitions(RECKON_ADDRESS_SANITIZER _GLIBCXX_ASSERTIONS)
+elseif(RECKON_SANITIZE STREQUAL thread)
+  set(sanitizers -fsanitize=thread)
+  add_compile_options(-Wno-deprecated-declarations)
+else()
+  message(FATAL_ERROR "RECKON_SANITIZE must be address or thread, not '${RECKON_SANITIZE}'")
+endif()
+add_compile_options(${sanitizers} -gline-tables-only -fno-omit-frame-pointer)
+add_link_options(${sanitizers})
+
+# Optimising instrumented code is slow, so only these files get that, and the coverage that guides libFuzzer.
+function(reckon_fuzzed target)
+  file(GLOB sources CONFIGURE_DEPENDS ${ARGN})
+  set_source_files_properties(${sources} TARGET_DIRECTORY ${target}
+    PROPERTIES COMPILE_OPTIONS "-O1;-fsanitize=fuzzer-no-link" SKIP_PRECOMPILE_HEADERS ON)
+endfunction()
+
+function(reckon_mark_fuzzed_sources)
+  reckon_fuzzed(reckon_core core/base/*.cc core/value/*.cc
+    core/engine/state.cc core/engine/scheduler.cc core/engine/settings.cc core/engine/*_table.cc
+    core/controllers/*/quantity.cc core/controllers/*/version.cc core/controllers/*/cron.cc)
+  reckon_fuzzed(reckon_store store/bundle.cc store/*coder.cc store/*codec.cc store/log_reader.cc store/segment.cc)
+  reckon_fuzzed(reckon_replay replay/import/*.cc)
+  reckon_fuzzed(reckon_adapters adapters/kube/framing.cc)
+endfunction()
+
+if(RECKON_SANITIZE STREQUAL address)
+  cmake_language(DEFER CALL reckon_mark_fuzzed_sources)
+endif()
