@@ -8,6 +8,7 @@
 #include "core/engine/resource_version.h"
 #include "core/value/json.h"
 #include "core/value/object_json.h"
+#include "core/value/prefetch.h"
 
 namespace reckon {
 namespace {
@@ -80,6 +81,8 @@ void Watcher::begin(Listing& state) {
 }
 
 Value Watcher::previous(std::string_view ns, std::string_view name) const {
+  prefetch_lookup(ns);
+  prefetch_lookup(name);
   return inputs_.known({source_.scope().type(), ns, name});
 }
 

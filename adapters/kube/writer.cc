@@ -5,9 +5,12 @@
 #include "core/api/view.h"
 #include "core/value/json.h"
 #include "core/value/object_json.h"
+#include "core/value/prefetch.h"
 
 namespace reckon {
 namespace {
+
+constexpr int kUsualPatchDepth = 5;
 
 bool blames_uid(const Value& status) {
   return std::ranges::any_of(status.at("/details/causes").children(),
@@ -89,6 +92,10 @@ void Writer::launch(FlightRef flight) {
 
 void Writer::transmit(FlightRef flight, const Resource& resource) {
   const Write& write = flight->outcome.request.write;
+  prefetch(write.key.ns_value());
+  prefetch(write.key.name_value());
+  prefetch(write.resource_version);
+  prefetch_trees({&write.body, 1}, kUsualPatchDepth);
   flight->object_path = resource.object_path(write.key);
   HttpRequest request{Method::kPatch, flight->object_path, to_json(flight->outcome.request.body())};
   request.timeout = kTimeout;

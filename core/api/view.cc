@@ -10,7 +10,7 @@ namespace reckon {
 namespace {
 
 bool refers_to(const Value& reference, std::string_view group, std::string_view kind) {
-  return reference["kind"].str() == kind && group_of(reference["apiVersion"].str()) == group;
+  return reference.member("kind").str() == kind && group_of(reference.member("apiVersion").str()) == group;
 }
 
 }  // namespace
@@ -64,11 +64,11 @@ Value Object::secret_data(std::string_view key) const {
 Object View::self() const { return pass_->self(); }
 
 Object View::get(const Kind& kind, std::string_view ns, std::string_view name) const {
-  return pass_->get({kind, ns, name}, kind.has_status, Pass::IfUnknown::kSuspend).value;
+  return pass_->get(pass_->key_for(kind, ns, name), kind.has_status, Pass::IfUnknown::kSuspend).value;
 }
 
 Attempt<Object> View::try_get(const Kind& kind, std::string_view ns, std::string_view name) const {
-  return pass_->get({kind, ns, name}, kind.has_status, Pass::IfUnknown::kGoOn);
+  return pass_->get(pass_->key_for(kind, ns, name), kind.has_status, Pass::IfUnknown::kGoOn);
 }
 
 std::vector<Object> View::list(const Kind& kind, std::string_view ns, std::string_view selector) const {

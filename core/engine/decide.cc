@@ -8,6 +8,7 @@
 #include "core/engine/pass.h"
 #include "core/value/json.h"
 #include "core/value/patch.h"
+#include "core/value/prefetch.h"
 
 namespace reckon {
 namespace {
@@ -57,6 +58,7 @@ class Decider {
 
   Decision run() {
     const State& state = pass_.state();
+    prefetch(task_.waits_for);
     state.objects().prefetch(task_.reads);
     reduce();
     if (state.settings().shadow) {
@@ -96,7 +98,8 @@ class Decider {
   void follow(const Plan& plan) {
     decision_.timer = plan.timer;
     decision_.gauges = plan.gauges;
-    if (!plan.waits_for.empty()) decision_.waits_for = plan.waits_for;
+    if (!plan.waits_for.empty())
+      decision_.waits_for = task_.waits_for.str() == plan.waits_for ? task_.waits_for : Value(plan.waits_for);
     if (!plan.error.empty()) decision_.error = plan.error;
     for (const std::vector<Change>& stage : plan.stages) {
       if (take_writes(stage)) break;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/api/selector.h"
+#include "core/base/same_text.h"
 
 namespace reckon {
 
@@ -45,6 +46,19 @@ Object Pass::make_object(const Key& key, const Value& body, uint32_t read, bool 
   object.key_ = key;
   object.body_ = body;
   return object;
+}
+
+// A reducer mostly reads what it read last time, in the same order, which saves looking the texts up.
+Key Pass::key_for(const Kind& kind, std::string_view ns, std::string_view name) const {
+  if (reads_.size() < task_.reads.size()) {
+    const Key& last = task_.reads[reads_.size()].key;
+    if (!name.empty() && same_text(last.name(), name) && same_text(last.kind(), kind.kind) &&
+        same_text(last.api_version(), kind.api_version) && last.cluster().empty() && last.ns_value().is_string() &&
+        same_text(last.ns(), kind.scope == Scope::kCluster ? "" : ns)) {
+      return last;
+    }
+  }
+  return {kind, ns, name};
 }
 
 Attempt<Object> Pass::get(const Key& key, bool has_status, IfUnknown if_unknown) {
@@ -99,7 +113,10 @@ std::vector<Read> Pass::reads() const {
   reads.reserve(reads_.size());
   for (const Noted& noted : reads_) {
     reads.push_back(noted.read);
-    reads.back().fields = Value::array(noted.fields);
+    const size_t index = reads.size() - 1;
+    const bool same = index < task_.reads.size() && task_.reads[index].fields &&
+                      std::ranges::equal(task_.reads[index].fields.children(), noted.fields);
+    reads.back().fields = same ? task_.reads[index].fields : Value::array(noted.fields);
   }
   if (suspended_on_.empty()) return reads;
   // It will get further soon. Until then, keep what it read before, or those sources and answers would be dropped.

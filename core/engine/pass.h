@@ -24,6 +24,7 @@ class Pass {
   Overlay& overlay() { return overlay_; }
 
   Object self() { return get(task_.id.key, self_has_status_, IfUnknown::kSuspend).value; }
+  Key key_for(const Kind& kind, std::string_view ns, std::string_view name) const;
   Attempt<Object> get(const Key& key, bool has_status, IfUnknown if_unknown);
   Attempt<std::vector<Object>> list(const Key& scope, std::string_view selector, bool has_status, IfUnknown if_unknown);
   void note_field(uint32_t read, std::string_view pointer);

@@ -111,6 +111,8 @@ class Heap {
     return recent != kAbsent ? recent : find(hash_of(kText, text.data(), text.size()), kText, text);
   }
 
+  void prefetch_text(std::string_view text) const { table_.prefetch(hash_of(kText, text.data(), text.size())); }
+
   void destroy(Handle handle) {
     const Node& dead = node(handle);
     const uint64_t hash = hash_of(dead);
@@ -342,3 +344,5 @@ size_t live_nodes() { return this_thread().live(); }
 size_t nodes_made() { return this_thread().made(); }
 
 }  // namespace reckon::heap
+
+void reckon::prefetch_lookup(std::string_view text) { heap::this_thread().prefetch_text(text); }

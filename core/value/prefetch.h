@@ -2,6 +2,7 @@
 #pragma once
 
 #include <span>
+#include <string_view>
 
 #include "core/value/value.h"
 
@@ -24,6 +25,9 @@ inline void prefetch(const Value& value) {
 inline void prefetch_children(const Value& value) {
   for (const Value& child : value.children()) prefetch(child);
 }
+
+// For a text that is about to be made a value.
+void prefetch_lookup(std::string_view text);
 
 // The top `levels` of these trees, a whole level at a time.
 void prefetch_trees(std::span<const Value> roots, int levels);
