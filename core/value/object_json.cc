@@ -1,7 +1,10 @@
 #include "core/value/object_json.h"
 
-#define XXH_INLINE_ALL
+#define XXH_STATIC_LINKING_ONLY
 #include <xxhash.h>
+#if defined(__x86_64__) && __has_include(<xxh_x86dispatch.h>)
+#include <xxh_x86dispatch.h>  // Picks the widest vectors that the processor has.
+#endif
 
 #include <algorithm>
 #include <array>
@@ -20,7 +23,6 @@ namespace {
 
 constexpr int kDeepest = 48;
 constexpr int kDeepestHashed = 6;
-constexpr int kLevelsPrefetched = 4;
 constexpr size_t kLongestInteger = 18;
 constexpr size_t kLargestKeptStack = 4096;
 
@@ -43,6 +45,13 @@ const char* end_of_plain_text(const char* at, const char* end) {
     if (marks != 0) return at + (std::countr_zero(marks) / 8);
   }
   return std::find_if(at, end, [](uint8_t c) { return c == '"' || c == '\\' || c < ' ' || c >= 0x80; });
+}
+
+// Every update changes the metadata, most the status, and few the spec.
+void prefetch_usual_changes(const Value& object) {
+  prefetch_children(object);
+  const std::array<Value, 2> parts{object.member("metadata"), object.member("status")};
+  prefetch_trees(parts, 4);
 }
 
 // Reads the compact JSON that API servers write. Each object or list remembers the length and hash of the text that
@@ -104,10 +113,11 @@ class CompactReader {
         return true;
       }
     }
-    if (depth == 0)
-      prefetch_trees({&like, 1}, kLevelsPrefetched);
-    else if (depth >= kLevelsPrefetched - 1)
+    if (depth == 0) {
+      prefetch_usual_changes(like);
+    } else {
       prefetch_children(like);
+    }
     ++at_;
     if (depth == kDeepest || !(closer == '}' ? read_object(like, depth + 1) : read_array(like, depth + 1)))
       return false;
