@@ -9,6 +9,7 @@
 #include "core/controllers/builtin.h"
 #include "core/testkit/scenario.h"
 #include "core/value/json.h"
+#include "core/value/object_json.h"
 #include "replay/bench/fleet.h"
 #include "replay/bench/measure.h"
 #include "replay/replayer.h"
@@ -40,6 +41,16 @@ void parse(benchmark::State& state) {
   state.SetBytesProcessed(state.iterations() * static_cast<int64_t>(text.size()));
 }
 BENCHMARK(parse);
+
+// As the operator reads a watch event.
+void parse_update(benchmark::State& state) {
+  const Value before = parse_object(to_json(first_of(aks_pool::kAgentPool)), [](auto, auto) { return Value(); });
+  const std::string text = to_json(before.with("/metadata/resourceVersion", "987654321").with("/status/count", 99));
+  const CountAllocations count(state);
+  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(parse_object(text, [&](auto, auto) { return Value(before); }));
+  state.SetBytesProcessed(state.iterations() * static_cast<int64_t>(text.size()));
+}
+BENCHMARK(parse_update);
 
 void diff_objects(benchmark::State& state) {
   const Value live = first_of(aks_pool::kAgentPool);

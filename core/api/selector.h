@@ -9,6 +9,9 @@
 
 namespace reckon {
 
+// With --watch-filter, only objects that have this label are reconciled. Pass it on to children that need the same.
+constexpr std::string_view kWatchFilterLabel = "cluster.x-k8s.io/watch-filter";
+
 // An empty selector matches everything, and a malformed one nothing.
 bool selector_matches(std::string_view selector, const Value& labels);
 

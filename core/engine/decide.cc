@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <exception>
 
+#include "core/api/selector.h"
 #include "core/engine/pass.h"
 #include "core/value/json.h"
 #include "core/value/patch.h"
@@ -14,7 +15,6 @@ namespace reckon {
 namespace {
 
 constexpr int kMostShadowRounds = 32;
-constexpr std::string_view kWatchFilterLabel = "cluster.x-k8s.io/watch-filter";
 constexpr std::string_view kGeneration = "/metadata/generation";
 constexpr std::string_view kDeletionTime = "/metadata/deletionTimestamp";
 

@@ -10,6 +10,7 @@
 #include "core/base/text.h"
 #include "core/engine/decide.h"
 #include "core/value/json.h"
+#include "core/value/object_json.h"
 #include "store/log_writer.h"
 
 namespace reckon {
@@ -87,7 +88,8 @@ class Meter {
   void redo(const Record& record) {
     if (const auto* seen = record.as<ObjectSeen>()) {
       const std::string text = to_json(seen->object);
-      parse_.add(timed([&] { static_cast<void>(parse_json(text)); }));
+      const auto previous = [&](std::string_view, std::string_view) { return state_.objects().object(seen->key); };
+      parse_.add(timed([&] { parse_object(text, previous); }));
     }
     events_ += record.as<ObjectSeen>() != nullptr || record.as<ObjectGone>() != nullptr ? 1 : 0;
     if (const auto* decision = record.as<Decision>()) reconcile(decision->task);

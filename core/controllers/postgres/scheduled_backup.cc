@@ -84,7 +84,6 @@ class Scheduling {
     for (const std::string_view field : kCopied) change.set(field, self_.at(field));
     add_annotations(change, inherited(view_, kInheritedAnnotations, self_.at("/metadata/annotations")));
     // So that the shard which runs the schedule runs its Backups too.
-    constexpr std::string_view kWatchFilterLabel = "cluster.x-k8s.io/watch-filter";
     change.label(kWatchFilterLabel, self_.label(kWatchFilterLabel));
     return change.annotate(kDeadlineAnnotation, self_.annotation(kDeadlineAnnotation))
         .label(kClusterLabel, self_.at("/spec/cluster/name"))
