@@ -25,6 +25,7 @@ constexpr std::string_view kControlDataAnnotation = "cnpg.io/pgControldata";
 constexpr std::string_view kRedoFile = "Latest checkpoint's REDO WAL file";
 constexpr std::string_view kLabelsToAnnotate[] = {kInstanceLabel, kRoleLabel, kOldRoleLabel, kClaimRoleLabel};
 constexpr int kDefaultDeadlineMinutes = 10;
+constexpr Duration kLongestOutage = kHour;  // A shutdown alone may take half of it.
 
 // What CSI drivers say of errors that pass.
 constexpr std::string_view kPassingErrors[] = {
@@ -159,22 +160,33 @@ class BackupPass {
     const Object pod = view_.get(kPod, self_.ns(), self_.str("/status/instanceID/podName"));
     if (online() ? !is_ready(pod) : !is_active(pod))
       return fail(fmt::format("instance {} is no longer healthy", pod.name()));
+    if (!online() && !is_fenced(cluster_, pod.name()) && (snapshot || fenced_for_backup(cluster_, self_)))
+      return fail("the fence was lifted before the snapshot was cut");
+    if (!snapshot.at("/status/boundVolumeSnapshotContentName").empty() && !snapshot.at("/status/creationTime").empty())
+      return finalize(pod, snapshot);
+    if (!online() && outage_is_too_long())
+      return fail(fmt::format("no snapshot was cut in time, so {} is started again", pod.name()));
     if (!snapshot) return online() ? cut_online(pod, snapshot) : cut_offline(pod, snapshot);
-    if (!online() && !is_fenced(cluster_, pod.name())) return fail("the fence was lifted before the snapshot was cut");
-    if (snapshot.at("/status/boundVolumeSnapshotContentName").empty() || snapshot.at("/status/creationTime").empty()) {
-      plan_.waiting("the snapshot to be cut");
-    } else {
-      finalize(pod, snapshot);
-    }
+    plan_.waiting("the snapshot to be cut");
+  }
+
+  Duration patience() const {
+    int minutes = 0;
+    const bool given = absl::SimpleAtoi(std::string(self_.annotation(kDeadlineAnnotation).str()), &minutes);
+    return (given ? minutes : kDefaultDeadlineMinutes) * kMinute;
+  }
+
+  bool outage_is_too_long() {
+    const Time deadline = time_at(self_, "/status/startedAt") + std::max(kLongestOutage, patience());
+    if (view_.now() >= deadline) return true;
+    plan_.wake_at(deadline);
+    return false;
   }
 
   bool snapshot_failed(const Object& snapshot) {
     if (!snapshot.at("/status/error")) return false;
     const std::string_view message = snapshot.str("/status/error/message");
-    int minutes = 0;
-    if (!absl::SimpleAtoi(std::string(self_.annotation(kDeadlineAnnotation).str()), &minutes))
-      minutes = kDefaultDeadlineMinutes;
-    const Time deadline = time_at(snapshot, "/metadata/creationTimestamp") + (minutes * kMinute);
+    const Time deadline = time_at(snapshot, "/metadata/creationTimestamp") + patience();
     const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
     if (view_.now() < deadline && std::ranges::any_of(kPassingErrors, says)) {
       plan_.wake_at(deadline);

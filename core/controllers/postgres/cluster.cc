@@ -27,6 +27,8 @@ constexpr bool (*kRules[])(ClusterPass&) = {
     // Which instances exist.
     revive_primary,
     hold_for_trouble,
+    hold_for_full_disks,
+    abandon_joins,
     await_jobs,
     await_active_pods,
     mark_volumes_ready,
@@ -107,8 +109,9 @@ bool ClusterPass::wait(std::string what) {
 
 bool ClusterPass::wait_in(std::string_view new_phase, const std::string& reason) {
   // Those two phases are commands, to the instance manager and to later passes.
-  if (!is_restarting_primary()) enter(new_phase, reason);
-  return wait(reason);
+  const std::string whole = no_failover.empty() ? reason : fmt::format("{}; {}", reason, no_failover);
+  if (!is_restarting_primary()) enter(new_phase, whole);
+  return wait(whole);
 }
 
 void ClusterPass::keep(const Change& change, const Object& object) {

@@ -49,6 +49,7 @@ class ClusterPass {
   Change status;
   Plan plan;
   std::vector<std::string> troubles;
+  std::string no_failover;  // Why one is held back. wait_in() adds it to its reason.
 
  private:
   std::vector<Change> steps_;
@@ -69,6 +70,8 @@ bool leave_doomed_place(ClusterPass& pass);
 
 bool revive_primary(ClusterPass& pass);
 bool hold_for_trouble(ClusterPass& pass);
+bool hold_for_full_disks(ClusterPass& pass);
+bool abandon_joins(ClusterPass& pass);
 bool await_jobs(ClusterPass& pass);
 bool await_active_pods(ClusterPass& pass);
 bool mark_volumes_ready(ClusterPass& pass);

@@ -36,6 +36,10 @@ Change fence_for_backup(const Object& cluster, std::string_view pod, const Objec
 
 bool fenced_for_backup(const Object& cluster) { return !cluster.annotation(kFencedForAnnotation).empty(); }
 
+bool fenced_for_backup(const Object& cluster, const Object& backup) {
+  return parse_fence(cluster.annotation(kFencedForAnnotation))["uid"] == backup.uid();
+}
+
 Change lift_spent_fence(const View& view, const Object& cluster) {
   Change change = Change::edit(cluster);
   if (!fenced_for_backup(cluster)) return change;

@@ -15,6 +15,7 @@ bool is_fenced(const Object& cluster, std::string_view pod);
 
 // Fences one Pod and notes for which Backup, so that a fence that someone else set is never lifted.
 Change fence_for_backup(const Object& cluster, std::string_view pod, const Object& backup);
+bool fenced_for_backup(const Object& cluster, const Object& backup);
 bool fenced_for_backup(const Object& cluster);
 
 // Lifts the fence of a Backup that has cut its snapshot, failed or gone.

@@ -109,6 +109,11 @@ bool fill_volume(ClusterPass& pass, const Object& volume) {
   }
   if (pass.instances.volumes.size() > 1) return pass.wait("a primary among its other volumes");
   const bool recovery = pass.cluster.at(kRecoverySource).is_object();
+  if (volume.at("/spec/dataSource/name") != pass.cluster.at(kRecoverySource)["name"]) {
+    return pass.wait_in(kPhaseUnrecoverable, fmt::format("Volume {} was made from another source than spec.bootstrap "
+                                                         "names; change that back, or create the Cluster again",
+                                                         volume.name()));
+  }
   const Object snapshot = recovery ? usable_snapshot(pass) : Object();
   if (recovery && !snapshot) return true;
   pass.enter(kPhaseFirstPrimary, fmt::format("Creating primary instance {}", volume.name()));
@@ -157,13 +162,22 @@ bool scale_down(ClusterPass& pass) {
   if (!pass.round.of(pass.current()).says("isPrimary") || !named(pass.instances.volumes, pass.current())) {
     return pass.wait("a working primary before an instance is removed");
   }
+  // One that does not stream goes first, since it holds the least.
+  const auto streams = [&](const Object& volume) {
+    return pass.round.of(volume.name()).says("isWalReceiverActive") && !is_fenced(pass.cluster, volume.name());
+  };
+  const auto rank = [&](const Object& volume) { return std::pair(!streams(volume), serial_of(volume)); };
   Object last;
   for (const Object& volume : pass.instances.volumes) {
     const Report report = pass.round.of(volume.name());
     const bool standby = !pass.is_primary(volume.name()) && report.answered() && !report.says("isPrimary");
-    if (standby && is_ready(report.pod) && (!last || serial_of(volume) > serial_of(last))) last = volume;
+    if (standby && is_ready(report.pod) && !is_fenced(pass.cluster, volume.name()) &&
+        (!last || rank(volume) > rank(last)))
+      last = volume;
   }
   if (!last) return pass.wait("a Ready standby to remove");
+  if (pass.wanted() > 1 && streams(last) && std::ranges::count_if(pass.instances.volumes, streams) == 1)
+    return pass.wait(fmt::format("another standby to stream before {} is removed", last.name()));
   return pass.act(Change::remove(last).event("Normal", "ScaleDown", "Removed to match the Cluster's spec.instances"));
 }
 
@@ -175,6 +189,19 @@ bool revive_primary(ClusterPass& pass) {
   const Object pod = named(pass.instances.pods, pass.current());
   if (!is_marked_ready(volume)) return false;
   return pod ? has_finished(pod) && pass.act(Change::remove(pod)) : create_pod(pass, volume);
+}
+
+// A scale-up may be taken back while its Job is stuck. A Job without a volume can never finish.
+bool abandon_joins(ClusterPass& pass) {
+  for (const Object& job : pass.instances.jobs) {
+    if (has_succeeded(job)) continue;
+    const Object volume = named(pass.instances.volumes, job.label(kInstanceLabel).str());
+    const bool surplus = pass.instances.volumes.size() > pass.wanted() && !pass.is_primary(volume.name()) &&
+                         volume.annotation(kClaimStatusAnnotation) == "initializing" &&
+                         pass.round.of(pass.current()).says("isPrimary");
+    if ((!volume || surplus) && pass.act(Change::remove(volume ? volume : job))) return true;
+  }
+  return false;
 }
 
 bool await_jobs(ClusterPass& pass) {
@@ -250,6 +277,8 @@ bool scale(ClusterPass& pass) {
   for (const Object& pod : pass.instances.pods) {
     if (is_doomed(pass, pod) && pass.act(Change::remove(pod))) return true;
   }
+  if (const Report primary = pass.round.of(pass.current()); primary.pod && !primary.counts())
+    return pass.wait_in(kPhaseInactivePods, fmt::format("The primary, {}, is not Ready", pass.current()));
   const size_t count = pass.instances.volumes.size();
   if (pass.round.counting() < count || pass.current().empty()) return pass.wait("its instances to become Ready");
   if (count == pass.wanted()) return false;

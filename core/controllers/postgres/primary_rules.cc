@@ -2,6 +2,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
 
 #include "core/base/text.h"
 #include "core/controllers/postgres/cluster_pass.h"
@@ -16,6 +17,10 @@ namespace {
 
 constexpr std::string_view kFailingSince = "/status/currentPrimaryFailingSinceTimestamp";
 constexpr int kDiskFullExitCode = 4;
+constexpr Duration kLongestUnreadyTarget = 5 * kMinute;
+
+// On the volume of a standby that an election passed over: the timeline that the election ended.
+constexpr std::string_view kPassedOverAnnotation = "cnpg.io/reckonPassedOverOnTimeline";
 
 Change with_role(const Object& object, std::string_view role) {
   return Change::edit(object).label(kRoleLabel, role).label(kOldRoleLabel, role);
@@ -23,13 +28,57 @@ Change with_role(const Object& object, std::string_view role) {
 
 bool is_switching(const ClusterPass& pass) { return !pass.current().empty() && pass.current() != pass.target(); }
 
+// Its WAL may run past the point where the new timeline began, so its position means nothing. A timeline alone cannot
+// show this, since a healthy standby reports the old one until its next restartpoint.
+bool may_have_diverged(const ClusterPass& pass, const Report& report) {
+  const Value mark = named(pass.instances.volumes, report.pod.name()).annotation(kPassedOverAnnotation);
+  int64_t ended = -1;
+  std::from_chars(mark.str().begin(), mark.str().end(), ended);
+  const int64_t timeline = report.status["timeLineID"].integer();
+  return timeline <= ended && timeline < pass.cluster.at("/status/timelineID").integer() &&
+         !report.says("isWalReceiverActive");
+}
+
 bool is_candidate(const ClusterPass& pass, const Report& report) {
   const std::string_view name = report.pod.name();
   const Value system_id = pass.cluster.at("/status/systemID");
   const bool deposed = report.says("isPrimary") && name != pass.current() &&
                        report.status["timeLineID"].integer() < pass.cluster.at("/status/timelineID").integer();
   return report.answered() && !deposed && !report.says("mightBeUnavailable") && !is_fenced(pass.cluster, name) &&
-         (system_id.empty() || report.status["systemID"] == system_id) && named(pass.instances.volumes, name);
+         (system_id.empty() || report.status["systemID"] == system_id) && named(pass.instances.volumes, name) &&
+         !may_have_diverged(pass, report);
+}
+
+// The standbys that hold data and cannot be elected.
+std::vector<Object> passed_over(const ClusterPass& pass) {
+  std::vector<Object> volumes = pass.instances.volumes;
+  std::erase_if(volumes, [&](const Object& volume) {
+    return volume.name() == pass.current() || volume.annotation(kClaimStatusAnnotation) == "initializing" ||
+           is_candidate(pass, pass.round.of(volume.name()));
+  });
+  return volumes;
+}
+
+// If `number` standbys are out of the running, they alone may hold an acknowledged write. Ready ones are left out,
+// since elect() waits for those. Empty if there are too few.
+std::string possible_sole_holders(const ClusterPass& pass) {
+  const Value synchronous = pass.cluster.at("/spec/postgresql/synchronous");
+  if (!synchronous || synchronous["dataDurability"] == "preferred") return {};
+  std::vector<std::string> names;
+  for (const Object& volume : passed_over(pass)) {
+    const Report report = pass.round.of(volume.name());
+    if (report.answered() || !is_ready(report.pod)) names.emplace_back(volume.name());
+  }
+  return std::ssize(names) < synchronous["number"].integer() ? "" : join(names, ", ");
+}
+
+void mark_passed_over(ClusterPass& pass) {
+  const std::vector<Object> left_out = passed_over(pass);
+  const Value timeline = std::to_string(pass.cluster.at("/status/timelineID").integer());
+  for (const Object& volume : pass.instances.volumes) {
+    pass.keep(Change::edit(volume).annotate(kPassedOverAnnotation, named(left_out, volume.name()) ? timeline : Value()),
+              volume);
+  }
 }
 
 std::string positions(const Round& round) {
@@ -53,7 +102,7 @@ bool elect(ClusterPass& pass) {
     }
   }
   const std::vector<Report> best = candidates(pass);
-  if (best.empty()) {
+  if (best.empty() || !possible_sole_holders(pass).empty()) {
     pass.aim_at(pass.current());
     return true;
   }
@@ -61,6 +110,7 @@ bool elect(ClusterPass& pass) {
   const std::string_view winner = best.front().pod.name();
   const std::string reason =
       fmt::format("Failing over from {} to {}: {}", pass.current(), winner, positions(pass.round));
+  mark_passed_over(pass);
   pass.enter(kPhaseFailover, reason);
   pass.aim_at(winner);
   pass.status.event("Normal", "FailoverTarget", reason);
@@ -73,6 +123,32 @@ bool ran_out_of_disk(const Object& pod) {
   };
   const Value exit_code = field("state/terminated/exitCode").or_else(field("lastState/terminated/exitCode"));
   return exit_code == kDiskFullExitCode && !field("ready").is_true();
+}
+
+bool hold_if_disk_full(ClusterPass& pass, const Object& pod) {
+  return ran_out_of_disk(pod) &&
+         pass.wait_in(kPhaseDiskFull, fmt::format("{} has no room for WAL; raise spec.storage.size", pod.name()));
+}
+
+// A target that keeps crashing would otherwise be awaited for ever.
+bool stays_unready(ClusterPass& pass, const Object& target) {
+  if (is_ready(target)) return false;
+  const Time since = std::max(time_at(target, "/status/conditions/[type=Ready]/lastTransitionTime"),
+                              time_at(pass.cluster, "/status/targetPrimaryTimestamp"));
+  if (pass.view.now() >= since + kLongestUnreadyTarget) return true;
+  pass.plan.wake_at(since + kLongestUnreadyTarget);
+  return false;
+}
+
+// While the primary's Pod is replaced on purpose, there is no failover.
+bool recreate_primary(ClusterPass& pass) {
+  const Object pod = named(pass.instances.pods, pass.current());
+  if (!pod || !named(pass.instances.volumes, pod.name())) return false;
+  if (spec_is_outdated(pass.view, pass.cluster, pod)) return pass.act(Change::remove(pod));
+  const bool is_back = is_ready(pod) && pass.round.of(pod.name()).says("isPrimary");
+  if (!is_back || pass.instances.ready_count() == pass.wanted()) return false;
+  pass.enter(kPhaseInactivePods, "The primary is back, and a standby is not Ready");
+  return true;
 }
 
 // Whether spec.failoverDelay has yet to pass.
@@ -128,8 +204,9 @@ bool strip_stale_primary_labels(ClusterPass& pass) {
 bool follow_switch(ClusterPass& pass) {
   if (!is_switching(pass)) return false;
   if (pass.target() == kPendingTarget) return elect(pass);
-  if (is_active(named(pass.instances.pods, pass.target())) && named(pass.instances.volumes, pass.target()) &&
-      !is_fenced(pass.cluster, pass.target()) && pass.instances.ready_count() != 0) {
+  const Object target = named(pass.instances.pods, pass.target());
+  if (is_active(target) && named(pass.instances.volumes, pass.target()) && !is_fenced(pass.cluster, pass.target()) &&
+      pass.instances.ready_count() != 0 && !stays_unready(pass, target)) {
     return pass.wait(fmt::format("{} to promote itself", pass.target()));
   }
   pass.aim_at(pass.current());
@@ -168,27 +245,24 @@ bool hold_for_guards(ClusterPass& pass) {
   if (pass.instances.ready_count() != 0 && std::ranges::none_of(ranking, ready_and_answering)) {
     return pass.wait_in(kPhaseUnreachable, "No Ready instance answers on port 8000; check the network policies");
   }
-  for (const Report& report : ranking) {
-    if (ran_out_of_disk(report.pod)) {
-      return pass.wait_in(kPhaseDiskFull,
-                          fmt::format("{} has no room for WAL; raise spec.storage.size", report.pod.name()));
-    }
-  }
   const Report primary = pass.round.of(pass.current());
+  if (hold_if_disk_full(pass, primary.pod)) return true;
   if (is_ready(primary.pod) && !primary.answered()) return pass.wait("the primary, which is Ready, to answer");
   // Without a primary Pod the pass goes on to bring it back, since the standby may be waiting for just that.
   return primary.pod && ranking.front().answered() && !is_ready(ranking.front().pod) &&
          pass.wait(fmt::format("{} to become Ready", ranking.front().pod.name()));
 }
 
+// A standby's full disk holds up neither a failover nor the primary's return.
+bool hold_for_full_disks(ClusterPass& pass) {
+  return std::ranges::any_of(pass.round.ranking,
+                             [&](const Report& report) { return hold_if_disk_full(pass, report.pod); });
+}
+
 bool fail_over(ClusterPass& pass) {
   if (pass.current().empty()) return false;
+  if (pass.phase() == kPhaseRecreatePrimary) return recreate_primary(pass);
   const Report primary = pass.round.of(pass.current());
-  if (pass.phase() == kPhaseRecreatePrimary) {
-    const Object pod = named(pass.instances.pods, pass.current());
-    return pod && named(pass.instances.volumes, pod.name()) && spec_is_outdated(pass.view, pass.cluster, pod) &&
-           pass.act(Change::remove(pod));
-  }
   if (primary.says("isPrimary")) {
     pass.status.set(kFailingSince, {});
     return false;
@@ -196,6 +270,10 @@ bool fail_over(ClusterPass& pass) {
   if (is_fenced(pass.cluster, pass.current()) || primary.says("mightBeUnavailable")) return false;
   const std::vector<Report> best = candidates(pass);
   if (best.empty() || best.front().pod.name() == pass.current() || !is_ready(best.front().pod)) return false;
+  if (const std::string holders = possible_sole_holders(pass); !holders.empty()) {
+    pass.no_failover = fmt::format("no failover, since only {} may hold some acknowledged writes", holders);
+    return false;
+  }
   if (delay_failover(pass)) return true;
   pass.enter(kPhaseFailover, fmt::format("Initiating a failover from {}", pass.current()));
   pass.aim_at(kPendingTarget);
@@ -217,7 +295,8 @@ bool leave_doomed_place(ClusterPass& pass) {
     if (!node.known() && !node.failed()) return pass.wait("a standby's Node to be read");
     pass.enter(kPhaseSwitchover, fmt::format("Switching over to {}, because the primary's {}", standby.pod.name(),
                                              volume_deleted ? "volume is being deleted" : "Node is being drained"));
-    pass.aim_at(standby.pod.name());
+    // The positions may be days old until the new phase has started a round.
+    if (pass.phase() == kPhaseSwitchover) pass.aim_at(standby.pod.name());
     return true;
   }
   return false;

@@ -84,6 +84,41 @@ TEST_F(PostgresBackup, DeletingOneLiftsItsFenceAndALiftedFenceFailsOne) {
   EXPECT_THAT(of("c", "error").str(), HasSubstr("fence was lifted"));
 }
 
+TEST_F(PostgresBackup, AnOfflineOneThatCutsNothingEndsTheOutageAfterAnHour) {
+  world.stuck = {"b"};
+  back_up("b", "online: false");
+  scenario.advance(59 * kMinute);
+  EXPECT_EQ(fence(), R"(["db-2"])");
+  scenario.advance(kMinute);
+  EXPECT_THAT(of("b", "error").str(), HasSubstr("no snapshot was cut in time"));
+  EXPECT_FALSE(fence());
+}
+
+TEST_F(PostgresBackup, AFenceThatSomeoneLiftsDuringTheShutdownStaysLifted) {
+  scenario.answerer = [&](const Key& question) {
+    return question.kind() == postgres::kControlData.name ? Value() : world.answer(question);
+  };
+  back_up("b", "online: false");
+  change("metadata: {annotations: {cnpg.io/fencedInstances: null}}");
+  EXPECT_THAT(of("b", "error").str(), HasSubstr("fence was lifted"));
+  EXPECT_FALSE(fence());
+}
+
+TEST_F(PostgresBackup, ARestoreNeverPairsOneSnapshotsDataWithAnothersLabel) {
+  back_up("b");
+  back_up("c");
+  world.stuck = {"copy-1-snapshot-recovery"};
+  create_cluster(R"({instances: 1, bootstrap: {recovery: {volumeSnapshots:
+      {storage: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: b}}}}})",
+                 "copy");
+  run();
+  scenario.patch("Cluster/copy", "spec: {bootstrap: {recovery: {volumeSnapshots: {storage: {name: c}}}}}");
+  scenario.remove("Job/copy-1-snapshot-recovery");
+  run();
+  EXPECT_THAT(scenario.waits_for("Cluster/copy"), HasSubstr("made from another source"));
+  EXPECT_FALSE(scenario.get("Job/copy-1-snapshot-recovery"));
+}
+
 TEST_F(PostgresBackup, AnInvalidClusterStartsNoneButStillLiftsAFence) {
   world.stuck = {"b"};
   back_up("b", "online: false");

@@ -111,6 +111,123 @@ TEST_F(PostgresFailover, UnderSynchronousReplicationASilentReadyStandbyIsAwaited
   EXPECT_EQ(status("currentPrimary"), "db-2");
 }
 
+TEST_F(PostgresFailover, UnderSynchronousReplicationNoneStartsWhileTheStandbyThatAcknowledgedIsDown) {
+  healthy_cluster(kSynchronous);
+  world.lagging = {"db-2"};
+  world.commit("a", "db");
+  run();
+  crash("db-3");
+  crash("db-1");
+  EXPECT_THAT(targets, ElementsAre("db-1"));
+  EXPECT_THAT(status("phaseReason").str(), HasSubstr("no failover, since only db-3 may hold"));
+  world.crashed = {"db-1"};
+  run();
+  EXPECT_EQ(status("currentPrimary"), "db-3");
+}
+
+TEST_F(PostgresFailover, UnderSynchronousReplicationAStandbyThatGoesDuringTheElectionIsBroughtBack) {
+  healthy_cluster(kSynchronous);
+  world.lagging = {"db-2"};
+  world.commit("a", "db");
+  run();
+  say("db-2", "isWalReceiverActive: true");
+  crash("db-1");
+  ASSERT_EQ(status("targetPrimary"), "pending");
+  scenario.remove("Pod/db-3");
+  world.edit_status = {};
+  run();
+  EXPECT_EQ(status("currentPrimary"), "db-3");
+}
+
+TEST_F(PostgresFailover, WhoeverPrefersAvailabilityGetsOneAllTheSame) {
+  healthy_cluster("postgresql: {synchronous: {method: any, number: 1, dataDurability: preferred}}");
+  crash("db-3");
+  crash("db-1");
+  EXPECT_EQ(status("currentPrimary"), "db-2");
+}
+
+TEST_F(PostgresFailover, AStandbyThatWasPassedOverMustReachTheNewTimelineFirst) {
+  healthy_cluster();
+  crash("db-3");
+  crash("db-1");
+  say("db-3", "{timeLineID: 1, receivedLsn: 9/0, isWalReceiverActive: false}");
+  world.crashed = {};
+  run();
+  crash("db-2");
+  EXPECT_EQ(status("currentPrimary"), "db-1");
+
+  say("db-3", "receivedLsn: 9/0");
+  world.crashed = {};
+  run();
+  crash("db-1");
+  EXPECT_EQ(status("currentPrimary"), "db-3");
+}
+
+TEST_F(PostgresFailover, ATargetThatKeepsCrashingIsGivenUp) {
+  healthy_cluster();
+  world.crashed = {"db-1"};
+  world.step(scenario.now());
+  scenario.settle();
+  ASSERT_EQ(status("targetPrimary"), "db-2");
+  crash("db-2");
+  scenario.advance(4 * kMinute);
+  EXPECT_EQ(status("targetPrimary"), "db-2");
+  scenario.advance(kMinute);
+  run();
+  EXPECT_EQ(status("currentPrimary"), "db-3");
+}
+
+TEST_F(PostgresFailover, AStandbysFullDiskHoldsUpNone) {
+  healthy_cluster();
+  scenario.patch("Pod/db-3", "status: {containerStatuses: [{name: postgres, lastState: {terminated: {exitCode: 4}}}]}");
+  crash("db-3");
+  EXPECT_EQ(status("phase"), "Not enough disk space");
+  crash("db-1");
+  EXPECT_EQ(status("currentPrimary"), "db-2");
+}
+
+TEST_F(PostgresFailover, ALoneInstanceThatIsDownIsNotHealthy) {
+  healthy_cluster("instances: 1");
+  crash("db-1");
+  EXPECT_EQ(status("conditions/[type=Ready]/status"), "False");
+  EXPECT_EQ(status("phaseReason"), "The primary, db-1, is not Ready");
+}
+
+TEST_F(PostgresFailover, ItIsOnAgainOnceTheReplacedPrimaryIsBackThoughAStandbyIsNot) {
+  healthy_cluster();
+  world.stuck = {"db-1"};
+  change("spec: {imageName: 'pg:15.2'}");
+  ASSERT_EQ(status("phase"), "Primary instance is being restarted without a switchover");
+  world.stuck = {};
+  crash("db-3");
+  crash("db-1");
+  EXPECT_EQ(status("currentPrimary"), "db-2");
+}
+
+TEST_F(PostgresFailover, ASwitchoverLeavesADeletedVolumeForTheStandbyThatIsAheadNow) {
+  healthy_cluster();
+  // As in a real poll, a position that moves is no news. Only a new round shows it.
+  scenario.answerer = [&](const Key& question) {
+    const bool new_round = question_arguments(question).at("/after/phase") == "Switchover in progress";
+    const Value answer = world.answer(question);
+    return new_round ? answer.with("/pods/db-3/receivedLsn", "9/0") : answer;
+  };
+  scenario.patch("PersistentVolumeClaim/db-1", "metadata: {finalizers: [kubernetes.io/pvc-protection]}");
+  checking = false;  // It is not reckon that deletes the primary's volume.
+  scenario.remove("PersistentVolumeClaim/db-1");
+  run();
+  EXPECT_EQ(status("currentPrimary"), "db-3");
+}
+
+TEST_F(PostgresFailover, ScalingDownKeepsTheStandbyThatStreams) {
+  healthy_cluster();
+  change(R"({spec: {instances: 2}, metadata: {annotations: {cnpg.io/fencedInstances: '["db-2"]'}}})");
+  EXPECT_EQ(status("instances"), 3);
+  world.lagging = {"db-2"};
+  change("metadata: {annotations: null}");
+  EXPECT_EQ(status("instanceNames"), yaml("[db-1, db-3]"));
+}
+
 TEST_F(PostgresFailover, WithoutAnyStandbyTheTargetGoesBack) {
   healthy_cluster();
   say("db-2", "isWalReceiverActive: true");
@@ -185,7 +302,7 @@ TEST_F(PostgresFailover, TheTargetAvoidsDrainedNodes) {
 ---
 {apiVersion: v1, kind: Node, metadata: {name: node-db-1}, spec: {taints: [{key: karpenter.sh/disrupted}]}})");
   run();
-  EXPECT_THAT(targets, ElementsAre("db-3"));
+  EXPECT_THAT(targets, ElementsAre("db-1", "db-3"));
   EXPECT_THAT(phases, Contains("Switchover in progress"));
 }
 
@@ -256,6 +373,17 @@ TEST_F(PostgresInstances, ALostJobIsMadeAgainAndAFailedOneStops) {
   scenario.remove("Job/db-2-join");
   run();
   EXPECT_EQ(status("phase"), kHealthy);
+}
+
+TEST_F(PostgresInstances, AScaleUpThatIsStuckCanBeTakenBack) {
+  healthy_cluster();
+  world.stuck = {"db-4-join"};
+  change("spec: {instances: 4}");
+  ASSERT_TRUE(scenario.get("Job/db-4-join"));
+  change("spec: {instances: 3}");
+  EXPECT_EQ(status("phase"), kHealthy);
+  EXPECT_FALSE(scenario.get("Job/db-4-join"));
+  EXPECT_FALSE(scenario.get("PersistentVolumeClaim/db-4"));
 }
 
 TEST_F(PostgresInstances, NoJobRunsOnAVolumeThatMayHoldData) {

@@ -31,7 +31,10 @@ class PostgresStory : public ::testing::Test {
     EXPECT_THAT(scenario.divergences(), ::testing::IsEmpty());
   }
 
-  void check_invariants() { EXPECT_THAT(postgres_violations(scenario.cluster()), ::testing::IsEmpty()); }
+  void check_invariants() {
+    if (!checking) return;
+    EXPECT_THAT(postgres_violations(scenario.cluster()), ::testing::IsEmpty());
+  }
 
   void create(std::string_view kind, std::string_view name, const Value& spec) {
     scenario.given_object(Value::object({{"apiVersion", "postgresql.cnpg.io/v1"},
@@ -82,6 +85,7 @@ class PostgresStory : public ::testing::Test {
   Scenario scenario;
   FakePostgres world{scenario.cluster()};
   bool restarting = false;  // reckon restarts after each step of the world.
+  bool checking = true;
   std::string refused_kind;
   std::vector<std::string> targets;  // Each that reckon's writes have held, without repeats.
   std::vector<std::string> phases;
