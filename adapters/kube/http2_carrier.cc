@@ -151,7 +151,7 @@ class Http2Carrier final : public Carrier {
     if (std::ranges::find(finished_, transfer.id) != finished_.end()) return;
     TransferFailure{kNoAnswerInTime, true}.apply_to(transfer);
     abandon(transfer);
-    flush();
+    settle_timer_.start_within(0);  // Not at once: after a pause, the freed stream must not go to a waiting write.
     owner_.finished(transfer);
   }
 

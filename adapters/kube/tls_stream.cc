@@ -30,7 +30,13 @@ T* made(T* pointer) {
 class CurlTlsStream final : public TlsStream {
  public:
   CurlTlsStream(EventLoop& loop, const ClusterConfig& config, const TlsMaterial& tls, std::function<void()> ready)
-      : loop_(loop), ready_(std::move(ready)), more_(loop, ready_), pool_(loop, config, tls, [this] { connected(); }) {
+      : loop_(loop),
+        ready_(std::move(ready)),
+        more_(loop,
+              [this] {
+                if (!more_.yield_if_late()) ready_();
+              }),
+        pool_(loop, config, tls, [this] { connected(); }) {
     CURL* handle = pool_.borrow();
     curl_easy_setopt(handle, CURLOPT_URL, pool_.base_url().c_str());
     curl_easy_setopt(handle, CURLOPT_CONNECT_ONLY, 1L);

@@ -16,9 +16,11 @@ void Loop::run_due_timers() {
   }
 }
 
-void Timer::start(Duration delay) {
+void Timer::start(Duration delay) { start_at(loop_.now() + std::max<Duration>(delay, 0)); }
+
+void Timer::start_at(Duration deadline) {
   stop();
-  deadline_ = loop_.now() + std::max<Duration>(delay, 0);
+  deadline_ = deadline;
   slot_ = {deadline_, ++loop_.timers_started_};
   loop_.timers_.emplace(slot_, this);
 }
@@ -29,7 +31,8 @@ void Timer::start_within(Duration delay) {
 
 bool Timer::yield_if_late() {
   if (loop_.now() - deadline_ <= kSecond) return false;
-  start(0);
+  // Ahead of timers that have only just come due, or a slow action that keeps restarting itself would starve this one.
+  start_at(loop_.now() - (kSecond / 4));
   return true;
 }
 

@@ -54,13 +54,15 @@ class Timer {
   void stop();
 
   // For the action of a timer that lets writes out. After a pause of the process, a Lease that ran out must be noticed
-  // first. So if this call comes far too late, the timer is started again, behind the others, and the result is true.
+  // first. So if this call comes far too late, the timer goes behind the other overdue ones, and the result is true.
   bool yield_if_late();
 
   bool running() const { return slot_.second != 0; }
 
  private:
   friend class Loop;
+
+  void start_at(Duration deadline);
 
   Loop& loop_;
   std::function<void()> action_;
