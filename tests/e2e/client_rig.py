@@ -26,15 +26,25 @@ def path_of(kind: str, namespace: str, name: str = "") -> str:
 
 
 class Rig(ControlPlane):
-    """The token `admin` may do anything, `nobody` has no rights, and client.crt is an administrator's."""
+    """The token `operator` and client.crt have the rights that `reckon rbac` prints, and `nobody` has none."""
 
     def __init__(self, folder: Path) -> None:
         super().__init__(folder, ["--client-ca-file=client.crt", "--token-auth-file=users.csv"])
         self.authority = str(self.ca_file)
-        self.tokens["admin"] = "admin"
-        (folder / "users.csv").write_text("admin,admin,1,system:masters\nnobody,nobody,2\n")
-        request = "req -x509 -newkey rsa:2048 -nodes -keyout client.key -out client.crt -subj /CN=c/O=system:masters"
+        admin = f"{self.tokens['admin']},admin,1,system:masters"
+        (folder / "users.csv").write_text(f"{admin}\nnobody,nobody,2\noperator,operator,3,operators\n")
+        request = "req -x509 -newkey rsa:2048 -nodes -keyout client.key -out client.crt -subj /CN=c/O=operators"
         subprocess.run(["openssl", *request.split()], cwd=folder, check=True, capture_output=True)
+
+    def grant_rights(self) -> None:
+        printed = subprocess.run([RECKON, "rbac", "-o", "json"], check=True, capture_output=True).stdout
+        rules = [rule for role in json.loads(printed)["items"] for rule in role.get("rules", [])]
+        rules.append({"apiGroups": [""], "resources": ["users"], "resourceNames": ["nobody"], "verbs": ["impersonate"]})
+        rbac = "rbac.authorization.k8s.io"
+        common = {"apiVersion": f"{rbac}/v1", "metadata": {"name": "operator"}}
+        role, group = {"kind": "ClusterRole", "name": "operator"}, {"kind": "Group", "name": "operators"}
+        self.api.create({**common, "kind": "ClusterRole", "rules": rules})
+        self.api.create({**common, "kind": "ClusterRoleBinding", "roleRef": role, "subjects": [group]})
 
     def must(self, method: str, path: str, body: Json | None = None) -> Json:
         reply: Json = self.api.call(method, path, body)

@@ -16,6 +16,8 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 
+from harness.rights import SIGNERS
+
 
 @dataclass
 class Fault:
@@ -190,6 +192,7 @@ class HttpProxy(_Proxy):
         self._lock = threading.Lock()
         super().__init__(_Forwarder, upstream_port)
         self.url = f"http://127.0.0.1:{self.port}/prefix"
+        SIGNERS[self.url] = self
 
     def note(self, method: str, path: str, headers: dict[str, str]) -> Fault | None:
         with self._lock:

@@ -17,7 +17,7 @@ from harness.api import CRDS
 from harness.control_plane import free_port
 from proxies import Fault, HttpProxy, TcpProxy
 
-ADMIN = {"token": "admin"}
+OPERATOR = {"token": "operator"}
 NUMBERS = itertools.count()
 GAP = "events may have been missed"
 
@@ -25,6 +25,7 @@ GAP = "events may have been missed"
 @pytest.fixture(scope="module")
 def rig(tmp_path_factory):
     with Rig(tmp_path_factory.mktemp("rig")) as rig:
+        rig.grant_rights()
         for kind in VERSIONS:
             rig.install(kind)
         yield rig
@@ -42,7 +43,7 @@ def run(rig, tmp_path):
 
 @pytest.fixture
 def proxy(rig):
-    with HttpProxy(rig.port, rig.authority, "admin") as proxy:
+    with HttpProxy(rig.port, rig.authority, "operator") as proxy:
         yield proxy
 
 
@@ -83,14 +84,14 @@ def is_child_write(method, path):
 @pytest.mark.parametrize("form", ["token", "files", "inline", "exec-token", "exec-certificate", "insecure"])
 def test_credentials(rig, run, form):
     certificate, key = rig.folder / "client.crt", rig.folder / "client.key"
-    user, cluster = {"token": "admin\n"}, {}
+    user, cluster = {"token": "operator\n"}, {}
     if form == "files":
         user = {"client-certificate": os.path.relpath(certificate, run.folder), "client-key": str(key)}
     elif form == "inline":
         user = {"client-certificate-data": encoded(certificate), "client-key-data": encoded(key)}
         cluster = {"certificate-authority": None, "certificate-authority-data": encoded(rig.authority)}
     elif form == "exec-token":
-        user = plugin(run.folder, ADMIN)
+        user = plugin(run.folder, OPERATOR)
     elif form == "exec-certificate":
         user = plugin(run.folder, {"clientCertificateData": certificate.read_text(), "clientKeyData": key.read_text()})
     elif form == "insecure":
@@ -105,14 +106,14 @@ def test_credentials(rig, run, form):
 
 def test_a_server_name_through_a_proxy_on_three_connections(rig, run, relay):
     run.environment["NO_PROXY"] = "*"
-    run.start(ADMIN, {"proxy-url": f"http://127.0.0.1:{relay.port}", "tls-server-name": "kubernetes.default"})
+    run.start(OPERATOR, {"proxy-url": f"http://127.0.0.1:{relay.port}", "tls-server-name": "kubernetes.default"})
     run.follows()
     assert relay.tunnels == [f"127.0.0.1:{rig.port}"] * 3
 
 
 def test_the_first_kubeconfig_with_a_name_wins(rig, run):
     first = run.folder / "first"
-    first.write_text("users: [{name: test, user: {token: admin}}]\ncurrent-context: elsewhere")
+    first.write_text("users: [{name: test, user: {token: operator}}]\ncurrent-context: elsewhere")
     run.environment["KUBECONFIG"] = f"{run.folder}/missing:{first}:{run.folder}/kubeconfig"
     run.start({"token": "wrong"}, {}, "--context", "test")
     run.follows()
@@ -123,9 +124,7 @@ def test_in_cluster(rig, run):
     if subprocess.run([*unshare, "true"], check=False).returncode != 0:
         pytest.xfail("this kernel gives no mount namespace in which to place a service account")
     account = "/var/run/secrets/kubernetes.io/serviceaccount"
-    script = (
-        f'mount -t tmpfs none /var/run && mkdir -p {account} && echo admin >{account}/token && cp "$0" {account}/ca.crt'
-    )
+    script = f'mount -t tmpfs none /var/run && mkdir -p {account} && echo operator >{account}/token && cp "$0" {account}/ca.crt'
     run.environment |= {
         "KUBECONFIG": "",
         "KUBERNETES_SERVICE_HOST": "127.0.0.1",
@@ -140,7 +139,7 @@ def test_a_rejected_token_is_renewed(rig, run, relay, form):
     accounts = f"/api/v1/namespaces/{run.namespace}/serviceaccounts"
     rig.must("POST", accounts, {"metadata": {"name": "old"}})
     old = rig.must("POST", f"{accounts}/old/token", {"spec": {}})["status"]["token"]
-    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"}
+    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "operator"}
     subjects = [{"kind": "ServiceAccount", "name": "old", "namespace": run.namespace}]
     binding = {"metadata": {"name": run.namespace}, "roleRef": role, "subjects": subjects}
     rig.must("POST", "/apis/rbac.authorization.k8s.io/v1/clusterrolebindings", binding)
@@ -153,7 +152,7 @@ def test_a_rejected_token_is_renewed(rig, run, relay, form):
     run.follows()
     rig.must("DELETE", f"{accounts}/old")
     eventually(lambda: run.edit() or "401" in run.said())  # The server remembers a good token for 10 s.
-    issue("admin")
+    issue("operator")
     relay.cut()
     run.follows(30)
     run.stop()
@@ -163,20 +162,20 @@ def test_a_rejected_token_is_renewed(rig, run, relay, form):
 @pytest.mark.parametrize(
     ("user", "cluster", "complaint"),
     [
-        (ADMIN, {"server": f"https://127.0.0.1:{free_port()}"}, "Connection refused"),
-        (ADMIN, {"server": "ftp://127.0.0.1"}, "server must be a URL"),
-        (ADMIN, {"tls-server-name": "wrong.invalid"}, "its certificate is"),
-        (ADMIN, {"certificate-authority": None}, "its certificate is"),
-        (ADMIN, {"certificate-authority": "missing.crt"}, "missing.crt"),
-        (ADMIN, {"certificate-authority-data": "eA=="}, "both certificate-authority and"),
-        (ADMIN, {"insecure-skip-tls-verify": True}, "keep one"),
+        (OPERATOR, {"server": f"https://127.0.0.1:{free_port()}"}, "Connection refused"),
+        (OPERATOR, {"server": "ftp://127.0.0.1"}, "server must be a URL"),
+        (OPERATOR, {"tls-server-name": "wrong.invalid"}, "its certificate is"),
+        (OPERATOR, {"certificate-authority": None}, "its certificate is"),
+        (OPERATOR, {"certificate-authority": "missing.crt"}, "missing.crt"),
+        (OPERATOR, {"certificate-authority-data": "eA=="}, "both certificate-authority and"),
+        (OPERATOR, {"insecure-skip-tls-verify": True}, "keep one"),
         ({"token": "wrong"}, {}, "rejects the credentials"),
         ({}, {}, "no right to get /api"),
         ({"auth-provider": {"name": "gcp"}}, {}, "auth-provider is not supported"),
         ({"exec": {"apiVersion": "client.authentication.k8s.io/v1beta1", "command": "false"}}, {}, "status 1"),
         ({"exec": {"apiVersion": "client.authentication.k8s.io/v1", "command": "x"}}, {}, "interactiveMode"),
         ({"token": "nobody"}, {}, "no right to list azuremanagedmachinepools"),
-        (ADMIN | {"as": "nobody"}, {}, "no right to list azuremanagedmachinepools"),
+        (OPERATOR | {"as": "nobody"}, {}, "no right to list azuremanagedmachinepools"),
     ],
 )
 def test_a_bad_start_says_why_and_creates_nothing(run, user, cluster, complaint):
@@ -188,7 +187,7 @@ def test_a_bad_start_says_why_and_creates_nothing(run, user, cluster, complaint)
 def test_missing_rights_are_named_once_and_awaited(rig, run):
     run.start({"token": "nobody"})
     eventually(lambda: "no right to list azuremanagedmachinepools" in run.said())
-    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "cluster-admin"}
+    role = {"apiGroup": "rbac.authorization.k8s.io", "kind": "ClusterRole", "name": "operator"}
     binding = {"metadata": {"name": "all"}, "roleRef": role, "subjects": [{"kind": "User", "name": "nobody"}]}
     rig.must("POST", f"/apis/rbac.authorization.k8s.io/v1/namespaces/{run.namespace}/rolebindings", binding)
     run.follows()
@@ -197,11 +196,11 @@ def test_missing_rights_are_named_once_and_awaited(rig, run):
 
 def test_a_log_from_another_cluster_is_refused(run, proxy):
     proxy.faults += 100 * [Fault(lambda _, path: "kube-system" in path, 200, b'{"metadata":{"uid":"other"}}')]
-    run.start(ADMIN, {"server": proxy.url})
+    run.start(OPERATOR, {"server": proxy.url})
     run.follows()
     run.stop()
     assert not any("Authorization" in headers for _, _, headers in proxy.requests)
-    run.start(ADMIN)
+    run.start(OPERATOR)
     assert "from another cluster" in run.refusal()
 
 
@@ -274,7 +273,7 @@ def test_many_secrets_share_a_watch_and_reach_another_cluster(rig, run, relay):
     names = [f"p{number}" for number in range(30)]
     for name in names:
         rig.add_pool(run.namespace, name)
-    run.start(ADMIN)
+    run.start(OPERATOR)
 
     def reasons():
         pools = rig.must("GET", path_of("AzureManagedMachinePool", run.namespace))["items"]
@@ -289,7 +288,7 @@ def test_many_secrets_share_a_watch_and_reach_another_cluster(rig, run, relay):
 
     eventually(lambda: act_as_azure() or reasons() == ["WaitingForKubeconfig"] * 31)
     inline = {"certificate-authority": None, "certificate-authority-data": encoded(rig.authority)}
-    text = json.dumps(rig.kubeconfig_for(ADMIN, inline | {"server": f"https://127.0.0.1:{relay.port}"}))
+    text = json.dumps(rig.kubeconfig_for(OPERATOR, inline | {"server": f"https://127.0.0.1:{relay.port}"}))
     secrets = f"/api/v1/namespaces/{run.namespace}/secrets"
     for name in [*names, "web"]:
         rig.must("POST", secrets, {"metadata": {"name": f"{name}-kubeconfig"}, "stringData": {"value": text}})
@@ -302,17 +301,18 @@ def test_many_secrets_share_a_watch_and_reach_another_cluster(rig, run, relay):
 
 @pytest.mark.long
 def test_a_dead_connection_is_replaced(run, relay):
-    run.start(ADMIN, {"server": f"https://127.0.0.1:{relay.port}"})
+    run.start(OPERATOR, {"server": f"https://127.0.0.1:{relay.port}"})
     run.follows()
     run.follows()
     time.sleep(1)  # So that no write is caught, whose own deadline would come first.
     relay.freeze()
     run.follows(90)
     eventually(lambda: "went silent" in run.said())
+    run.stop()
 
 
 def test_it_outlasts_the_server(rig, run):
-    run.start(ADMIN)
+    run.start(OPERATOR)
     run.follows()
     rig.stop_api_server()
     eventually(lambda: "cannot reach the API server" in run.said())
@@ -323,7 +323,7 @@ def test_it_outlasts_the_server(rig, run):
 
 
 def test_a_kind_may_go_and_come(rig, run):
-    run.start(ADMIN)
+    run.start(OPERATOR)
     run.follows()
     crd = f"{CRDS}/managedclustersagentpools.containerservice.azure.com"
     rig.must("DELETE", crd)

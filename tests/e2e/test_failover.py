@@ -213,7 +213,8 @@ def test_election_on_a_slow_server(plane, api, namespace, reckon, tmp_path, dura
 
 def test_a_lease_that_cannot_be_had_is_named_once_and_awaited(plane, api, namespace, reckon, tmp_path):
     AksCluster(api, namespace)
-    (tmp_path / "kubeconfig").write_text(plane.kubeconfig_text())
+    # No Role can be made in a namespace that is missing.
+    (tmp_path / "kubeconfig").write_text(plane.kubeconfig_text(plane.tokens["spare"]))
     operator = reckon.run(tmp_path / "kubeconfig", *electing(f"{namespace}-missing"))
     assert "--leader-election-namespace" in wait_until_unready(operator, "lease")
     api.ensure_namespace(f"{namespace}-missing")

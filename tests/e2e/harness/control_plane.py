@@ -57,7 +57,7 @@ class ControlPlane:
     """A context manager. `kubeconfig` is for reckon, so that the audit log holds its requests alone."""
 
     api: Api
-    by_kubeconfig: ClassVar[dict[Path, "ControlPlane"]] = {}
+    running: ClassVar[set["ControlPlane"]] = set()
 
     def __init__(self, folder: Path, flags: Sequence[str] = (), garbage_collector: bool = False) -> None:
         self.folder, self._flags, self._garbage_collector = folder, flags, garbage_collector
@@ -65,7 +65,6 @@ class ControlPlane:
         self.url = f"https://127.0.0.1:{self.port}"
         self.ca_file = folder / "certs/apiserver.crt"  # The serving certificate, then its authority.
         self.kubeconfig = folder / "kubeconfig"
-        self.by_kubeconfig[self.kubeconfig] = self
         self.audit_file = folder / "audit.log"
         self.tokens = {user: secrets.token_hex(16) for user in USERS}
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
@@ -88,6 +87,7 @@ class ControlPlane:
         (self.folder / "audit-policy.json").write_text(json.dumps(AUDIT_POLICY))
         make_key = ["openssl", "ecparam", "-name", "prime256v1", "-genkey", "-noout", "-out", "sa.key"]
         subprocess.run(make_key, cwd=self.folder, check=True)
+        self.running.add(self)
         self._start_etcd()
         self.start_api_server()
         self.kubeconfig.write_text(self.kubeconfig_text())
@@ -138,6 +138,7 @@ class ControlPlane:
         self._kill("kube-apiserver")
 
     def stop(self) -> None:
+        self.running.discard(self)
         for name in reversed(list(self._processes)):
             self._kill(name)
 

@@ -10,7 +10,7 @@ from typing import Any
 
 from harness import BUILD, PATIENCE, SANITIZER_OPTIONS, Json, eventually
 from harness.control_plane import ControlPlane
-from harness.rights import Account
+from harness.rights import SIGNERS, Account
 
 Argument = str | Path
 
@@ -69,13 +69,16 @@ class Reckon:
     ) -> "Operator":
         """Starts the operator. Calling it again is a restart on the same log.
 
-        Given a control plane's own kubeconfig, it runs with just the rights that `reckon rbac` prints for its flags.
+        In place of a control plane's user `reckon`, it gets just the rights that `reckon rbac` prints for its flags.
         """
-        account = Account.for_operator(env or {})
-        if plane := ControlPlane.by_kubeconfig.get(kubeconfig):
+        account, text = Account.for_operator(env or {}), kubeconfig.read_text() if kubeconfig.is_file() else ""
+        if plane := next((plane for plane in ControlPlane.running if plane.tokens["reckon"] in text), None):
             rights = json.loads(self(*account.rbac_command([str(flag) for flag in flags])).stdout)["items"]
+            token = account.token_with(plane.api, rights)
             kubeconfig = self.folder / f"{account.name}.kubeconfig"
-            kubeconfig.write_text(plane.kubeconfig_text(account.token_with(plane.api, rights)))
+            kubeconfig.write_text(text.replace(plane.tokens["reckon"], token))
+            if signer := next((signer for url, signer in SIGNERS.items() if url in text), None):
+                signer.token = token
         arguments = ("run", "--kubeconfig", kubeconfig, "--data-dir", data_dir or self.data_dir, *flags)
         operator = self.start(*arguments, env=env)
         operator.user = account.user if plane else ""

@@ -3,6 +3,7 @@
 import secrets
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
+from typing import Protocol
 
 from harness import Json, eventually
 from harness.api import Api
@@ -10,6 +11,14 @@ from harness.api import Api
 SWITCHES = {"--shadow", "--leader-elect"}
 VALUED = {"--controllers", "--namespace", "-n", "--operator-namespace", "--config-map-name", "--secret-name"}
 VALUED |= {"--leader-election-id", "--leader-election-namespace", "--webhook-port"}
+
+
+class Signer(Protocol):
+    token: str
+
+
+# By URL, the proxies that sign requests in, since reckon sends no token over plain HTTP.
+SIGNERS: dict[str, Signer] = {}
 
 
 @dataclass
