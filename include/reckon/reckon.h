@@ -4,9 +4,12 @@
 
 #include "adapters/cli/program.h"
 #include "core/api/admission.h"
+#include "core/api/bcrypt.h"
 #include "core/api/certificates.h"
+#include "core/api/config.h"
 #include "core/api/controller.h"
 #include "core/api/selector.h"
+#include "core/base/quantity.h"
 #include "core/base/text.h"
 #include "core/value/json.h"
 #include "core/value/patch.h"

@@ -1,11 +1,13 @@
 """The installed program, the packages, and the tutorial's controller built outside the tree."""
 
+import re
 import shutil
 import subprocess
 
 import pytest
 
 from harness import BUILD, ROOT, SANITIZER_OPTIONS
+from harness.aks import AksCluster
 from harness.api import read_manifests, ref
 from harness.reckon import Reckon
 
@@ -49,9 +51,38 @@ def test_the_tutorial_is_short_and_its_controller_gets_every_command(tutorial, p
         greeter.kill_all()
     greeter.check_replay()
     assert "/data/name" in greeter("explain", greeter.data_dir, "cm/ada-greeting", "--field", "/data/text").stdout
+    assert "greet" in greeter("bench", greeter.data_dir).stdout
 
 
-def test_the_package_holds_the_program_its_manual_and_an_incident_that_replays(tmp_path):
+def test_the_built_in_controllers_need_only_the_public_headers():
+    def includes(file):
+        return set(re.findall(r'^#include "(.+)"', file.read_text(), re.MULTILINE))
+
+    public, unread = set(), includes(ROOT / "include/reckon/reckon.h")
+    while unread:
+        public |= unread
+        unread = {name for header in unread for name in includes(ROOT / header)} - public
+    used = {name for file in (ROOT / "core/controllers").rglob("*.[ch]*") for name in includes(file)}
+    assert used and {name for name in used - public if not name.startswith("core/controllers/")} == set()
+
+
+def check_it_operates(program, plane, namespace, folder):
+    installed, shop = Reckon(folder, program=program), AksCluster(plane.api, namespace)
+    try:
+        operator = installed.run(plane.kubeconfig, "--controllers=aks-pool", "-n", namespace)
+        shop.add_pool("web")
+        shop.make_ready("web")
+        operator.stop()
+    finally:
+        installed.kill_all()
+    installed.check_replay()
+
+
+def test_the_installed_program_operates(prefix, plane, namespace, tmp_path):
+    check_it_operates(prefix / "bin/reckon", plane, namespace, tmp_path)
+
+
+def test_the_package_holds_the_program_its_manual_and_an_incident_that_replays(plane, namespace, tmp_path):
     shell("cpack", "-B", tmp_path, "-D", "CPACK_COMPONENTS_ALL=runtime", cwd=BUILD)
     (package,) = tmp_path.glob("reckon_*.deb")
     assert "librocksdb" in shell("dpkg-deb", "--field", package, "Depends")
@@ -64,3 +95,4 @@ def test_the_package_holds_the_program_its_manual_and_an_incident_that_replays(t
     for incident in incidents:
         counts = Reckon(tmp_path / "home", program=usr / "bin/reckon").json("replay", incident)
         assert counts["diverged"] == 0 and counts["decisions"] > counts["unverifiable"], incident
+    check_it_operates(usr / "bin/reckon", plane, namespace, tmp_path / "operator")
