@@ -86,6 +86,24 @@ def test_a_full_disk_stops_writes_until_there_is_room(plane, api, namespace, rec
         reckon.check_replay(volume.data_dir)
 
 
+def test_a_recorder_outlasts_a_full_disk(plane, api, namespace, reckon, tmp_path):
+    pool = AksCluster(api, namespace).add_pool("web")
+    with contextlib.closing(Volume(tmp_path / "volume", 32)) as volume:
+        flags = ("--kubeconfig", plane.kubeconfig, "--data-dir", volume.data_dir, "-n", namespace)
+        recorder = reckon.start("record", "azuremanagedmachinepools", *flags)
+        recorder.wait_for_output("source synced")
+        volume.fill()
+        churn(api, pool, 50_000)
+        recorder.wait_for_output(FULL)
+        api.patch(pool, {"spec": {"sku": "set-meanwhile"}})
+        volume.free()
+        recorder.wait_for_output("source synced", 2)
+        recorder.stop()
+        reckon("verify", volume.data_dir)
+        recorded = reckon.json("get", volume.data_dir, "azuremanagedmachinepool/web", "-n", namespace)
+        assert recorded["spec"]["sku"] == "set-meanwhile"
+
+
 @pytest.mark.long
 def test_retention_keeps_a_small_volume_from_filling(new_plane, namespace, reckon, tmp_path):
     plane = new_plane()

@@ -309,6 +309,20 @@ def test_what_is_gone_counts_as_cleaned_up_and_a_foreign_finalizer_is_named(
     reckon.check_replay()
 
 
+def test_what_goes_while_reckon_runs_counts_as_cleaned_up_too(pool, plane, api, reckon):
+    operator = start_with("aks-pool", plane, reckon, pool.shop.namespace)
+    parents, needed = aks_pool_parents(api, pool)
+    for obj in needed:
+        api.destroy(obj)
+    for parent in parents:
+        api.patch(parent, {"metadata": {"finalizers": [*api.get(parent, "/metadata/finalizers"), FOREIGN]}})
+        api.delete(parent)
+    for parent in parents:
+        api.wait_for(parent, {"/metadata/finalizers": [FOREIGN]})
+    operator.stop()
+    reckon.check_replay()
+
+
 def test_a_secret_is_let_go_though_its_claimant_and_the_log_went_while_reckon_was_down(pool, plane, api, reckon):
     operator = start_with("vsphere", plane, reckon, pool.shop.namespace)
     parents, secrets = vsphere_parents(api, pool)
