@@ -47,7 +47,8 @@ void parse_update(benchmark::State& state) {
   const Value before = parse_object(to_json(first_of(aks_pool::kAgentPool)), [](auto, auto) { return Value(); });
   const std::string text = to_json(before.with("/metadata/resourceVersion", "987654321").with("/status/count", 99));
   const CountAllocations count(state);
-  for ([[maybe_unused]] auto _ : state) benchmark::DoNotOptimize(parse_object(text, [&](auto, auto) { return Value(before); }));
+  for ([[maybe_unused]] auto _ : state)
+    benchmark::DoNotOptimize(parse_object(text, [&](auto, auto) { return Value(before); }));
   state.SetBytesProcessed(state.iterations() * static_cast<int64_t>(text.size()));
 }
 BENCHMARK(parse_update);

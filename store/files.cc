@@ -52,7 +52,9 @@ Result<std::string> read_file(const std::string& path, size_t limit) {
     if (count == 0) return bytes;
     if (count < 0 && errno != EINTR) return system_failure("read", path);
     if (count > 0) bytes.append(buffer.data(), count);
-    if (bytes.size() > limit) return fail(fmt::format("cannot read {}: it is larger than {} bytes", path, limit));
+    if (bytes.size() > limit)
+      return fail(
+          fmt::format("cannot read {}: it is larger than {} bytes; check that it is the right file", path, limit));
   }
 }
 

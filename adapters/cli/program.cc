@@ -31,11 +31,15 @@ constexpr std::pair<std::errc, std::string_view> kAdvice[] = {
     {std::errc::address_not_available, "name an address of this machine"},
 };
 
-// The system's own words say what happened, and never what to do.
+// The words of the system and of the store say what happened, and never what to do.
 Error advised(const Error& error) {
   for (const auto& [code, advice] : kAdvice) {
     if (error.message.ends_with(std::make_error_code(code).message())) return with_advice(error, advice);
   }
+  const bool damaged =
+      error.code == ErrorCode::kCorrupt && error.message.find("the log cannot be read at") != std::string::npos;
+  if (damaged && error.message.find("--on-unreadable-log") == std::string::npos)
+    return with_advice(error, "'reckon export' saves the records before it");
   return error;
 }
 

@@ -33,7 +33,7 @@ def shell_lines(page):
 
 def commands(program):
     """Each as (page, the words after the program's name)."""
-    start = rf"(?:^|\| |&& |<\(| -- )(?:[A-Z_]+=\S+ )*{program} ((?:[^|>&)#]|(?<! )\|)+)"
+    start = rf"(?:^|\| |&& |<\(| -- )(?:[A-Z_]+=\S+ )*(?:build/)?{program} ((?:[^|>&)#]|(?<! )\|)+)"
     found = [(page, text) for page in PAGES for line in shell_lines(page) for text in re.findall(start, line)]
     assert found
     return [pytest.param(shlex.split(text), id=f"{page.stem}: {' '.join(text.split())}") for page, text in found]
@@ -71,7 +71,8 @@ def without_placeholders(words):
 
 def with_example_files(reckon, words):
     """Stands the examples in for the reader's own files, and adapts the words to them."""
-    (reckon.folder / "deploy").symlink_to(ROOT / "deploy")
+    for folder in ("deploy", "tests"):
+        (reckon.folder / folder).symlink_to(ROOT / folder)
     shutil.copy(EXAMPLES / "aks-pool.yaml", reckon.folder / "pools.yaml")
     words = [word.replace("/usr/share/reckon/", "deploy/").replace("/var/lib/reckon", "data") for word in words]
     operands = list(itertools.takewhile(lambda word: not re.match("-.", word), words[1:]))
@@ -82,7 +83,7 @@ def with_example_files(reckon, words):
         for name in operands:
             shutil.copy(FIGHT, reckon.folder / name)
         return ["./-" if word == "-" else word for word in words]
-    elif operands and not operands[0].startswith("deploy/"):
+    elif operands and not operands[0].startswith(("deploy/", "tests/")):
         about_a_deployment = words[0] == "serve" or {"deploy", "deploy/web"} & set(operands)
         recording = WITH_WEBHOOKS if "secret/cnpg-webhook-cert" in operands else RECORDING
         shutil.copy(FIGHT if about_a_deployment else recording, reckon.folder / operands[0])
