@@ -8,12 +8,13 @@ elseif(RECKON_SANITIZE STREQUAL address)
   add_compile_definitions(RECKON_ADDRESS_SANITIZER _GLIBCXX_ASSERTIONS)
 elseif(RECKON_SANITIZE STREQUAL thread)
   set(sanitizers -fsanitize=thread)
-  add_compile_options(-Wno-deprecated-declarations)
 else()
   message(FATAL_ERROR "RECKON_SANITIZE must be address or thread, not '${RECKON_SANITIZE}'")
 endif()
 add_compile_options(${sanitizers} -gline-tables-only -fno-omit-frame-pointer)
 add_link_options(${sanitizers})
+# clang blames our code for what libstdc++ 12 calls in stable_sort.
+add_compile_options(-Wno-deprecated-declarations)
 
 # Optimising instrumented code is slow, so only these files get that, and the coverage that guides libFuzzer.
 function(reckon_fuzzed target)

@@ -45,7 +45,7 @@ struct Node {
 
   const char* payload_at(size_t offset) const {
     const char* place = reinterpret_cast<const char*>(this) + offset;
-    if (bytes > kLargestInline) std::memcpy(static_cast<void*>(&place), place, sizeof place);
+    if (bytes > kLargestInline) std::memcpy(static_cast<void*>(&place), place, sizeof(void*));
     return place;
   }
 };
