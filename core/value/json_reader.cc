@@ -25,6 +25,7 @@ class Reader {
   Reader() { restart(); }
 
   simdjson::error_code parse(std::string_view text, Value& value) {
+    if (text.empty()) return simdjson::EMPTY;  // It would copy from a null pointer.
     simdjson::dom::element root;
     const simdjson::error_code error = parser_.parse(text.data(), text.size()).get(root);
     if (error == simdjson::SUCCESS) value = convert(root);

@@ -124,7 +124,8 @@ def test_in_cluster(rig, run):
     if subprocess.run([*unshare, "true"], check=False).returncode != 0:
         pytest.xfail("this kernel gives no mount namespace in which to place a service account")
     account = "/var/run/secrets/kubernetes.io/serviceaccount"
-    script = f'mount -t tmpfs none /var/run && mkdir -p {account} && echo operator >{account}/token && cp "$0" {account}/ca.crt'
+    script = f"mount -t tmpfs none /var/run && mkdir -p {account} && echo operator >{account}/token"
+    script += f' && cp "$0" {account}/ca.crt'
     run.environment |= {
         "KUBECONFIG": "",
         "KUBERNETES_SERVICE_HOST": "127.0.0.1",
