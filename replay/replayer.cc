@@ -33,6 +33,21 @@ const Read* unrecorded_read(const Decision& recorded, const Decision& recomputed
   return found == recomputed.reads.end() ? nullptr : &*found;
 }
 
+// Compilers evaluate a call's arguments in different orders, so the order of reads is no part of a decision. Nor is how
+// much a suspended reducer had read before it stopped.
+Decision with_sorted_reads(Decision decision) {
+  if (decision.suspended) std::erase_if(decision.reads, [](const Read& read) { return !read.unknown; });
+  for (Read& read : decision.reads) {
+    std::vector<Value> fields(read.fields.children().begin(), read.fields.children().end());
+    std::ranges::sort(fields, {}, &Value::str);
+    read.fields = Value::array(fields);
+  }
+  std::ranges::sort(decision.reads, [](const Read& a, const Read& b) {
+    return a.key != b.key ? a.key < b.key : a.selector.str() < b.selector.str();
+  });
+  return decision;
+}
+
 Value verbs_for(const Decision& decision, const Key& key) {
   Value verbs;
   for (const Write& write : decision.writes) {
@@ -117,7 +132,8 @@ class Replayer {
     } else {
       if (state.settings().version != options_.version) report.other_versions.insert(state.settings().version);
       const Decision recomputed = decide(controllers_, state, *task);
-      if (recomputed != recorded) judge(record, recorded, recomputed, state);
+      if (recomputed != recorded && with_sorted_reads(recomputed) != with_sorted_reads(recorded))
+        judge(record, recorded, recomputed, state);
     }
   }
 

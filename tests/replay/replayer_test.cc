@@ -110,6 +110,26 @@ TEST(Replay, AnotherReadIsADivergenceUnlessTheVersionDiffers) {
               AllOf(HasSubstr("may come from the upgrade"), HasSubstr("widget: Part /spec/size (2)")));
 }
 
+TEST(Replay, ReadsInAnotherOrderAreNoDivergence) {
+  const Reducer forwards = [](const View& view, const Key&) {
+    view.self().at("/spec/a");
+    view.self().at("/spec/b");
+    view.try_get(kSecret, "a", "s");
+    view.try_get(kSecret, "a", "t");
+    return Plan();
+  };
+  const Reducer backwards = [](const View& view, const Key&) {
+    view.try_get(kSecret, "a", "t");
+    view.try_get(kSecret, "a", "s");
+    view.self().at("/spec/b");
+    view.self().at("/spec/a");
+    return Plan();
+  };
+  const ReplayReport report = replayed(recording(forwards), backwards);
+  EXPECT_GT(report.decisions, 0);
+  EXPECT_EQ(report.diverged + report.unverifiable, 0);
+}
+
 TEST(Replay, OtherSettingsShowTheWritesThatWouldDiffer) {
   const Reducer labels = [](const View& view, const Key&) {
     return Plan().then(Change::edit(view.self()).label("team", view.setting("team")));
