@@ -27,6 +27,7 @@ collect_reports() {
   reports=$(realpath -m "$build_dir/reports")
   rm -rf "$reports" && mkdir -p "$reports"
   export ASAN_OPTIONS=log_path=$reports/address UBSAN_OPTIONS=$UBSAN_OPTIONS:log_path=$reports/undefined
+  export LSAN_OPTIONS=suppressions=$PWD/tests/lsan.supp:print_suppressions=0
   export TSAN_OPTIONS=log_path=$reports/thread:suppressions=$PWD/tests/tsan.supp
 }
 

@@ -90,7 +90,8 @@ struct Http2Session::Callbacks {
     if (stream == nullptr) return NGHTTP2_ERR_TEMPORAL_CALLBACK_FAILURE;
     const std::string& body = stream->transfer->request.body;
     const size_t count = body.copy(reinterpret_cast<char*>(out), room, stream->body_sent);
-    if ((stream->body_sent += count) == body.size()) *flags |= NGHTTP2_DATA_FLAG_EOF;
+    stream->body_sent += count;
+    if (stream->body_sent == body.size()) *flags |= NGHTTP2_DATA_FLAG_EOF;
     return static_cast<ssize_t>(count);
   }
 };

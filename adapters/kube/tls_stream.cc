@@ -71,7 +71,8 @@ class CurlTlsStream final : public TlsStream {
         break;
       }
       take({plain.data(), static_cast<size_t>(count)});
-      if ((total += count) >= kMostBytesARead) {
+      total += count;
+      if (total >= kMostBytesARead) {
         more_.start(0);
         break;
       }

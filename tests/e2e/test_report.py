@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import pytest
 
-from harness import leaks
+from harness import SANITIZER_OPTIONS, leaks
 from harness.browser import Browser
 
 CANARY = "canary-7f3a9c"
@@ -76,6 +76,7 @@ def test_an_empty_period_gives_a_working_page(reckon, browser):
     assert browser.text("#count") == "0 of 0" and browser.trouble() == []
 
 
+@pytest.mark.skipif(bool(SANITIZER_OPTIONS), reason="it takes many minutes in a sanitized build")
 def test_a_hundred_thousand_events(reckon, browser):
     events = (version(i + 1, f"map-{i % 2000}", "operator", {"count": str(i)}) for i in range(100_000))
     browser.open(report_of(reckon, events))

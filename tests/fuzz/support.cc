@@ -43,7 +43,7 @@ bool Pattern::matches(std::string_view text) const {
 std::vector<std::string> Pattern::groups(std::string_view text) const {
   if (!matches(text)) return {};
   std::vector<regmatch_t> places(compiled_.re_nsub + 1);
-  regexec(&compiled_, std::string(text).c_str(), places.size(), places.data(), 0);
+  if (regexec(&compiled_, std::string(text).c_str(), places.size(), places.data(), 0) != 0) return {};
   std::vector<std::string> found;
   found.reserve(places.size());
   for (const auto [start, end] : places) found.emplace_back(start < 0 ? "" : text.substr(start, end - start));
