@@ -29,7 +29,7 @@ def prefix(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def tutorial(prefix, tmp_path_factory):
-    folder = shutil.copytree(ROOT / "examples/greeter", tmp_path_factory.mktemp("tutorial") / "greeter")
+    folder = shutil.copytree(prefix / "share/reckon/examples/greeter", tmp_path_factory.mktemp("tutorial") / "greeter")
     shell("cmake", "-S", ".", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=folder)
     shell("cmake", "--build", "build", cwd=folder)
     return folder
@@ -64,6 +64,12 @@ def test_the_built_in_controllers_need_only_the_public_headers():
         unread = {name for header in unread for name in includes(ROOT / header)} - public
     used = {name for file in (ROOT / "core/controllers").rglob("*.[ch]*") for name in includes(file)}
     assert used and {name for name in used - public if not name.startswith("core/controllers/")} == set()
+
+
+def test_the_installed_manual_links_only_to_what_is_installed(prefix):
+    pages = list((prefix / "share/doc/reckon").rglob("*.md"))
+    links = [page.parent / path for page in pages for path in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())]
+    assert links and [link for link in links if not link.exists()] == []
 
 
 def check_it_operates(program, plane, namespace, folder):
