@@ -39,7 +39,7 @@ Decision with_sorted_reads(Decision decision) {
   if (decision.suspended) std::erase_if(decision.reads, [](const Read& read) { return !read.unknown; });
   for (Read& read : decision.reads) {
     std::vector<Value> fields(read.fields.children().begin(), read.fields.children().end());
-    std::ranges::sort(fields, {}, &Value::str);
+    std::ranges::sort(fields, [](const Value& a, const Value& b) { return a.str() < b.str(); });
     read.fields = Value::array(fields);
   }
   std::ranges::sort(decision.reads, [](const Read& a, const Read& b) {
