@@ -68,7 +68,8 @@ def test_the_built_in_controllers_need_only_the_public_headers():
 
 def test_the_installed_manual_links_only_to_what_is_installed(prefix):
     pages = list((prefix / "share/doc/reckon").rglob("*.md"))
-    links = [page.parent / path for page in pages for path in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text())]
+    prose = {page: re.sub(r"(?s)```.*?```|`[^`]+`", "", page.read_text()) for page in pages}
+    links = [page.parent / path for page in pages for path in re.findall(r"\]\((?!https?:)([^)#]+)", prose[page])]
     assert links and [link for link in links if not link.exists()] == []
 
 
