@@ -9,9 +9,9 @@ import pytest
 
 from harness import EXAMPLES, ROOT
 from harness.chart import helm
+from harness.markdown import FENCE, broken_links
 
 PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("tests/fixtures/*.md")])
-FENCE = re.compile(r"^ *```(\w*)\n(.*?)^ *```$", re.MULTILINE | re.DOTALL)
 RECORDING = EXAMPLES / "incidents/hand-edit.reckon"
 FIGHT = ROOT / "tests/fixtures/fight.json"
 WITH_WEBHOOKS = ROOT / "tests/fixtures/format-1/masked.reckon"
@@ -39,21 +39,9 @@ def commands(program):
     return [pytest.param(shlex.split(text), id=f"{page.stem}: {' '.join(text.split())}") for page, text in found]
 
 
-def anchors(page):
-    headings = re.findall(r"^#+ (.*)", FENCE.sub("", page.read_text()), re.MULTILINE)
-    return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
-
-
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
 def test_links_resolve(page):
-    prose = re.sub(r"`[^`]+`", "code", FENCE.sub("", page.read_text()))
-    broken = []
-    for link in re.findall(r"\]\((?!https?:)([^)]+)\)", prose):
-        path, _, anchor = link.partition("#")
-        target = page.parent / path if path else page
-        if not target.exists() or (anchor and anchor not in anchors(target)):
-            broken.append(link)
-    assert broken == []
+    assert broken_links(page) == []
 
 
 def test_every_page_is_linked_from_another():

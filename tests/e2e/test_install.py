@@ -9,6 +9,7 @@ import pytest
 from harness import BUILD, ROOT, SANITIZER_OPTIONS
 from harness.aks import AksCluster
 from harness.api import read_manifests, ref
+from harness.markdown import broken_links, local_links
 from harness.reckon import Reckon
 
 pytestmark = pytest.mark.skipif(bool(SANITIZER_OPTIONS), reason="a sanitized build is not for installing")
@@ -68,9 +69,8 @@ def test_the_built_in_controllers_need_only_the_public_headers():
 
 def test_the_installed_manual_links_only_to_what_is_installed(prefix):
     pages = list((prefix / "share/doc/reckon").rglob("*.md"))
-    prose = {page: re.sub(r"(?s)```.*?```|`[^`]+`", "", page.read_text()) for page in pages}
-    links = [page.parent / path for page in pages for path in re.findall(r"\]\((?!https?:)([^)#]+)", prose[page])]
-    assert links and [link for link in links if not link.exists()] == []
+    assert any(local_links(page) for page in pages)
+    assert [(page, link) for page in pages for link in broken_links(page)] == []
 
 
 def check_it_operates(program, plane, namespace, folder):
