@@ -1,9 +1,11 @@
 #include <rocksdb/convenience.h>
 #include <rocksdb/db.h>
 #include <rocksdb/table.h>
+#include <rocksdb/wal_filter.h>
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "store/blocks.h"
 
@@ -19,6 +21,26 @@ class SilentLogger : public rocksdb::Logger {
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
 
+// After a power loss, a page of the journal may be zeros while later ones are whole. RocksDB can take the zeros for
+// padding and read on, which would leave a hole in the log.
+class StopAtGap : public rocksdb::WalFilter {
+ public:
+  const char* Name() const override { return "StopAtGap"; }
+
+  WalProcessingOption LogRecordFound(unsigned long long /*log_number*/, const std::string& /*file_name*/,
+                                     const rocksdb::WriteBatch& batch, rocksdb::WriteBatch* /*replacement*/,
+                                     bool* /*replaced*/) override {
+    uint64_t sequence = 0;  // A batch starts with it.
+    std::memcpy(&sequence, batch.Data().data(), sizeof sequence);
+    if (expected_ && sequence > *expected_) return WalProcessingOption::kStopReplay;
+    expected_ = sequence + batch.Count();
+    return WalProcessingOption::kContinueProcessing;
+  }
+
+ private:
+  std::optional<uint64_t> expected_;
+};
+
 // Keys only grow and blocks are already compressed, so files never overlap and compaction only moves them.
 rocksdb::Options options_for(Access access) {
   rocksdb::Options options;
@@ -30,7 +52,6 @@ rocksdb::Options options_for(Access access) {
   options.max_bytes_for_level_base = uint64_t{1} << 40;
   options.max_manifest_file_size = uint64_t{1} << 20;
   options.allow_fallocate = false;
-  options.paranoid_checks = access == Access::kWrite;  // A reader gets as far as the damage.
   options.info_log = std::make_shared<SilentLogger>();
   options.stats_dump_period_sec = 0;
   options.stats_persist_period_sec = 0;
@@ -53,7 +74,14 @@ Result<void> checked(const rocksdb::Status& status) {
 
 class RocksDbBlocks : public Blocks {
  public:
-  explicit RocksDbBlocks(std::unique_ptr<rocksdb::DB> db) : db_(std::move(db)) {}
+  Result<void> open(rocksdb::Options options, const std::string& path, Access access) {
+    options.wal_filter = &stop_at_gap_;
+    rocksdb::DB* opened = nullptr;
+    const rocksdb::Status status = access == Access::kWrite ? rocksdb::DB::Open(options, path, &opened)
+                                                            : rocksdb::DB::OpenForReadOnly(options, path, &opened);
+    db_.reset(opened);
+    return checked(status);
+  }
 
   Result<std::optional<Block>> next(const BlockKey& from) override {
     if (!iterator_) iterator_.reset(db_->NewIterator({}));
@@ -85,9 +113,25 @@ class RocksDbBlocks : public Blocks {
   }
 
  private:
+  StopAtGap stop_at_gap_;
   std::unique_ptr<rocksdb::DB> db_;
   std::unique_ptr<rocksdb::Iterator> iterator_;
 };
+
+// A reader first looks as strictly as a writer, so that both end the journal at the same damage. If a table is damaged
+// too, it still gets as far as that.
+Result<std::shared_ptr<Blocks>> open_once(const std::string& path, Access access) {
+  rocksdb::Options options = options_for(access);
+  auto blocks = std::make_shared<RocksDbBlocks>();
+  Result<void> opened = blocks->open(options, path, access);
+  if (!opened && access == Access::kRead) {
+    options.paranoid_checks = false;
+    blocks = std::make_shared<RocksDbBlocks>();
+    opened = blocks->open(options, path, access);
+  }
+  RECKON_TRY(opened);
+  return blocks;
+}
 
 std::vector<std::string> files_in(const std::string& path) {
   std::vector<std::string> names;
@@ -105,18 +149,12 @@ void allow_many_files() {
 }  // namespace
 
 Result<std::shared_ptr<Blocks>> open_rocksdb_blocks(const std::string& path, Access access) {
-  const rocksdb::Options options = options_for(access);
   if (access == Access::kRead) allow_many_files();
   for (int attempt = 0; attempt < kMostOpenAttempts; ++attempt) {
     const std::vector<std::string> before = files_in(path);
-    rocksdb::DB* opened = nullptr;
-    const rocksdb::Status status = access == Access::kWrite ? rocksdb::DB::Open(options, path, &opened)
-                                                            : rocksdb::DB::OpenForReadOnly(options, path, &opened);
-    std::unique_ptr<rocksdb::DB> db(opened);
+    Result<std::shared_ptr<Blocks>> blocks = open_once(path, access);
     // A writer that replaced a file meanwhile may have hidden blocks from us.
-    if (access == Access::kRead && files_in(path) != before) continue;
-    RECKON_TRY(checked(status));
-    return std::make_shared<RocksDbBlocks>(std::move(db));
+    if (access == Access::kWrite || files_in(path) == before) return blocks;
   }
   return fail("its files keep changing while they are being opened; try again");
 }

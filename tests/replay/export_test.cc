@@ -172,6 +172,27 @@ TEST_F(Export, ADataDirectoryWithAnyFileCutShortIsWholeOrReported) {
   EXPECT_GT(reported, 10);
 }
 
+// Opening for writing discards whatever follows damage in the journal, so it must not get that far.
+TEST_F(Export, AWriterRefusesAJournalWithDamageAmongItsDurableRecords) {
+  namespace fs = std::filesystem;
+  write_records(eventful_story(150), open_data_directory(root / "data", root / "key", Access::kWrite).value());
+  fs::path journal;
+  for (const auto& file : fs::directory_iterator(root / "data/log")) {
+    if (file.path().extension() == ".log") journal = file;
+  }
+  const std::string whole = read_file(journal).value();
+  ASSERT_GT(whole.size(), 40'000) << "RocksDB reads on from the next 32 KiB boundary";
+  for (const size_t at : {size_t{20}, size_t{5000}, whole.size() - 20}) {
+    std::string damaged = whole;
+    damaged[at] ^= 1;
+    ASSERT_TRUE(write_file(journal, damaged));
+    const Result<LogStorage> storage = open_data_directory(root / "data", root / "key", Access::kWrite);
+    ASSERT_FALSE(storage) << "at byte " << at;
+    EXPECT_EQ(storage.error().code, ErrorCode::kCorrupt);
+    EXPECT_TRUE(read_file(journal) == damaged);
+  }
+}
+
 TEST_F(Export, ALogThatIsSetAsideOrGivenANewKeyStaysWhole) {
   write_records(records, open_data_directory(root / "data", root / "key", Access::kWrite).value());
   ASSERT_TRUE(replace_key(root / "data", root / "key", root / "new"));
