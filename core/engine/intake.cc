@@ -100,6 +100,7 @@ void Intake::listed(const Source& source, const Value& object) {
 void Intake::list_ended(const Source& source) {
   const auto list = lists_.extract(source);
   if (!list || !is_open(source)) return;
+  watched_since_[source] = list.mapped().began;
   for (const ObjectState* known : state().objects().held_by(source)) {
     if (!list.mapped().uids.contains(uid_of(known->object))) {
       lose(*known, source, Origin::kList, source.selector().empty());
@@ -110,7 +111,9 @@ void Intake::list_ended(const Source& source) {
 }
 
 void Intake::changed(const Source& source, const Value& object) {
-  if (is_open(source)) see(source, Origin::kWatch, normalized(source.scope(), object), 0);
+  if (!is_open(source)) return;
+  const auto since = watched_since_.find(source);
+  see(source, Origin::kWatch, normalized(source.scope(), object), since != watched_since_.end() ? since->second : 0);
 }
 
 void Intake::deleted(const Source& source, const Value& object) {

@@ -27,7 +27,10 @@ class Intake : public ClusterInputs {
   void write_finished(const WriteOutcome& outcome) override;
 
   // The source was opened anew or closed: a list that began earlier no longer counts.
-  void abandon_list(const Source& source) { lists_.erase(source); }
+  void abandon_list(const Source& source) {
+    lists_.erase(source);
+    watched_since_.erase(source);
+  }
 
   std::vector<EventRequest> take_events() { return std::exchange(events_, {}); }
 
@@ -41,7 +44,8 @@ class Intake : public ClusterInputs {
   bool is_open(const Source& source) const { return state().sources().phase(source) != SourcePhase::kWanted; }
   Value normalized(const Key& scope, Value object) const;
 
-  // What a request returned is the truth about all that happened before record `asked_after`. Events have 0.
+  // What a request returned is the truth about all that happened before record `asked_after`.
+  // A watch continues its list, so its events have the list's.
   void see(const Source& source, Origin origin, const Value& object, Seq asked_after);
   void lose(const ObjectState& known, const Source& source, Origin origin, bool deleted,
             const Value& resource_version = {});
@@ -50,6 +54,7 @@ class Intake : public ClusterInputs {
 
   Recorder& recorder_;
   std::unordered_map<Source, List, SourceHash> lists_;
+  std::unordered_map<Source, Seq, SourceHash> watched_since_;  // When each source's last whole list began.
 
   // Recently deleted UIDs and when, so that a late event or reply cannot bring one back.
   std::unordered_map<Value, Seq, ValueHash> graves_;

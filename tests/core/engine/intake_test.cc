@@ -111,6 +111,24 @@ TEST_F(Intake, AListIsBelievedAfterEtcdIsRestored) {
   EXPECT_THAT(log, ElementsAre("seen 20", "seen 21"));
 }
 
+TEST_F(Intake, AWatchIsBelievedOverWhatAnotherSourceSawBeforeEtcdWasRestored) {
+  list(parts, {part(50)});
+  State copy;
+  engine.state().snapshot([&](const SnapshotItem& item) { copy.restore(item); });
+  Recorder recorder(std::move(copy), journal());
+  const Source selected(Key(kPart, "a", ""), "pick=me");
+  recorder.commit(SourceChanged{selected, SourceEvent::kOpened});
+  reckon::Intake intake(recorder);
+  intake.deleted(parts, part(53, "u3", "buried"));
+  intake.changed(parts, part(54, "u4", "other"));
+  intake.list_began(selected);
+  intake.list_ended(selected);
+  log.clear();
+  intake.changed(selected, part(20, "u5"));
+  intake.changed(selected, part(21, "u3", "buried"));
+  EXPECT_THAT(log, ElementsAre("gone w", "seen 20", "seen 21"));
+}
+
 TEST_F(Intake, NothingIsWrittenBetweenAGapAndItsList) {
   cluster.write_finished({create, WriteResult::kDropped});
   cluster.gap(parts, "410");
