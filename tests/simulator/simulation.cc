@@ -30,6 +30,12 @@ constexpr uint64_t kMostRounds = 3'000'000;
 // A quarter of each controller's seeds. Such edits often hold a controller up, which hides races from the others.
 bool has_schema_edits(uint64_t seed) { return seed / std::size(kWorkloads) % 4 == 2; }
 
+// A third of the seeds of postgres add a Pooler and Backups.
+MakeWorkload* workload_for(uint64_t seed) {
+  MakeWorkload* const workload = kWorkloads[seed % std::size(kWorkloads)];
+  return workload == postgres_workload && seed / std::size(kWorkloads) % 3 == 2 ? served_postgres_workload : workload;
+}
+
 std::string describe(const Registry::Change& change) {
   const Value difference = change.after ? merge_patch_between(change.before, change.after) : Value("gone");
   return fmt::format("{} {}", change.key.to_string(), to_json(difference));
@@ -62,7 +68,7 @@ class Simulation {
   Simulation(uint64_t seed, const RunOptions& options)
       : options_(options),
         world_(seed),
-        workload_(kWorkloads[seed % std::size(kWorkloads)]({world_, home_.registry(), remote_.registry()})),
+        workload_(workload_for(seed)({world_, home_.registry(), remote_.registry()})),
         script_(workload_->script()),
         users_(world_, home_.registry(), script_, has_schema_edits(seed) ? options.schemas : Value()) {
     if (options.trace) {

@@ -68,6 +68,7 @@ inline std::string describe(const Value& object) { return object ? Key::of(objec
 std::string secret_text(const Value& secret, std::string_view key);
 
 using MakeWorkload = std::unique_ptr<Workload>(const Workload::Stage& stage);
-MakeWorkload aks_pool_workload, release_image_workload, telemetry_workload, vsphere_workload, postgres_workload;
+MakeWorkload aks_pool_workload, release_image_workload, telemetry_workload, vsphere_workload, postgres_workload,
+    served_postgres_workload;
 
 }  // namespace reckon::sim

@@ -107,6 +107,14 @@ class BackupPass {
     });
   }
 
+  // A Backup that jumps the queue while another's start is on its way can start too.
+  Object rival() const {
+    for (const Object& backup : backups_of(view_, cluster_)) {
+      if (backup.name() != self_.name() && is_under_way(backup) && !backup.deleting()) return backup;
+    }
+    return {};
+  }
+
   Object choose_target() const {
     const Instances instances(view_, cluster_);
     const std::string_view primary = cluster_.str("/status/currentPrimary");
@@ -156,6 +164,7 @@ class BackupPass {
       return fail("a VolumeSnapshot of this name is someone else's");
     if (snapshot_failed(snapshot)) return;
     if (self_.at("/status/phase") == "finalizing") return complete(snapshot);
+    if (const Object other = snapshot ? Object() : rival()) return stay_pending(fmt::format("Backup {}", other.name()));
 
     const Object pod = view_.get(kPod, self_.ns(), self_.str("/status/instanceID/podName"));
     if (online() ? !is_ready(pod) : !is_active(pod))

@@ -1,4 +1,5 @@
-// A PostgreSQL Cluster, with the kubelet and instance managers of tests/support/fake_postgres.h.
+// A PostgreSQL Cluster, alone or with a Pooler and Backups.
+// Its neighbours are the kubelet and instance managers of tests/support/fake_postgres.h.
 #include <fmt/core.h>
 
 #include <algorithm>
@@ -26,7 +27,48 @@ Cluster:
   /spec/primaryUpdateMethod: [restart, switchover]
 )";
 
-class Postgres final : public Workload {
+constexpr std::string_view kServedObjects = R"(
+apiVersion: postgresql.cnpg.io/v1
+kind: Cluster
+metadata: {namespace: pg, name: db}
+spec:
+  instances: 2
+  imageName: "pg:15.1"
+  storage: {size: 1Gi}
+  backup: {volumeSnapshot: {snapshotOwnerReference: backup}}
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Pooler
+metadata: {namespace: pg, name: bouncer}
+spec: {cluster: {name: db}, instances: 1, type: rw, pgbouncer: {poolMode: session}}
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Backup
+metadata: {namespace: pg, name: hot}
+spec: {cluster: {name: db}, method: volumeSnapshot}
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: Backup
+metadata: {namespace: pg, name: cold}
+spec: {cluster: {name: db}, method: volumeSnapshot, online: false}
+---
+apiVersion: postgresql.cnpg.io/v1
+kind: ScheduledBackup
+metadata: {namespace: pg, name: often}
+spec: {cluster: {name: db}, method: volumeSnapshot, schedule: "0 1/10 * * * *", backupOwnerReference: self}
+)";
+
+constexpr std::string_view kServedEdits = R"(
+Pooler:
+  /spec/instances: [1, 2]
+  /spec/pgbouncer/paused: [true, null]
+ScheduledBackup:
+  /spec/suspend: [true, null]
+  /spec/online: [false, null]
+  /spec/target: [primary, null]
+)";
+
+class Postgres : public Workload {
  public:
   using Workload::Workload;
 
@@ -77,7 +119,8 @@ class Postgres final : public Workload {
       expect(pod, kRole, name_in(pod) == cluster.at("/status/currentPrimary").str() ? "primary" : "replica");
       expect(pod, "/spec/containers/[name=postgres]/image", cluster.at("/spec/imageName"));
     }
-    expect_that(home.all("Service").size() == 3 && home.all("Job").empty(), cluster, "have three Services and no Job");
+    expect_that(home.all("Service").size() == 3 + home.all("Pooler").size() && home.all("Job").empty(), cluster,
+                "have three Services, one for each Pooler, and no Job");
   }
 
  private:
@@ -100,8 +143,57 @@ class Postgres final : public Workload {
   FakePostgres fake_{mirror_};
 };
 
+class ServedPostgres final : public Postgres {
+ public:
+  using Postgres::Postgres;
+
+  Script script() override {
+    Script script = Postgres::script();
+    script.objects = kServedObjects;
+    script.edits = edits_;
+    script.calm = "ScheduledBackup: {/spec/suspend: true}";
+    script.children.emplace_back("Deployment");
+    return script;
+  }
+
+  void check_change(const Registry::Change& change) override {
+    Postgres::check_change(change);
+    if (change.key.kind() != "Backup") return;
+    // Users touch no fence here, so only another Backup can cause these.
+    const std::string_view error = change.after.at("/status/error").str();
+    if (error.find("fence") != error.npos || error.find("backup mode") != error.npos)
+      world.violate("Backups run one at a time", fmt::format("{}: {}", change.key.to_string(), error));
+  }
+
+  void check_settled() override {
+    Postgres::check_settled();
+    expect(home.find("Cluster", "db"), "/metadata/annotations/cnpg.io~1fencedInstances", {});
+    for (const Value& backup : home.all("Backup")) {
+      if (backup.at("/status/phase") == "failed") {
+        expect_that(!backup.at("/status/error").empty(), backup, "say why it failed");
+        continue;
+      }
+      expect(backup, "/status/phase", "completed");
+      const Value snapshot = home.find("VolumeSnapshot", name_in(backup));
+      expect(snapshot, "/status/readyToUse", true);
+      expect(snapshot, "/metadata/ownerReferences/0/uid", uid_in(backup));
+    }
+    for (const Value& pooler : home.all("Pooler")) {
+      expect(pooler, "/status/phase", pooler.at("/spec/pgbouncer/paused").is_true() ? "paused" : "active");
+      expect(home.find("Deployment", name_in(pooler)), "/spec/replicas", pooler.at("/spec/instances"));
+    }
+  }
+
+ private:
+  std::string edits_ = std::string(kEdits).append(kServedEdits);
+};
+
 }  // namespace
 
 std::unique_ptr<Workload> postgres_workload(const Workload::Stage& stage) { return std::make_unique<Postgres>(stage); }
+
+std::unique_ptr<Workload> served_postgres_workload(const Workload::Stage& stage) {
+  return std::make_unique<ServedPostgres>(stage);
+}
 
 }  // namespace reckon::sim

@@ -129,6 +129,20 @@ TEST_F(PostgresBackup, AnInvalidClusterStartsNoneButStillLiftsAFence) {
   EXPECT_EQ(of("c", "phase"), "pending");
 }
 
+TEST_F(PostgresBackup, OfTwoThatStartedAtOnceOneGoesBackToPending) {
+  world.stuck = {"z"};
+  back_up("z");
+  back_up("a", "online: false");
+  scenario.patch("Backup/a", "status: {phase: started, online: false, instanceID: {podName: db-2}}");
+  run();
+  EXPECT_EQ(of("a", "phase"), "pending");
+  EXPECT_FALSE(fence());
+  world.stuck = {};
+  run();
+  EXPECT_EQ(of("z", "phase"), "completed");
+  EXPECT_EQ(of("a", "phase"), "completed");
+}
+
 TEST_F(PostgresBackup, OneAtATimeAndAnInvalidOneBlocksNothing) {
   world.stuck = {"z"};
   back_up("invalid", "{method: barmanObjectStore, online: true}");
