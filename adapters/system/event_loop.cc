@@ -16,11 +16,6 @@
 namespace reckon {
 namespace {
 
-constexpr Duration kLoadWindow = 100 * kMillisecond;
-constexpr int kBusyIfOneIn = 7;  // Of a core's time.
-constexpr int kIdleIfOneIn = 16;
-constexpr Duration kBeat = 10 * kMillisecond;
-
 using Events = std::array<epoll_event, 64>;
 
 int checked(int result, const char* action) {
@@ -86,24 +81,17 @@ void EventLoop::on_stop_signal(std::function<void()> handler) {
   });
 }
 
-// Each wake-up costs system calls, a sync and cold caches. So a busy loop works to a beat, and one that is mostly idle
-// answers at once.
-void EventLoop::judge_load() {
-  const Duration time = now();
-  if (time - window_began_ < kLoadWindow) return;
-  const Duration cpu = cpu_time();
-  const int one_in = busy_ ? kIdleIfOneIn : kBusyIfOneIn;
-  const bool busy = (cpu - std::exchange(window_cpu_, cpu)) * one_in > time - std::exchange(window_began_, time);
-  if (std::exchange(busy_, busy) == busy) return;
-  epoll_event event{busy ? 0U : EPOLLIN, {.fd = batched_.get()}};
-  checked(epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, batched_.get(), &event), "cannot watch a socket");
-}
-
 void EventLoop::take_batch() {
-  judge_load();
-  if (busy_) beat_.start(kBeat);
   Events events;
-  dispatch(std::span(events).first(std::max(epoll_wait(batched_.get(), events.data(), events.size(), 0), 0)));
+  const int count = std::max(epoll_wait(batched_.get(), events.data(), events.size(), 0), 0);
+  const bool was_busy = load_.busy();
+  load_.note(now(), count > 0);
+  if (load_.busy() != was_busy) {
+    epoll_event event{load_.busy() ? 0U : EPOLLIN, {.fd = batched_.get()}};
+    checked(epoll_ctl(epoll_.get(), EPOLL_CTL_MOD, batched_.get(), &event), "cannot watch a socket");
+  }
+  if (load_.busy()) beat_.start(Load::kBeat);
+  dispatch(std::span(events).first(count));
 }
 
 void EventLoop::dispatch(std::span<const epoll_event> events) {

@@ -6,6 +6,7 @@
 #include <unordered_map>
 #include <vector>
 
+#include "adapters/system/load.h"
 #include "adapters/system/loop.h"
 #include "core/base/function_ref.h"
 #include "store/files.h"
@@ -49,14 +50,11 @@ class EventLoop final : public Loop {
   };
 
   void run_posted();
-  void judge_load();
   void take_batch();
   void dispatch(std::span<const epoll_event> events);
   int epoll_for(Pace pace) const { return (pace == Pace::kPrompt ? epoll_ : batched_).get(); }
 
-  Duration window_began_ = 0;
-  Duration window_cpu_ = 0;
-  bool busy_ = false;
+  Load load_;
   Timer beat_{*this, [this] {
                 if (!beat_.yield_if_late()) take_batch();
               }};
