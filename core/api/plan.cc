@@ -4,6 +4,7 @@
 
 #include "core/engine/pass.h"
 #include "core/engine/write_memory.h"
+#include "core/value/parsed_pointer.h"
 #include "core/value/patch.h"
 #include "core/value/pointer.h"
 
@@ -33,10 +34,11 @@ Change::Change(Object object, Intent intent) : object_(std::move(object)), inten
 
 Change& Change::set(std::string_view pointer, const Value& value) {
   if (!wanted_) return *this;
-  object_.at(pointer);  // Someone else's change to an owned part must wake us.
-  wanted_ = wanted_.with(pointer, value);
+  Value part(pointer);
+  if (object_) object_.pass_->note_field(object_.read_, part);  // Someone else's change to an owned part must wake us.
+  if (follow(wanted_, part) != value) wanted_ = wanted_.with(pointer, value);
   owned_.reserve(8);
-  if (Value part(pointer); std::ranges::find(owned_, part) == owned_.end()) owned_.push_back(std::move(part));
+  if (std::ranges::find(owned_, part) == owned_.end()) owned_.push_back(std::move(part));
   return *this;
 }
 
@@ -98,8 +100,9 @@ Change& Change::event(std::string_view type, std::string_view reason, std::strin
 }
 
 Value Change::at(std::string_view pointer) const {
-  object_.at(pointer);
-  return wanted_.at(pointer);
+  const Value field(pointer);
+  if (object_) object_.pass_->note_field(object_.read_, field);
+  return follow(wanted_, field);
 }
 
 bool Change::settled() const { return !next_write(); }

@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/engine/pass.h"
+#include "core/value/parsed_pointer.h"
 #include "core/value/pointer.h"
 
 namespace reckon {
@@ -17,8 +18,9 @@ bool refers_to(const Value& reference, std::string_view group, std::string_view 
 
 Value Object::at(std::string_view pointer) const {
   if (!body_) return {};  // Its arrival wakes the reader anyway.
-  pass_->note_field(read_, pointer);
-  return body_.at(pointer);
+  const Value field(pointer);
+  pass_->note_field(read_, field);
+  return follow(body_, field);
 }
 
 Value Object::label(std::string_view key) const { return at(pointer_to("/metadata/labels", key)); }

@@ -12,8 +12,8 @@ FieldSet::FieldSet(Value pointers) : pointers_(std::move(pointers)) {
     std::string_view pointer = field.str();
     for (int depth = 0; !pointer.empty() && depth < kMaxDepth; ++depth) {
       const std::string_view step = pop_step(pointer);
-      const auto found = std::ranges::find(node->children, step, &Node::step);
-      node = found != node->children.end() ? &*found : &node->children.emplace_back(Node{step, false, {}});
+      const auto found = std::ranges::find(node->children, step, [](const Node& child) { return child.step.text(); });
+      node = found != node->children.end() ? &*found : &node->children.emplace_back(Node{ParsedStep(step), false, {}});
     }
     node->whole = true;
   }
@@ -22,7 +22,7 @@ FieldSet::FieldSet(Value pointers) : pointers_(std::move(pointers)) {
 bool FieldSet::differs(const Node& node, const Value& before, const Value& after) {
   if (before == after) return false;
   return node.whole || std::ranges::any_of(node.children, [&](const Node& child) {
-           return differs(child, step_into(before, child.step), step_into(after, child.step));
+           return differs(child, child.step.into(before), child.step.into(after));
          });
 }
 

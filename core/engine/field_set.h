@@ -1,9 +1,8 @@
 #pragma once
 
-#include <string_view>
 #include <vector>
 
-#include "core/value/value.h"
+#include "core/value/parsed_pointer.h"
 
 namespace reckon {
 
@@ -16,7 +15,7 @@ class FieldSet {
 
  private:
   struct Node {
-    std::string_view step;
+    ParsedStep step{""};
     bool whole = false;
     std::vector<Node> children;
   };

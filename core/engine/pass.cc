@@ -95,10 +95,10 @@ Attempt<std::vector<Object>> Pass::list(const Key& scope, std::string_view selec
   return attempt;
 }
 
-void Pass::note_field(uint32_t read, std::string_view pointer) {
+void Pass::note_field(uint32_t read, const Value& pointer) {
   std::vector<Value>& fields = reads_[read].fields;
   fields.reserve(24);
-  if (Value field(pointer); std::ranges::find(fields, field) == fields.end()) fields.push_back(std::move(field));
+  if (std::ranges::find(fields, pointer) == fields.end()) fields.push_back(pointer);
 }
 
 const Refusal* Pass::refusal_of(const Write& write) const {

@@ -27,7 +27,7 @@ class Pass {
   Key key_for(const Kind& kind, std::string_view ns, std::string_view name) const;
   Attempt<Object> get(const Key& key, bool has_status, IfUnknown if_unknown);
   Attempt<std::vector<Object>> list(const Key& scope, std::string_view selector, bool has_status, IfUnknown if_unknown);
-  void note_field(uint32_t read, std::string_view pointer);
+  void note_field(uint32_t read, const Value& pointer);
   const Source& source_of(uint32_t read) const { return reads_[read].source; }
 
   bool has_refusals() const { return !task_.refusals.empty(); }

@@ -97,8 +97,9 @@ bool Settings::in_scope(const Key& key) const {
 Source Settings::source_for(const Key& key, const Value& selector) const {
   const KindInfo* kind = find_kind(key.type());
   if (kind == nullptr || !kind->whole || !in_scope(key)) return Source(key, selector.str());
-  const Value all("");
-  return Source(Key(key.type(), namespaces.empty() ? all : key.ns_value(), all));
+  if (!namespaces.empty()) return Source(Key(key.type(), key.ns_value(), ""));
+  if (!kind->everywhere) kind->everywhere = Source(Key(key.type(), "", ""));
+  return kind->everywhere;
 }
 
 std::vector<Source> Settings::whole_sources(const Value& type) const {

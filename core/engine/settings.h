@@ -26,6 +26,7 @@ struct Settings {
     bool whole = false;  // One source serves every read of it.
     Value sensitive;     // Patterns: see Use.
     Value dropped;
+    mutable Source everywhere = {};  // A cache for source_for().
   };
 
   std::string version;
