@@ -229,8 +229,11 @@ class Heap {
   }
 
   Handle allocate(size_t words) {
-    if (Handle& free_list = free_lists_[words]; free_list != kAbsent)
-      return std::exchange(free_list, next_free(node(free_list)));
+    if (Handle& free_list = free_lists_[words]; free_list != kAbsent) {
+      const Handle handle = std::exchange(free_list, next_free(node(free_list)));
+      if (free_list != kAbsent) prefetch(&node(free_list));
+      return handle;
+    }
     if (chunks_.empty() || chunks_.back().used_words + words > kChunkWords) add_chunk();
     Chunk& chunk = chunks_.back();
     return handle_of(chunk.number, std::exchange(chunk.used_words, chunk.used_words + words));

@@ -264,11 +264,18 @@ std::string_view text_after(std::string_view text, size_t found, std::string_vie
   return text.substr(0, text.find('"'));
 }
 
+// It follows the namespace, and is always a new text: looking for it misses every cache.
+void prefetch_version(std::string_view text) {
+  constexpr std::string_view kVersion = R"("resourceVersion":")";
+  prefetch_lookup(text_after(text, find_mark(text, kVersion), kVersion));
+}
+
 // In metadata the name stands just before the namespace, whether the keys are sorted or in a Go struct's order.
 Value guess_previous(std::string_view text, FindPrevious previous) {
   constexpr std::string_view kNamespace = R"("namespace":")";
   constexpr std::string_view kName = R"("name":")";
   if (const size_t ns = find_mark(text, kNamespace); ns != std::string_view::npos) {
+    prefetch_version(text.substr(ns));
     Value found = previous(text_after(text, ns, kNamespace), text_after(text, text.rfind(kName, ns), kName));
     if (found) return found;
   }
