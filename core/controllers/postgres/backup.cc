@@ -165,6 +165,8 @@ class BackupPass {
     if (snapshot_failed(snapshot)) return;
     if (self_.at("/status/phase") == "finalizing") return complete(snapshot);
     if (const Object other = snapshot ? Object() : rival()) return stay_pending(fmt::format("Backup {}", other.name()));
+    if (!snapshot && fenced_for_backup(cluster_) && !fenced_for_backup(cluster_, self_))
+      return stay_pending("the last Backup's fence to be lifted");
 
     const Object pod = view_.get(kPod, self_.ns(), self_.str("/status/instanceID/podName"));
     if (online() ? !is_ready(pod) : !is_active(pod))

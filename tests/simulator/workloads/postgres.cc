@@ -68,6 +68,13 @@ ScheduledBackup:
   /spec/target: [primary, null]
 )";
 
+constexpr std::string_view kLastSchedule = R"(
+apiVersion: postgresql.cnpg.io/v1
+kind: ScheduledBackup
+metadata: {namespace: pg, name: last}
+spec: {cluster: {name: db}, method: volumeSnapshot, schedule: "0 0 0 1 6 *", immediate: true}
+)";
+
 class Postgres : public Workload {
  public:
   using Workload::Workload;
@@ -156,6 +163,17 @@ class ServedPostgres final : public Postgres {
     return script;
   }
 
+  // Faults may fail any Backup, so one more is scheduled once all is quiet, and that one must complete.
+  void run_neighbours() override {
+    Postgres::run_neighbours();
+    if (!world.calm || world.tally.schema_edits > 0 || scheduled_last_) return;
+    world.after(kQuiet, [this, pass = ++passes_] {
+      if (pass != passes_) return;
+      scheduled_last_ = true;
+      home.put(documents(kLastSchedule).at(0).with("/spec/online", world.chance(50)));
+    });
+  }
+
   void check_change(const Registry::Change& change) override {
     Postgres::check_change(change);
     if (change.key.kind() != "Backup") return;
@@ -168,6 +186,11 @@ class ServedPostgres final : public Postgres {
   void check_settled() override {
     Postgres::check_settled();
     expect(home.find("Cluster", "db"), "/metadata/annotations/cnpg.io~1fencedInstances", {});
+    const auto is_last = [](const Value& backup) {
+      return name_in(backup).starts_with("last-") && backup.at("/status/phase") == "completed";
+    };
+    expect_that(world.tally.schema_edits > 0 || std::ranges::count_if(home.all("Backup"), is_last) == 1,
+                home.find("ScheduledBackup", "last"), "have one completed Backup");
     for (const Value& backup : home.all("Backup")) {
       if (backup.at("/status/phase") == "failed") {
         expect_that(!backup.at("/status/error").empty(), backup, "say why it failed");
@@ -185,7 +208,11 @@ class ServedPostgres final : public Postgres {
   }
 
  private:
+  static constexpr Duration kQuiet = 135 * kSecond;  // Less than the silence that ends a run.
+
   std::string edits_ = std::string(kEdits).append(kServedEdits);
+  int passes_ = 0;
+  bool scheduled_last_ = false;
 };
 
 }  // namespace

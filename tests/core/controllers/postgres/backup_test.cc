@@ -143,6 +143,21 @@ TEST_F(PostgresBackup, OfTwoThatStartedAtOnceOneGoesBackToPending) {
   EXPECT_EQ(of("a", "phase"), "completed");
 }
 
+TEST_F(PostgresBackup, OneThatStartedUnderAnothersFenceWaitsUntilItIsLifted) {
+  world.stuck = {"z"};
+  back_up("z", "online: false");
+  back_up("a", "online: false");
+  change("metadata: {annotations: {cnpg.io/reconciliationLoop: disabled}}");
+  scenario.remove("Backup/z");
+  scenario.patch("Backup/a", "status: {phase: started, online: false, instanceID: {podName: db-2}}");
+  run();
+  ASSERT_EQ(fence(), R"(["db-2"])");
+  EXPECT_EQ(of("a", "phase"), "pending");
+  EXPECT_FALSE(scenario.get("VolumeSnapshot/a"));
+  change("metadata: {annotations: {cnpg.io/reconciliationLoop: null}}");
+  EXPECT_EQ(of("a", "phase"), "completed");
+}
+
 TEST_F(PostgresBackup, OneAtATimeAndAnInvalidOneBlocksNothing) {
   world.stuck = {"z"};
   back_up("invalid", "{method: barmanObjectStore, online: true}");
