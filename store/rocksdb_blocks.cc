@@ -5,7 +5,9 @@
 #include <sys/resource.h>
 
 #include <algorithm>
+#include <array>
 #include <cstring>
+#include <fstream>
 
 #include "store/blocks.h"
 
@@ -21,18 +23,23 @@ class SilentLogger : public rocksdb::Logger {
   void Logv(const char* /*format*/, va_list /*arguments*/) override {}
 };
 
+bool starts_with_zeros(const std::string& journal) {
+  std::array<char, 7> header{};
+  return std::ifstream(journal, std::ios::binary).read(header.data(), header.size()) && header == decltype(header){};
+}
+
 // After a power loss, a page of the journal may be zeros while later ones are whole. RocksDB can take the zeros for
 // padding and read on, which would leave a hole in the log.
 class StopAtGap : public rocksdb::WalFilter {
  public:
   const char* Name() const override { return "StopAtGap"; }
 
-  WalProcessingOption LogRecordFound(unsigned long long /*log_number*/, const std::string& /*file_name*/,
+  WalProcessingOption LogRecordFound(unsigned long long /*log_number*/, const std::string& file_name,
                                      const rocksdb::WriteBatch& batch, rocksdb::WriteBatch* /*replacement*/,
                                      bool* /*replaced*/) override {
     uint64_t sequence = 0;  // A batch starts with it.
     std::memcpy(&sequence, batch.Data().data(), sizeof sequence);
-    if (expected_ && sequence > *expected_) return WalProcessingOption::kStopReplay;
+    if (expected_ ? sequence > *expected_ : starts_with_zeros(file_name)) return WalProcessingOption::kStopReplay;
     expected_ = sequence + batch.Count();
     return WalProcessingOption::kContinueProcessing;
   }

@@ -19,8 +19,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr size_t kPage = 4096;
-constexpr size_t kSynced = 8;
-constexpr size_t kUnsynced = 40;
+constexpr size_t kBlocks = 48;
 
 class PowerLoss : public ::testing::Test {
  protected:
@@ -47,9 +46,9 @@ class PowerLoss : public ::testing::Test {
   // Leaves the files as they are before the last sync.
   void write(FunctionRef<size_t()> size) {
     const auto blocks = open_rocksdb_blocks(root / "live", Access::kWrite).value();
-    for (size_t i = 0; i < kSynced + kUnsynced; ++i) {
+    for (size_t i = 0; i < kBlocks; ++i) {
       ASSERT_TRUE(blocks->put(key(i), written.emplace_back(size(), static_cast<char>('A' + i))));
-      if (i + 1 != kSynced) continue;
+      if (i + 1 != synced) continue;
       ASSERT_TRUE(blocks->sync());
       synced_bytes = fs::file_size(journal_in(root / "live"));
     }
@@ -64,7 +63,7 @@ class PowerLoss : public ::testing::Test {
     std::ofstream(journal_in(root / "torn"), std::ios::binary) << torn;
     std::vector<std::string> found = contents(*open_rocksdb_blocks(root / "torn", Access::kRead).value());
     const size_t survivors = found.size();
-    EXPECT_GE(survivors, kSynced);
+    EXPECT_GE(survivors, synced);
     EXPECT_TRUE(std::ranges::equal(found, std::span(written).first(survivors)));
 
     // What is written next must outlive a second crash, and bring nothing back.
@@ -77,6 +76,7 @@ class PowerLoss : public ::testing::Test {
   TemporaryDirectory root;
   std::vector<std::string> written;
   std::string journal;
+  size_t synced = 8;
   size_t synced_bytes = 0;
 };
 
@@ -100,10 +100,11 @@ TEST_F(PowerLoss, TornPagesCostOnlyATailOfTheUnsyncedBlocks) {
 // RocksDB takes zeros in place of a record for padding, and reads on from its next 32 KiB boundary.
 TEST_F(PowerLoss, AMissingPageThatHeldWholeRecordsLeavesNoHole) {
   constexpr size_t kFraming = 40;
+  synced = 0;
   write([] { return kPage - kFraming; });
   ASSERT_EQ(journal.size(), written.size() * kPage);
   EXPECT_EQ(recover_from(journal), written.size());
-  for (size_t page = kSynced; page < kSynced + 10; ++page) {
+  for (size_t page = 0; page < 18; ++page) {
     SCOPED_TRACE(page);
     EXPECT_EQ(recover_from(std::string(journal).replace(page * kPage, kPage, kPage, '\0')), page);
   }
