@@ -44,11 +44,19 @@ def test_the_log_always_opens_and_holds_every_write(plane, reckon, namespace, ro
     changer = threading.Thread(target=change, args=[plane.api])
     changer.start()
     try:
+        start_up = 0.0
         for _ in range(rounds):
+            operator.kill()
+            # One more kill, which may strike while the log is being recovered.
+            operator = reckon.run(plane.kubeconfig, "--controllers", "aks-pool")
+            time.sleep(dice.uniform(0, start_up))
+            operator.check_running()
             operator.kill()
             restarted = plane.audit_mark()
             operator = reckon.run(plane.kubeconfig, "--controllers", "aks-pool")
+            began = time.monotonic()
             eventually(lambda: operator.check_running() or plane.writes(restarted), "a write")  # noqa: B023
+            start_up = time.monotonic() - began
             time.sleep(dice.uniform(0, 0.1))
     finally:
         stopping.set()
@@ -59,7 +67,7 @@ def test_the_log_always_opens_and_holds_every_write(plane, reckon, namespace, ro
     operator.stop()
 
     records, audited = reckon.records(), plane.write_events(mark)
-    print(f"{rounds} kills, {len(audited)} writes in the audit log")
+    print(f"{rounds} rounds of two kills, {len(audited)} writes in the audit log")
     assert len(audited) > rounds
     assert undecided(audited, records) == []
     check_the_matching(audited, records)
