@@ -10,22 +10,23 @@ thread_local size_t allocations = 0;
 
 }  // namespace
 
-[[gnu::noinline]] void* operator new(size_t bytes) {
+// Weak, since TSan's runtime defines these too.
+[[gnu::weak]] void* operator new(size_t bytes) {
   ++allocations;
   void* memory = std::malloc(bytes == 0 ? 1 : bytes);
   if (memory == nullptr) throw std::bad_alloc();
   return memory;
 }
 
-void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
+[[gnu::weak]] void* operator new(size_t size, const std::nothrow_t& /*tag*/) noexcept {
   try {
     return operator new(size);
   } catch (const std::bad_alloc&) {
     return nullptr;
   }
 }
-[[gnu::noinline]] void operator delete(void* memory) noexcept { std::free(memory); }
-[[gnu::noinline]] void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
+[[gnu::weak]] void operator delete(void* memory) noexcept { std::free(memory); }
+[[gnu::weak]] void operator delete(void* memory, size_t /*bytes*/) noexcept { std::free(memory); }
 
 namespace reckon {
 
