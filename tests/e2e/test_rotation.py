@@ -114,11 +114,12 @@ def test_a_renewed_client_certificate_is_used_within_a_minute(certified_pool, au
 
 @pytest.mark.long
 def test_an_expired_client_certificate_is_replaced_even_if_its_key_comes_late(certified_pool, authority, tmp_path):
-    old, new = client_files(authority, "first", 15), client_files(authority, "second", 3600)
+    # The old one must outlast the start, even on a busy machine.
+    new, old = client_files(authority, "second", 3600), client_files(authority, "first", 40)
     mount(tmp_path, old)
     certified_pool.start({}, user=from_files(tmp_path))
     operator = certified_pool.operator
-    eventually(lambda: certified_pool.edit() or "401" in operator.output, "the expiry", pause=1)
+    eventually(lambda: certified_pool.edit() or "401" in operator.output, "the expiry", timeout=70, pause=1)
     mount(tmp_path, old | {"tls.crt": new["tls.crt"]})
     operator.wait_for_output("do not match")
     mount(tmp_path, new)
