@@ -95,14 +95,10 @@ bool stopped_at(Progress& progress, std::string_view service) {
   return false;
 }
 
+// While the Service of its own name exists, a Route aimed at a missing one is overridden so, or about to be put right.
 bool is_orphan(const Progress& progress, const Object& route) {
-  const Value target = route.at("/spec/to/name");
-  if (!route.controlled_by(progress.plane) || progress.get(kService, target.str())) return false;
-  // A Route that an override aims at a missing Service would be deleted and made again without end.
-  for (const auto& [name, overrides] : progress.plane.at("/spec/telemetry").members()) {
-    if (overrides.at("/route/spec/to/name") == target) return !progress.get(kService, route.name());
-  }
-  return true;
+  return route.controlled_by(progress.plane) && !progress.get(kService, route.str("/spec/to/name")) &&
+         !progress.get(kService, route.name());
 }
 
 }  // namespace

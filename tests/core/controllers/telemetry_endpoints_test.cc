@@ -230,6 +230,21 @@ TEST_F(TelemetryEndpoints, ARouteAimedAtAMissingServiceIsNotSweptInALoop) {
   EXPECT_FALSE(cluster.remove("Service/aodh-public").settle().get(kRoute));
 }
 
+TEST_F(TelemetryEndpoints, AStrayTargetIsPutRightAndCostsNoCertificate) {
+  tls(true, true);
+  aodh();
+  issue_all();
+  const auto uids = [&] {
+    return Value::array({cluster.get(kRoute, "/metadata/uid"),
+                         cluster.get("Certificate/aodh-public-route", "/metadata/uid"),
+                         cluster.get("Certificate/aodh-public-svc", "/metadata/uid")});
+  };
+  const Value before = uids();
+  cluster.patch(kRoute, "spec: {to: {name: stray}}").settle();
+  EXPECT_EQ(cluster.get(kRoute, "/spec/to/name"), "aodh-public");
+  EXPECT_EQ(uids(), before);
+}
+
 TEST_F(TelemetryEndpoints, MissingCrdsMatterOnlyWhereTheyAreNeeded) {
   for (const char* kind : {"Route", "Certificate", "Issuer"}) cluster.fail_sources(kind, kNotServed);
   aodh(false);
