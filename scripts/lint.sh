@@ -17,14 +17,17 @@ lint_layers() { build reckon_replay && "$venv/bin/python" scripts/layers.py . "$
 lint_tidy() { build reckon_schemas && "$venv/bin/python" scripts/tidy.py "$build_dir" "$cache/tidy"; }
 
 # for_changed MANIFEST TOOL CHECK runs CHECK in each folder that has a MANIFEST, unless it has passed with that content.
+# A peer's stamp is committed: checking one compiles its whole framework, which would be a sixth of a cold CI run.
 for_changed() {
-  local manifest folder stamp status=0
+  local manifest folder content stamp status=0
   for manifest in $(project_files "$1"); do
     folder=$(dirname "$manifest")
-    stamp=$cache/passed/$(cd "$folder" && project_files '*' | xargs -d '\n' sha256sum | sha256sum | cut -c1-32)
-    [[ ! -f $stamp ]] || continue
+    content=$(cd "$folder" && project_files '*' | xargs -d '\n' sha256sum | sha256sum | cut -c1-32)
+    stamp=$cache/passed/$content
+    [[ $folder != bench/peers/* ]] || stamp=$folder.linted
+    [[ ! -f $stamp || $(<"$stamp") != "$content" ]] || { say "$folder has passed as it is" && continue; }
     have "$2" || { skip "$folder needs $2"; return; }
-    if (cd "$folder" && "$3"); then mkdir -p "$cache/passed" && touch "$stamp"; else status=1; fi
+    if (cd "$folder" && "$3"); then mkdir -p "${stamp%/*}" && echo "$content" >"$stamp"; else status=1; fi
   done
   return $status
 }
