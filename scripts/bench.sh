@@ -11,5 +11,7 @@ fi
 install_packages build
 find_servers || say "The live workload cannot run: $no_servers"
 RECKON_BUILD_TYPE=${RECKON_BUILD_TYPE:-Release} build reckon reckon_benchmarks
-"$build_dir/reckon_benchmarks" >&2
+briefly=()
+[[ " $* " != *" --quick "* ]] || briefly=(--benchmark_min_time=0.05)
+"$build_dir/reckon_benchmarks" "${briefly[@]}" >&2
 exec bench/compare "$@"

@@ -11,6 +11,7 @@ import (
 	"log"
 	"net/http"
 	"net/http/httptest"
+	"regexp"
 	"strconv"
 	"strings"
 	"sync/atomic"
@@ -106,6 +107,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	}
 	op, status, found := route(r.URL.Path)
 	switch {
+	case !found && groupVersion.MatchString(r.URL.Path): // Asking whether an optional API is there is no mistake.
+		return &refusal{code: http.StatusNotFound, reason: "NotFound", message: "no such API"}
 	case !found:
 		return unsupported(r, http.StatusNotFound, "no such resource")
 	case r.Method != http.MethodGet:
@@ -125,6 +128,8 @@ func (s *Server) serve(w http.ResponseWriter, r *http.Request) *refusal {
 	}
 	return s.list(w, r, op.Kind)
 }
+
+var groupVersion = regexp.MustCompile(`^/apis/[^/]+/[^/]+$`)
 
 var prefixes = func() (all []string) {
 	for _, resource := range resources {
