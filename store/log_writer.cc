@@ -17,6 +17,9 @@ constexpr uint64_t kSmallestReserve = uint64_t{16} << 20;
 // Retention drops whole segments, so it can only be as exact as they are small.
 constexpr int kSegmentsPerLimit = 8;
 
+// A snapshot pauses the engine and takes room from history; a long segment makes a start and a query slower.
+constexpr int kRecordsPerSnapshot = 2;
+
 void sort_distinct(std::vector<uint32_t>& hashes) {
   std::ranges::sort(hashes);
   hashes.erase(std::unique(hashes.begin(), hashes.end()), hashes.end());
@@ -88,9 +91,9 @@ bool LogWriter::segment_is_full(Time now) const {
   const Segment& segment = segments_.back();
   const Retention& retention = options_.retention;
   if (retention.age != 0 && now - segment.start_time > retention.age / kSegmentsPerLimit) return true;
-  uint64_t smallest = options_.smallest_segment;
-  if (retention.bytes != 0) smallest = std::min(smallest, retention.bytes / kSegmentsPerLimit);
-  return segment.bytes - segment.snapshot_bytes > std::max(segment.snapshot_bytes, smallest);
+  uint64_t wanted = std::max(options_.smallest_segment, kRecordsPerSnapshot * segment.snapshot_bytes);
+  if (retention.bytes != 0) wanted = std::min(wanted, retention.bytes / kSegmentsPerLimit);
+  return segment.bytes - segment.snapshot_bytes > std::max(segment.snapshot_bytes, wanted);
 }
 
 uint64_t LogWriter::shortfall() const {

@@ -91,7 +91,7 @@ TEST(Explain, SaysWhoSetAFieldAndWhatItWasBefore) {
 TEST(Explain, ReadsFewSegmentsOfALongHistory) {
   Story story(kWeb);
   const Seq scaled = story.after(kMinute).set("oncall", "/spec/replicas", 5).last_seq();
-  for (int i = 0; i < 400; ++i) story.after(kMinute).set("kcm", "/status/tick", i);
+  for (int i = 0; i < 1000; ++i) story.after(kMinute).set("kcm", "/status/tick", i);
   const LogReader log = story.log(kTinySegments);
   ASSERT_GT(log.segments().size(), 30);
   size_t read = 0;

@@ -57,6 +57,19 @@ TEST(Log, ReadsBackEveryRecordFromEverySegment) {
   }
 }
 
+TEST(Log, SnapshotsAreUnderAThirdOfASegmentUnlessRetentionNeedsShorterOnes) {
+  const std::vector<Record> records = eventful_story(40);
+  const LogReader roomy = log_of(records, kSmallSegments);
+  const LogReader tight = log_of(records, {{0, 8 * roomy.segments().back().snapshot_bytes}, Threading::kInline, 1});
+  ASSERT_GT(roomy.segments().size(), 1);
+  for (const Segment& segment : std::span(roomy.segments()).first(roomy.segments().size() - 1)) {
+    EXPECT_GT(segment.bytes, 3 * segment.snapshot_bytes);
+  }
+  const Segment& last_whole = tight.segments().at(tight.segments().size() - 2);
+  EXPECT_GT(last_whole.bytes, 2 * last_whole.snapshot_bytes);
+  EXPECT_LT(last_whole.bytes, 3 * last_whole.snapshot_bytes);
+}
+
 TEST(Log, AFoldFromAnySnapshotEqualsTheFoldFromTheStart) {
   for (uint64_t seed = 1; seed <= 3; ++seed) {
     const LogReader log = log_of(eventful_story(25, seed), kSmallSegments);
