@@ -10,6 +10,8 @@ kubernetes_version=1.34
 failed_steps=()
 cmake_options=()
 mkdir -p "$cache"
+# Go compiles its standard library anew for each set of options, so tests, linters and tools share one.
+export CGO_ENABLED=0
 
 say() { printf '%s\n' "$*" >&2; }
 have() { command -v "$1" >/dev/null; }

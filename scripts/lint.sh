@@ -32,7 +32,7 @@ for_changed() {
   return $status
 }
 
-check_go() { diff /dev/null <(gofmt -d .) && CGO_ENABLED=0 go vet -trimpath ./...; }
+check_go() { diff /dev/null <(gofmt -d .) && go vet ./...; }
 check_rust() { cargo fmt --check && cargo clippy -q --locked --target-dir "$cache/cargo" -- -D warnings; }
 lint_go() { for_changed go.mod go check_go; }
 lint_rust() { for_changed Cargo.toml cargo check_rust; }

@@ -18,7 +18,7 @@ install_instance_manager() {
   [[ ! -x $RECKON_INSTANCE_MANAGER ]] || return 0
   have go || { skip "the instance manager needs Go 1.26.4 or later"; return; }
   say "Installing CloudNativePG $version with go install into $cache"
-  GOBIN=${RECKON_INSTANCE_MANAGER%/*} CGO_ENABLED=0 GOGC=400 go install -gcflags='all=-N -l -dwarf=false' \
+  GOBIN=${RECKON_INSTANCE_MANAGER%/*} GOGC=400 go install -gcflags='all=-N -l -dwarf=false' \
     -ldflags='-s -w' "github.com/cloudnative-pg/cloudnative-pg/cmd/manager@$version"
 }
 
