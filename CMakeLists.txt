@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(reckon VERSION 0.1.0 LANGUAGES CXX)
+project(reckon VERSION 0.2.0 LANGUAGES CXX)
 
 option(RECKON_TESTS "Build the tests and benchmarks" ON)
 include(cmake/toolchain.cmake)

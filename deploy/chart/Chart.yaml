@@ -1,5 +1,5 @@
 apiVersion: v2
 name: reckon
 description: A Kubernetes operator that can show why it made every write
-version: 0.1.0
-appVersion: 0.1.0
+version: 0.2.0
+appVersion: 0.2.0
