@@ -105,17 +105,22 @@ Result<Duration> Arguments::duration(std::string_view flag, Duration fallback) c
   return *parsed;
 }
 
+bool Arguments::chose_all_controllers() const {
+  return !has("controllers") || std::ranges::count(list("controllers"), kAllControllers) > 0;
+}
+
 Result<std::vector<Controller>> Arguments::chosen_controllers() const {
-  if (!has("controllers")) return std::vector<Controller>(controllers.begin(), controllers.end());
   std::vector<std::string> known;
   for (const Controller& controller : controllers) known.emplace_back(controller.name);
   std::vector<Controller> chosen;
   for (const std::string& name : list("controllers")) {
+    if (name == kAllControllers) continue;
     const auto found = std::ranges::find(controllers, name, &Controller::name);
     if (found == controllers.end())
       return fail(fmt::format("there is no controller \"{}\": choose from {}", name, join(known, ", ")));
     chosen.push_back(*found);
   }
+  if (chose_all_controllers()) return std::vector<Controller>(controllers.begin(), controllers.end());
   if (chosen.empty()) return fail(fmt::format("--controllers names none: choose from {}", join(known, ", ")));
   return chosen;
 }

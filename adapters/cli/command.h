@@ -21,6 +21,9 @@ struct Flag {
   std::string_view aliases = {};  // Further long names, separated by commas.
 };
 
+// As a value of --controllers.
+constexpr std::string_view kAllControllers = "all";
+
 // A parsed command line. Flags go by their long name, and the last use of one wins.
 class Arguments {
  public:
@@ -40,8 +43,9 @@ class Arguments {
   Result<int64_t> integer(std::string_view flag, int64_t fallback, int64_t least, int64_t most) const;
   Result<Duration> duration(std::string_view flag, Duration fallback) const;
 
-  // Those that --controllers names, or all.
+  // Those that --controllers names. Without it, or with `all`, every one.
   Result<std::vector<Controller>> chosen_controllers() const;
+  bool chose_all_controllers() const;
 
  private:
   std::map<std::string, std::vector<std::string>, std::less<>> values_;

@@ -38,6 +38,7 @@ std::string choices_for(const Flag& flag, std::span<const Controller> controller
   std::vector<std::string> choices;
   if (flag.name == "controllers") {
     for (const Controller& controller : controllers) choices.emplace_back(controller.name);
+    choices.emplace_back(kAllControllers);
   } else if (flag.value.find('|') != std::string_view::npos) {
     for (const std::string_view choice : split(flag.value, '|')) choices.emplace_back(choice);
   }

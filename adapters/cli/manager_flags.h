@@ -10,8 +10,9 @@
 
 namespace reckon {
 
-constexpr Flag kControllersFlag{"controllers", "NAMES",
-                                "Which to run, separated by commas (default all, each once its CRDs exist)"};
+constexpr Flag kControllersFlag{
+    "controllers", "NAMES",
+    "Which to run, separated by commas, or all. A run that writes must say, if there are several"};
 constexpr Flag kShadowFlag{"shadow", "", "Decide and log, but never write to the cluster"};
 constexpr Flag kNamespacesFlag{"namespace", "NAMES",
                                "Reconcile only in these namespaces (default $WATCH_NAMESPACE, then all)", 'n'};

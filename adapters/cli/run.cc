@@ -6,11 +6,13 @@
 #include "adapters/cli/log_flags.h"
 #include "adapters/cli/manager_flags.h"
 #include "adapters/cli/monitoring_flags.h"
+#include "adapters/cli/served_controllers.h"
 #include "adapters/cli/version.h"
 #include "adapters/cli/webhook_flags.h"
 #include "adapters/manager/manager.h"
 #include "adapters/system/logging.h"
 #include "core/api/selector.h"
+#include "core/base/text.h"
 
 namespace reckon {
 namespace {
@@ -54,9 +56,24 @@ Result<Settings> settings_from(Process& process, const Arguments& arguments, std
     if (std::ranges::count(settings.namespaces, ns.str()) == 0) settings.namespaces.emplace_back(ns.str());
   }
   settings.add_controllers(controllers);
-  if (arguments.has(kControllersFlag.name)) RECKON_TRY(process.check_rights(settings));
+  if (!arguments.chose_all_controllers()) RECKON_TRY(process.check_rights(settings));
   log_line(Level::kInfo, "configured", {{"keys", configuration->sources}});
   return settings;
+}
+
+// A controller that nobody asked for would fight the operator which does that job in the cluster today.
+Result<void> require_choice(Process& process, const Arguments& arguments) {
+  if (arguments.has(kControllersFlag.name) || arguments.on(kShadowFlag.name) || arguments.controllers.size() <= 1)
+    return {};
+  const Result<std::string> connected = connect_as_flagged(process, arguments);
+  const Result<std::vector<std::string>> served =
+      connected
+          ? served_controllers(arguments.controllers, [&](const HttpRequest& request) { return process.get(request); })
+          : fail(connected.error());
+  constexpr std::string_view kNeed = "a run that writes needs --controllers";
+  if (!served) return fail(fmt::format("{}, and the cluster cannot be asked which suit it", kNeed), served.error());
+  return fail(fmt::format("{}: the cluster serves the CRDs of {}; name those to run, or all, or try --shadow", kNeed,
+                          served->empty() ? "no controller" : join(*served, ", ")));
 }
 
 Result<Exit> run(const Arguments& arguments) {
@@ -68,6 +85,7 @@ Result<Exit> run(const Arguments& arguments) {
   RECKON_TRY(home);
   Result<ManagerOptions> options = options_from(arguments, *controllers, *home);
   RECKON_TRY(options);
+  RECKON_TRY(require_choice(process, arguments));
 
   // The cluster comes before the log, so that a start which cannot work leaves no files behind.
   Result<Settings> settings = settings_from(process, arguments, *controllers, *home);

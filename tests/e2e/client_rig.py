@@ -103,12 +103,14 @@ class Run:
         self.environment = {"PATH": os.environ["PATH"], "HOME": str(folder), "KUBECONFIG": str(folder / "kubeconfig")}
         self.environment |= SANITIZER_OPTIONS
         self.edits = 0
+        self.controllers = "all"
         rig.must("POST", "/api/v1/namespaces", {"metadata": {"name": namespace}})
         rig.add_pool(namespace, "web")
 
     def start(self, user: Json, cluster: Json | None = None, *flags: str, under: tuple[str, ...] = ()) -> None:
         (self.folder / "kubeconfig").write_text(json.dumps(self.rig.kubeconfig_for(user, cluster)))
-        command = [*under, RECKON, "run", "--data-dir", str(self.folder / "data"), "-n", self.namespace, *flags]
+        command = [*under, RECKON, "run", "--data-dir", str(self.folder / "data"), "-n", self.namespace]
+        command += [f"--controllers={self.controllers}", *flags]
         with (self.folder / "stderr").open("wb") as log:
             self.process = subprocess.Popen(command, env=self.environment, stderr=log)
 

@@ -180,7 +180,8 @@ def test_a_rejected_token_is_renewed(rig, run, relay, form):
     ],
 )
 def test_a_bad_start_says_why_and_creates_nothing(run, user, cluster, complaint):
-    run.start(user, cluster, "--controllers", "aks-pool")
+    run.controllers = "aks-pool"
+    run.start(user, cluster)
     assert complaint in run.refusal()
     assert sorted(path.name for path in run.folder.iterdir()) == ["kubeconfig", "stderr"]
 

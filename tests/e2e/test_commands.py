@@ -12,6 +12,7 @@ from harness.leaks import holds
 from harness.reckon import Reckon
 
 CANARY = "canary-kubeconfig-5d1e77"
+RUN = ("run", "--controllers=aks-pool")
 
 
 @pytest.fixture
@@ -81,7 +82,7 @@ def test_a_bundle_replays_on_another_machine_and_holds_no_secret(recorded, recko
 def test_an_unreadable_log_is_refused_or_set_aside_and_never_lost(recorded, plane, reckon, tmp_path):
     old_key = shutil.copy(reckon.key_file, tmp_path / "old.key")
     reckon("rotate-key", reckon.data_dir, "--new-key-file", tmp_path / "new.key")
-    refused = reckon("run", "--kubeconfig", plane.kubeconfig, "--data-dir", reckon.data_dir, exit_code=2)
+    refused = reckon(*RUN, "--kubeconfig", plane.kubeconfig, "--data-dir", reckon.data_dir, exit_code=2)
     assert "wrong key" in refused.stderr and "set-aside" in refused.stderr
 
     operator = reckon.run(plane.kubeconfig, "--controllers", "aks-pool", "--on-unreadable-log=set-aside")
@@ -112,7 +113,7 @@ def test_bench_on_a_generated_fleet_says_what_it_measures(reckon):
 
 def test_a_locked_foreign_or_newer_data_directory_is_refused_and_left_alone(recorded, plane, reckon, tmp_path):
     def refusal(folder):
-        done = reckon("run", "--kubeconfig", plane.kubeconfig, "--data-dir", folder, exit_code=2)
+        done = reckon(*RUN, "--kubeconfig", plane.kubeconfig, "--data-dir", folder, exit_code=2)
         return done.stderr.splitlines()[-1]
 
     def contents(folder):

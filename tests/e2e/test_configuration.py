@@ -13,6 +13,7 @@ from harness.monitoring import lines
 from proxies import HttpProxy
 
 CANARY = "canary-in-the-secret-91c4"
+ALL = "--controllers=all"
 OBJECTS = ("--config-map-name=settings", "--secret-name=settings")
 
 
@@ -32,7 +33,7 @@ def test_each_source_overrides_the_one_before(plane, api, namespace, reckon):
     store(api, namespace, plain, {"INHERITED_ANNOTATIONS": CANARY, "VSPHERE_SYNC_PERIOD": "2m"})
     env = {"OPERATOR_NAMESPACE": namespace, "CERTIFICATE_DURATION": "30", "EXPIRING_CHECK_THRESHOLD": "2"}
     env |= {"VSPHERE_INSECURE": "true", "MANAGE_WEBHOOK_CONFIGURATIONS": ""}
-    operator = reckon.run(plane.kubeconfig, *OBJECTS, "--sync-period=3m", env=env)
+    operator = reckon.run(plane.kubeconfig, ALL, *OBJECTS, "--sync-period=3m", env=env)
     api.wait_for(watched.ref(AGENT_POOL, "web"))
     operator.stop()
 
@@ -61,13 +62,13 @@ def test_each_source_overrides_the_one_before(plane, api, namespace, reckon):
 )
 def test_a_wrong_value_is_refused_by_name(plane, api, namespace, reckon, plain, secret, complaint):
     store(api, namespace, plain, secret)
-    operator = reckon.run(plane.kubeconfig, *OBJECTS, f"--operator-namespace={namespace}")
+    operator = reckon.run(plane.kubeconfig, ALL, *OBJECTS, f"--operator-namespace={namespace}")
     assert operator.process.wait(60) == 2 and complaint in operator.output
     assert CANARY not in operator.output and not reckon.data_dir.exists()
 
 
 def test_a_missing_object_is_skipped_and_an_unreadable_one_is_not(plane, reckon, tmp_path):
-    flags = (*OBJECTS, "--operator-namespace=default")
+    flags = (ALL, *OBJECTS, "--operator-namespace=default")
     operator = reckon.run(plane.kubeconfig, *flags)
     operator.wait_for_output('"started"')
     assert len(lines(operator, "skipping configuration")) == 2
@@ -91,8 +92,37 @@ def test_a_missing_object_is_skipped_and_an_unreadable_one_is_not(plane, reckon,
     ],
 )
 def test_a_wrong_flag_is_refused_before_anything_is_touched(reckon, flags, complaint):
-    assert complaint in reckon("run", "--data-dir", reckon.data_dir, *flags.split(), exit_code=2).stderr
+    assert complaint in reckon("run", ALL, "--data-dir", reckon.data_dir, *flags.split(), exit_code=2).stderr
     assert not reckon.data_dir.exists()
+
+
+def test_a_run_that_writes_must_choose_its_controllers(new_plane, reckon):
+    plane = new_plane()
+
+    def define(group, version, kind):
+        schema = {"openAPIV3Schema": {"type": "object"}}
+        versions = [{"name": version, "served": True, "storage": True, "schema": schema}]
+        names = {"plural": f"{kind.lower()}s", "kind": kind}
+        spec = {"group": group, "scope": "Namespaced", "names": names, "versions": versions}
+        plane.api.call("POST", CRDS, {"metadata": {"name": f"{names['plural']}.{group}"}, "spec": spec})
+        eventually(lambda: f"{group}/{version}" in str(plane.api.call("GET", "/apis")))
+
+    def refusal():
+        return reckon("run", "--kubeconfig", plane.kubeconfig, "--data-dir", reckon.data_dir, exit_code=2).stderr
+
+    define("cluster.x-k8s.io", "v1beta1", "Cluster")  # The name of postgres's kind, in another group.
+    define("machineconfiguration.openshift.io", "v1", "MachineConfig")  # The group of release-image's kind.
+    assert "needs --controllers: the cluster serves the CRDs of no controller;" in refusal()
+    define("infrastructure.cluster.x-k8s.io", "v9", "AzureManagedMachinePool")
+    define("postgresql.cnpg.io", "v1", "Pooler")
+    assert "serves the CRDs of aks-pool, postgres;" in refusal()
+    assert not reckon.data_dir.exists() and plane.writes(0) == []
+
+    for flag in (ALL, "--shadow"):
+        operator = reckon.run(plane.kubeconfig, flag)
+        operator.wait_for_output('"started"')
+        assert {"release-image", "vsphere"} < set(lines(operator, "started")[0]["controllers"])
+        operator.stop()
 
 
 def test_capabilities_are_followed_and_logged(plane, api, reckon):
@@ -105,7 +135,7 @@ def test_capabilities_are_followed_and_logged(plane, api, reckon):
         return f"{CRDS}/{plural}.{group}"
 
     constraints = define("securitycontextconstraints", "security.openshift.io")
-    operator = reckon.run(plane.kubeconfig)
+    operator = reckon.run(plane.kubeconfig, ALL)
     operator.wait_for_output('"started"')
     at_first = {"securityContextConstraints": True, "volumeSnapshots": False, "seccomp": True}
     assert lines(operator, "started")[0]["capabilities"] == at_first
@@ -164,7 +194,7 @@ def test_it_stops_when_another_cluster_takes_the_address(new_plane, plane, recko
     other = new_plane()
     with HttpProxy(plane.port, str(plane.ca_file), plane.tokens["reckon"]) as proxy:
         (tmp_path / "kubeconfig").write_text(plane.kubeconfig_text(server=proxy.url))
-        operator = reckon.run(tmp_path / "kubeconfig")
+        operator = reckon.run(tmp_path / "kubeconfig", ALL)
         operator.wait_for_output('"started"')
         proxy.trust.load_verify_locations(other.ca_file)
         proxy.upstream_port, proxy.token = other.port, other.tokens["reckon"]

@@ -41,7 +41,8 @@ def behind(front, ca):
 
 def refusal(plane, reckon, cluster):
     since, kubeconfig = plane.audit_mark(), kubeconfig_with(plane, reckon, cluster)
-    said = reckon("run", "--kubeconfig", kubeconfig, "--data-dir", reckon.data_dir, exit_code=2).stderr
+    flags = ("--controllers=aks-pool", "--kubeconfig", kubeconfig, "--data-dir", reckon.data_dir)
+    said = reckon("run", *flags, exit_code=2).stderr
     assert [event for event in plane.requests(since) if event["requestURI"].endswith("/kube-system")] == []
     return said
 

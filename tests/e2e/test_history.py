@@ -89,13 +89,13 @@ def test_explain_shows_the_positions_that_chose_a_primary_before_all_else_that_w
 def test_explain_leads_from_reckons_write_to_the_person(reckon, plane, api, namespace):
     cluster = aks.AksCluster(api, namespace)
     cluster.add_pool("web")
-    operator = reckon.run(plane.kubeconfig)
+    operator = reckon.run(plane.kubeconfig, "--controllers=aks-pool")
     cluster.make_ready("web")
     agent_pool = cluster.ref(aks.AGENT_POOL, "web")
     patch_as(api, "alice", cluster.ref(aks.MACHINE_POOL, "web"), {"spec": {"replicas": 7}})
     api.wait_for(agent_pool, {"/spec/count": 7})
     operator.stop()
-    operator = reckon.run(plane.kubeconfig)
+    operator = reckon.run(plane.kubeconfig, "--controllers=aks-pool")
     patch_as(api, "bob", agent_pool, {"spec": {"vmSize": "tiny"}})
     api.wait_for(agent_pool, {"/spec/vmSize": "Standard_D2s_v3"})
 

@@ -11,8 +11,10 @@ from harness import EXAMPLES, ROOT
 ERRORS = [
     ("repaly", "--help' lists them"),
     ("run", "--help has an example"),
-    ("run --data-dir new", "name one with --kubeconfig"),
-    ("run --data-dir new --kubeconfig notes.txt", "name another with --kubeconfig"),
+    ("run --data-dir new", "needs --controllers"),
+    ("run --data-dir new --controllers all", "name one with --kubeconfig"),
+    ("run --data-dir new --controllers all,pg", "choose from aks-pool"),
+    ("run --data-dir new --controllers all --kubeconfig notes.txt", "name another with --kubeconfig"),
     ("run --data-dir new --controllers pg", "choose from aks-pool"),
     ("run --data-dir new --log-destination no/where", "check the path"),
     ("record --data-dir new", "see 'reckon record --help'"),

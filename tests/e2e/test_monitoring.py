@@ -45,12 +45,13 @@ def listening_sockets(operator):
 def test_ports_open_only_when_named(plane, api, namespace, reckon):
     AksCluster(api, namespace)
     for flags, count in (((), 0), (("--metrics-bind-address=0", "--health-addr=0"), 0), (PORTS, 2)):
-        operator = reckon.run(plane.kubeconfig, *flags)
+        operator = reckon.run(plane.kubeconfig, "--controllers=all", *flags)
         operator.wait_for_output('"started"')
         assert len(listening_sockets(operator)) == count
         if count:
             taken = "--metrics-bind-addr=" + url_of(operator, "probes").removeprefix("http://")
-            refusal = reckon("run", "--kubeconfig", plane.kubeconfig, "--data-dir=other", taken, exit_code=2).stderr
+            other = ("--controllers=all", "--kubeconfig", plane.kubeconfig, "--data-dir=other")
+            refusal = reckon("run", *other, taken, exit_code=2).stderr
             assert "cannot serve metrics" in refusal and not (reckon.folder / "other").exists()
         operator.stop()
 
@@ -171,7 +172,7 @@ def test_a_controller_comes_and_goes_with_its_crds(new_plane, namespace, reckon)
     plane = new_plane()
     api, active = plane.api, 'reckon_controller_active{controller="aks-pool"}'
     load_given(api, "telemetry", "image-update")
-    operator = reckon.run(plane.kubeconfig, *PORTS)
+    operator = reckon.run(plane.kubeconfig, "--controllers=all", *PORTS)
     (owner,) = api.items(("core.openstack.org/v1beta1", "OpenStackControlPlane"))
     child = ref(("telemetry.openstack.org/v1beta1", "Telemetry"), owner["metadata"]["namespace"], "telemetry")
 

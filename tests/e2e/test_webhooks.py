@@ -70,6 +70,7 @@ class World:
 
     def run(self, *flags, port=None, **options):
         flags = (f"--webhook-port={port or self.port}", "--webhook-bind-address=127.0.0.1", *flags)
+        flags = ("--controllers=postgres", *flags)
         return self.reckon.run(self.plane.kubeconfig, *flags, env={"OPERATOR_NAMESPACE": self.namespace}, **options)
 
     def backup(self, schedule="0 0 0 * * *"):
@@ -271,12 +272,13 @@ def test_bad_requests_are_refused_and_harm_no_other(world):
 
 
 def test_a_start_that_cannot_serve_says_why(world, tmp_path):
-    def complaint(*flags, **env):
+    def complaint(*flags, controllers="postgres", **env):
+        flags = (f"--controllers={controllers}", *flags)
         arguments = ("run", "--kubeconfig", world.plane.kubeconfig, "--data-dir", tmp_path / "data", *flags)
         return world.reckon(*arguments, "--webhook-bind-address=127.0.0.1", exit_code=2, env=env).stderr
 
     assert "--webhook-port" in complaint("--webhook-port=70000")
-    assert "--controllers" in complaint(f"--webhook-port={world.port}", "--controllers=vsphere")
+    assert "--controllers" in complaint(f"--webhook-port={world.port}", controllers="vsphere")
     assert "nowhere" in complaint(f"--webhook-port={world.port}", "--webhook-cert-dir=nowhere")
     with socket.create_server(("127.0.0.1", world.port)):
         assert f"127.0.0.1:{world.port}" in complaint(f"--webhook-port={world.port}", OPERATOR_NAMESPACE="any")
