@@ -48,11 +48,33 @@ class StopAtGap : public rocksdb::WalFilter {
   std::optional<uint64_t> expected_;
 };
 
+// All that decides what is on the disk, as RocksDB 7.8 has it. Later releases have other defaults, and 7.8 takes their
+// tables for damaged ones.
+void pin_format(rocksdb::Options& options, rocksdb::BlockBasedTableOptions& table) {
+  table.format_version = 5;
+  table.checksum = rocksdb::kXXH3;
+  table.index_type = rocksdb::BlockBasedTableOptions::kBinarySearch;
+  table.data_block_index_type = rocksdb::BlockBasedTableOptions::kDataBlockBinarySearch;
+  options.compression = rocksdb::kNoCompression;
+  options.bottommost_compression = rocksdb::kNoCompression;
+  options.enable_blob_files = false;
+  options.wal_compression = rocksdb::kNoCompression;
+  options.recycle_log_file_num = 0;
+  options.write_dbid_to_manifest = false;
+  options.track_and_verify_wals_in_manifest = false;
+  options.num_levels = 7;
+}
+
 // Keys only grow and blocks are already compressed, so files never overlap and compaction only moves them.
 rocksdb::Options options_for(Access access) {
   rocksdb::Options options;
   options.create_if_missing = access == Access::kWrite;
-  options.compression = rocksdb::kNoCompression;
+  options.paranoid_checks = true;
+  options.wal_recovery_mode = rocksdb::WALRecoveryMode::kPointInTimeRecovery;
+  options.compaction_style = rocksdb::kCompactionStyleLevel;
+  options.level_compaction_dynamic_level_bytes = false;
+  options.ttl = 0;  // Or old files would be rewritten, and segments merged.
+  options.periodic_compaction_seconds = 0;
   options.write_buffer_size = size_t{2} << 20;
   options.arena_block_size = size_t{256} << 10;
   options.level0_file_num_compaction_trigger = 1;  // Only files below level 0 can be dropped whole.
@@ -69,6 +91,7 @@ rocksdb::Options options_for(Access access) {
   rocksdb::BlockBasedTableOptions table;
   table.no_block_cache = true;
   table.block_size = size_t{32} << 10;
+  pin_format(options, table);
   options.table_factory.reset(rocksdb::NewBlockBasedTableFactory(table));
   return options;
 }
@@ -79,15 +102,29 @@ Result<void> checked(const rocksdb::Status& status) {
   return fail("RocksDB: " + status.ToString(), status.IsCorruption() ? ErrorCode::kCorrupt : ErrorCode::kFailed);
 }
 
+// `Database` is a parameter so that only the branch for this RocksDB is compiled: 11 takes no plain pointer.
+template <typename Database>
+rocksdb::Status open_into(std::unique_ptr<Database>& db, const rocksdb::Options& options, const std::string& path,
+                          Access access) {
+  const auto open = [&](auto* target) {
+    return access == Access::kWrite ? Database::Open(options, path, target)
+                                    : Database::OpenForReadOnly(options, path, target);
+  };
+  if constexpr (requires { Database::Open(options, path, &db); }) {
+    return open(&db);
+  } else {
+    Database* opened = nullptr;
+    rocksdb::Status status = open(&opened);
+    db.reset(opened);
+    return status;
+  }
+}
+
 class RocksDbBlocks : public Blocks {
  public:
   Result<void> open(rocksdb::Options options, const std::string& path, Access access) {
     options.wal_filter = &stop_at_gap_;
-    rocksdb::DB* opened = nullptr;
-    const rocksdb::Status status = access == Access::kWrite ? rocksdb::DB::Open(options, path, &opened)
-                                                            : rocksdb::DB::OpenForReadOnly(options, path, &opened);
-    db_.reset(opened);
-    return checked(status);
+    return checked(open_into(db_, options, path, access));
   }
 
   Result<std::optional<Block>> next(const BlockKey& from) override {

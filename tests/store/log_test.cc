@@ -186,6 +186,23 @@ TEST_F(DataDirectory, CanBeReadWhileItIsWrittenButNotWrittenTwice) {
   EXPECT_EQ(open(Access::kWrite).error().code, ErrorCode::kLocked);
 }
 
+// A table ends with its checksum's type, 40 bytes of offsets, its format's number and 8 magic bytes.
+TEST_F(DataDirectory, TablesHaveTheFormatThatEveryReleaseReads) {
+  write_records(eventful_story(5), open(Access::kWrite).value(), kSmallSegments);
+  const auto formats_in = [](const std::string& folder) {
+    std::set<std::string> formats;
+    for (const auto& file : std::filesystem::directory_iterator(folder)) {
+      if (file.path().extension() != ".sst") continue;
+      const std::string table = read_file(file.path()).value();
+      formats.insert(table.substr(table.size() - 53, 1) + table.substr(table.size() - 12));
+    }
+    return formats;
+  };
+  const std::set<std::string> stored = formats_in("tests/fixtures/format-1/data/log");
+  ASSERT_EQ(stored.size(), 1);
+  EXPECT_EQ(formats_in(root / "data/log"), stored);
+}
+
 TEST_F(DataDirectory, AWrongOrMissingKeyChangesNothing) {
   const std::vector<Record> records = eventful_story(2);
   write_records(records, open(Access::kWrite).value());
