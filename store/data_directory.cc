@@ -12,6 +12,7 @@
 
 #include "core/value/json.h"
 #include "store/files.h"
+#include "store/set_aside.h"
 
 namespace reckon {
 namespace {
@@ -21,7 +22,6 @@ namespace fs = std::filesystem;
 constexpr std::string_view kLabelName = "reckon.json";
 constexpr std::string_view kDatabaseName = "log";
 constexpr std::string_view kLastSyncedName = "last-synced";
-constexpr std::string_view kSetAsidePrefix = "set-aside-";
 
 std::string inside(const std::string& path, std::string_view name) { return fmt::format("{}/{}", path, name); }
 bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
@@ -149,6 +149,7 @@ Result<LogStorage> open_for_writing(const std::string& path, const Seal& seal, D
     struct statvfs disk{};
     return statvfs(path.c_str(), &disk) == 0 ? disk.f_bavail * disk.f_frsize : UINT64_MAX;
   };
+  storage.set_aside = set_aside_logs(path);
   return storage;
 }
 
@@ -175,9 +176,7 @@ Result<LogStorage> open_data_directory(const std::string& path, const std::strin
 Result<std::string> set_log_aside(const std::string& path, Time now) {
   const Result<Descriptor> held = lock(path);
   RECKON_TRY(held);
-  std::string stamp = format_micro_time(now);
-  std::erase(stamp, ':');
-  std::string folder = inside(path, kSetAsidePrefix) + stamp;
+  std::string folder = set_aside_folder(path, now);
   RECKON_TRY(make_directories(folder));
   // The label goes last: a crash before that leaves a directory that is still ours.
   for (const std::string_view name : {kLastSyncedName, kDatabaseName, kLabelName}) {
@@ -185,6 +184,12 @@ Result<std::string> set_log_aside(const std::string& path, Time now) {
       return system_failure("move", inside(path, name));
   }
   return folder;
+}
+
+bool drop_oldest_set_aside_log(const std::string& path) {
+  const Result<Descriptor> held = lock(path);
+  const std::vector<SetAsideLog> logs = set_aside_logs(path);
+  return held && !logs.empty() && drop(logs.front());
 }
 
 Result<void> replace_key(const std::string& path, const std::string& old_key_file, const std::string& new_key_file) {

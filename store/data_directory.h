@@ -19,6 +19,9 @@ Result<LogStorage> open_data_directory(const std::string& path, const std::strin
 // Moves the log into a new folder inside the directory, which is then a data directory itself, and returns its path.
 Result<std::string> set_log_aside(const std::string& path, Time now);
 
+// For a disk that is too full to open the log. False if there is none, or if a writer holds the directory.
+bool drop_oldest_set_aside_log(const std::string& path);
+
 // Makes the new key file if it is missing. It is atomic, and safe beside a running writer.
 Result<void> replace_key(const std::string& path, const std::string& old_key_file, const std::string& new_key_file);
 

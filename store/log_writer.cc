@@ -30,6 +30,7 @@ void sort_distinct(std::vector<uint32_t>& hashes) {
 LogWriter::LogWriter(LogStorage storage, const LogOptions& options, Seq last_seq)
     : seal_(storage.seal),
       free_bytes_(std::move(storage.free_bytes)),
+      set_aside_(std::move(storage.set_aside)),
       options_(options),
       committer_(std::move(storage.blocks), last_seq, options.threading),
       appended_(last_seq),
@@ -105,9 +106,10 @@ uint64_t LogWriter::shortfall() const {
 }
 
 bool LogWriter::must_make_room(Time now) {
-  if (segments_.size() < 2 || std::abs(now - room_checked_at_) < kSecond) return false;
+  if (std::abs(now - room_checked_at_) < kSecond) return false;
   room_checked_at_ = now;
-  return shortfall() > 0;
+  drop_set_aside_logs(now);
+  return segments_.size() > 1 && shortfall() > 0;
 }
 
 void LogWriter::note_subjects(const Record& record) {
@@ -156,7 +158,25 @@ void LogWriter::write_snapshot(const State& state) {
   start_afresh();  // A reader that comes from the segment before skips the snapshot.
 }
 
+void LogWriter::drop_set_aside_logs(Time now) {
+  const Retention& retention = options_.retention;
+  while (!set_aside_.empty()) {
+    const SetAsideLog& oldest = set_aside_.front();
+    uint64_t total = bytes();
+    for (const SetAsideLog& log : set_aside_) total += log.bytes;
+    // A log that had reached the size limit would otherwise go at the very moment when it is set aside.
+    const bool just_replaced = set_aside_.size() == 1 && segments_.back().first_seq == 1 &&
+                               segments_.back().start_time - oldest.time < kMinute;
+    const bool too_old = retention.age != 0 && oldest.time < now - retention.age;
+    const bool too_large = retention.bytes != 0 && total > retention.bytes && !just_replaced;
+    if (!too_old && !too_large && shortfall() == 0) return;
+    drop(oldest);  // What cannot be deleted is tried again at the next start.
+    set_aside_.erase(set_aside_.begin());
+  }
+}
+
 void LogWriter::apply_retention(Time now) {
+  drop_set_aside_logs(now);
   const Retention& retention = options_.retention;
   for (uint64_t to_free = shortfall(); segments_.size() > 1;) {
     const bool too_old = retention.age != 0 && segments_[1].start_time < now - retention.age;

@@ -12,7 +12,7 @@
 namespace reckon {
 
 // Whole segments are dropped, oldest first, and never the newest; sooner if the disk is nearly full.
-// 0 means no limit.
+// Logs that were set aside count too, and go before any segment. 0 means no limit.
 struct Retention {
   Duration age = 7 * kDay;
   uint64_t bytes = uint64_t{1} << 30;
@@ -79,12 +79,14 @@ class LogWriter : public Journal {
   void note_subjects(const Record& record);
   void write_snapshot(const State& state);
   void apply_retention(Time now);
+  void drop_set_aside_logs(Time now);
   void finish_block(BlockPart part, uint64_t index);
   void put(BlockPart part, uint64_t index, std::string_view plain);
 
   Seal seal_;
   std::function<uint64_t()> free_bytes_;
   Time room_checked_at_ = 0;
+  std::vector<SetAsideLog> set_aside_;
   LogOptions options_;
   Committer committer_;
   std::vector<Segment> segments_;

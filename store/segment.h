@@ -11,6 +11,7 @@
 #include "core/engine/record.h"
 #include "store/blocks.h"
 #include "store/seal.h"
+#include "store/set_aside.h"
 
 namespace reckon {
 
@@ -21,6 +22,7 @@ struct LogStorage {
   bool masked = false;    // An export replaced its sensitive values with strings that start with "<masked".
   std::string loss = {};  // If records that were once synced are missing at the end: what happened.
   std::function<uint64_t()> free_bytes = {};  // Of the disk that holds it, if there is one.
+  std::vector<SetAsideLog> set_aside = {};    // Beside it, oldest first. Only a writer is told.
 };
 
 // An empty one, under a throwaway key.

@@ -17,12 +17,20 @@ Result<LogOptions> log_options(const Arguments& arguments) {
 Result<LogWriter::Opened> open_log_for_writing(const Arguments& arguments, const LogOptions& options) {
   const Result<std::string> path = arguments.required(kDataDirFlag.name);
   RECKON_TRY(path);
-  const auto open = [&]() -> Result<LogWriter::Opened> {
+  const auto open_once = [&]() -> Result<LogWriter::Opened> {
     const Result<LogStorage> storage = open_data_directory(*path, arguments.text(kKeyFileFlag.name), Access::kWrite);
     RECKON_TRY(storage);
     Result<LogWriter::Opened> opened = LogWriter::open(*storage, options);
     if (!opened) return fail(*path, opened.error());
     return opened;
+  };
+  const bool may_drop = options.retention.age != 0 || options.retention.bytes != 0;
+  const auto open = [&] {
+    for (;;) {
+      Result<LogWriter::Opened> opened = open_once();
+      if (opened || opened.error().code != ErrorCode::kNoSpace || !may_drop || !drop_oldest_set_aside_log(*path))
+        return opened;
+    }
   };
   Result<LogWriter::Opened> opened = open();
   if (opened) return opened;
@@ -34,7 +42,7 @@ Result<LogWriter::Opened> open_log_for_writing(const Arguments& arguments, const
   }
   const Result<std::string> folder = set_log_aside(*path, wall_time());
   RECKON_TRY(folder);
-  log_line(Level::kWarning, "the log cannot be read; it is set aside, and a new one begins",
+  log_line(Level::kWarning, "the log cannot be read; it is set aside until --retain drops it, and a new one begins",
            {{"cause", error.message}, {"folder", *folder}});
   return open();
 }
