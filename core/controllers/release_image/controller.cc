@@ -20,6 +20,8 @@ constexpr Kind kMachineConfig{kV1, "MachineConfig", "machineconfigs", Scope::kCl
 constexpr Kind kClusterVersion{"config.openshift.io/v1", "ClusterVersion", "clusterversions", Scope::kCluster};
 
 constexpr std::string_view kOperatorNamespace = "openshift-machine-config-operator";
+// Of today's machine-config-operator. Nobody else is left to remove it after a takeover.
+constexpr std::string_view kUpstreamFinalizer = "internalreleaseimage.machineconfiguration.openshift.io";
 constexpr std::string_view kUser = "openshift:";
 constexpr int kHashCost = 10;
 
@@ -188,7 +190,7 @@ class Installation {
 
 Plan uninstall(const View& view, const Object& release) {
   Plan plan;
-  Change released = Change::edit(release);
+  Change released = Change::edit(release).remove_finalizer(kUpstreamFinalizer);
   for (const Role& role : kRoles) released.remove_finalizer(role.name);
   if (released.settled()) return plan;
   for (const Role& role : kRoles) plan.also(Change::remove(view.get(kMachineConfig, "", role.name)));

@@ -149,6 +149,22 @@ TEST_F(ReleaseImage, DeletionTakesOnlyWhatIsOursAndNeedsNoInput) {
   expect_silence();
 }
 
+TEST_F(ReleaseImage, UpstreamsFinalizerGoesWithOurs) {
+  cluster.patch(kRelease, "metadata: {finalizers: [internalreleaseimage.machineconfiguration.openshift.io]}").settle();
+  EXPECT_EQ(cluster.get(kRelease, "/metadata/finalizers").size(), 3);
+  EXPECT_FALSE(cluster.remove(kRelease).settle().get(kRelease));
+  EXPECT_FALSE(cluster.get(kMaster));
+}
+
+TEST_F(ReleaseImage, ADeletionThatBeganUnderUpstreamIsFinished) {
+  cluster.given(fmt::format("{{apiVersion: {}, kind: MachineConfig, metadata: {{name: {}}}}}", kV1,
+                            "02-master-internalreleaseimage"));
+  cluster.patch(kRelease, "metadata: {finalizers: [internalreleaseimage.machineconfiguration.openshift.io, a.test/b]}");
+  EXPECT_THAT(cluster.remove(kRelease).settle().writes(),
+              ElementsAre("delete MachineConfig 02-master-internalreleaseimage", "patch InternalReleaseImage cluster"));
+  EXPECT_EQ(cluster.get(kRelease, "/metadata/finalizers"), yaml("[a.test/b]"));
+}
+
 TEST_F(ReleaseImage, ADeletionFoundOnlyByListingAgainIsAnOrdinaryOne) {
   cluster.settle().remove(kMaster).cluster().take_events();
   EXPECT_THAT(cluster.restart().settle().writes(), ElementsAre("create MachineConfig 02-master-internalreleaseimage"));
