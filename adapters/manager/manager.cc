@@ -166,7 +166,7 @@ class Manager {
     Journal& journal = options_.endpoints.metrics ? static_cast<Journal&>(monitor_.records()) : reporter;
     Answerers answerers;
     answerers.add_functions(builtin_answer_functions(), loop_);
-    vsphere::add_answerers(answerers, loop_);
+    RECKON_TRY(vsphere::add_answerers(answerers, loop_, settings_.config));
     const Connect connect = [this](ClusterConfig config) {
       return make_curl_transport(loop_, std::make_shared<Credentials>(loop_, std::move(config)), Connections::kOne);
     };

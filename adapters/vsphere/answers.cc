@@ -17,7 +17,8 @@ constexpr Duration kPatienceAtShutdown = 3 * kSecond;
 
 class VSphereAnswerer final : public Answerer, public std::enable_shared_from_this<VSphereAnswerer> {
  public:
-  explicit VSphereAnswerer(Loop& loop) : loop_(loop), sweep_(loop, [this] { retire_unused(); }) {}
+  VSphereAnswerer(Loop& loop, ServerList file_servers)
+      : loop_(loop), file_servers_(std::move(file_servers)), sweep_(loop, [this] { retire_unused(); }) {}
 
   ~VSphereAnswerer() override {
     for (auto& [id, session] : sessions_) session.keeper->stop(kPatienceAtShutdown);
@@ -32,11 +33,17 @@ class VSphereAnswerer final : public Answerer, public std::enable_shared_from_th
       return;
     }
     forget(question);
+    const Result<ServerUrl> url = destination_of(question);
+    if (!url) {
+      log_line(Level::kWarning, "not logging in to vCenter", {{"error", url.error().message}});
+      deliver(Value::object({{"error", url.error().message}}));
+      return;
+    }
     if (question_arguments(question)["file"] && !file_of(question).login()) {
       before_file_[question] = std::move(deliver);
       return;
     }
-    const uint64_t id = session_for(key_of(question));
+    const uint64_t id = session_for(key_of(question, *url));
     Session& session = sessions_.at(id);
     session.askers[question] = {session.keeper->ask_check(), std::move(deliver)};
     asked_[question] = id;
@@ -70,14 +77,23 @@ class VSphereAnswerer final : public Answerer, public std::enable_shared_from_th
     return files_.try_emplace(path, path, loop_).first->second;
   }
 
-  SessionKey key_of(const Key& question) {
+  // Checked here, against this process's list: a restart asks again what was decided under an earlier one.
+  Result<ServerUrl> destination_of(const Key& question) const {
+    const Value arguments = question_arguments(question);
+    Result<ServerUrl> url = parse_server(arguments["server"].str());
+    if (!url) return fail("spec.server " + url.error().message);
+    if (arguments["file"]) RECKON_TRY(file_servers_.check(*url));
+    return url;
+  }
+
+  SessionKey key_of(const Key& question, const ServerUrl& url) {
     const Value arguments = question_arguments(question);
     const auto text = [&](std::string_view name) { return std::string(arguments[name].str()); };
     const auto secret = [&](std::string_view name) {
       return base64_decode(question_secret(question)[name].str()).value_or("");
     };
     return {
-        {text("server"), text("thumbprint"), arguments["insecure"].is_true()},
+        {url, text("thumbprint"), arguments["insecure"].is_true()},
         arguments["file"] ? file_of(question).login().value_or(Login()) : Login{secret("username"), secret("password")},
         parse_duration(text("keepAlive")).value_or(0),
         parse_duration(text("checkEvery")).value_or(kHour)};
@@ -93,7 +109,7 @@ class VSphereAnswerer final : public Answerer, public std::enable_shared_from_th
       });
     };
     Session& session = sessions_[id];
-    session.url = url_of(key.address.server).value_or("");
+    session.url = key.address.url.text;
     session.keeper = std::make_unique<Keeper>(
         key,
         [on_loop, id](uint64_t check, const Result<std::string>& version) {
@@ -126,6 +142,7 @@ class VSphereAnswerer final : public Answerer, public std::enable_shared_from_th
   }
 
   Loop& loop_;
+  const ServerList file_servers_;
   std::map<std::string, CredentialsFile> files_;
   std::map<uint64_t, Session> sessions_;  // Also those that are logging out.
   std::map<SessionKey, uint64_t> in_use_;
@@ -137,10 +154,13 @@ class VSphereAnswerer final : public Answerer, public std::enable_shared_from_th
 
 }  // namespace
 
-void add_answerers(Answerers& answerers, Loop& loop) {
-  const auto answerer = std::make_shared<VSphereAnswerer>(loop);
+Result<void> add_answerers(Answerers& answerers, Loop& loop, const Value& config) {
+  Result<ServerList> file_servers = ServerList::parse(config[kFileServers.name]);
+  RECKON_TRY(file_servers);
+  const auto answerer = std::make_shared<VSphereAnswerer>(loop, std::move(*file_servers));
   answerers.add(kCredentialsFile.name, answerer);
   answerers.add(kSession.name, answerer);
+  return {};
 }
 
 }  // namespace reckon::vsphere

@@ -1,6 +1,5 @@
 #include "adapters/vsphere/endpoint.h"
 
-#include <arpa/inet.h>
 #include <curl/curl.h>
 #include <fmt/core.h>
 #include <openssl/ssl.h>
@@ -16,33 +15,13 @@ namespace {
 
 constexpr Duration kCallTimeout = 15 * kSecond;
 constexpr size_t kLargestReply = size_t{1} << 20;
+constexpr size_t kSha1ThumbprintLength = 59;
 constexpr std::string_view kCookiePrefix = "vmware_soap_session=";
 
-using Url = std::unique_ptr<CURLU, void (*)(CURLU*)>;
-
-Url parse_url(const std::string& text) {
-  Url url(curl_url(), curl_url_cleanup);
-  if (text.find('\0') != std::string::npos || curl_url_set(url.get(), CURLUPART_URL, text.c_str(), 0) != CURLUE_OK)
-    url.reset();
-  return url;
-}
-
-std::string part_of(const Url& url, CURLUPart part) {
-  char* text = nullptr;
-  if (curl_url_get(url.get(), part, &text, 0) != CURLUE_OK) return {};
-  const std::unique_ptr<char, void (*)(void*)> owner(text, curl_free);
-  return text;
-}
-
-bool is_ip(int family, const std::string& text) {
-  in6_addr parsed{};
-  return inet_pton(family, text.c_str(), &parsed) == 1;
-}
-
-std::string thumbprint_of(const X509* certificate) {
+std::string thumbprint_of(const X509* certificate, const EVP_MD* hash) {
   std::array<unsigned char, EVP_MAX_MD_SIZE> digest{};
   unsigned size = 0;
-  X509_digest(certificate, EVP_sha1(), digest.data(), &size);
+  X509_digest(certificate, hash, digest.data(), &size);
   std::string text;
   for (unsigned i = 0; i < size; ++i) text += fmt::format("{}{:02X}", i == 0 ? "" : ":", digest.at(i));
   return text;
@@ -55,31 +34,16 @@ size_t collect(char* data, size_t size, size_t count, void* target) {
 
 }  // namespace
 
-Result<std::string> url_of(std::string_view server) {
-  if (server.empty()) return fail("spec.server is empty");
-  std::string text(server);
-  if (is_ip(AF_INET6, text)) text = fmt::format("[{}]", text);
-  if (text.find("://") == std::string::npos) text = "https://" + text;
-  const bool has_path = text.find('/', text.find("://") + 3) != std::string::npos;
-  const Url url = parse_url(text);
-  if (!url || !part_of(url, CURLUPART_SCHEME).starts_with("http"))
-    return fail("spec.server is neither a host name nor an https URL");
-  if (!has_path) curl_url_set(url.get(), CURLUPART_PATH, "/sdk", 0);
-  for (const CURLUPart part : {CURLUPART_USER, CURLUPART_PASSWORD}) curl_url_set(url.get(), part, nullptr, 0);
-  return part_of(url, CURLUPART_URL);
-}
-
 struct Endpoint::Client {
   Address address;
   const std::atomic<Duration>& give_up_at;
-  Result<std::string> url = url_of(address.server);
   std::unique_ptr<CURL, void (*)(CURL*)> curl{curl_easy_init(), curl_easy_cleanup};
-  std::string host = {};
   std::string distrust = {};  // Why the last handshake was ended.
 
   // Empty if the certificate passes.
   std::string objection_to(X509_STORE_CTX* store) const {
     if (address.insecure) return {};
+    const std::string& host = address.url.host;
     X509_VERIFY_PARAM* expected = X509_STORE_CTX_get0_param(store);
     if (X509_VERIFY_PARAM_set1_ip_asc(expected, host.c_str()) != 1) {
       X509_VERIFY_PARAM_set_hostflags(expected, X509_CHECK_FLAG_NEVER_CHECK_SUBJECT);
@@ -89,8 +53,9 @@ struct Endpoint::Client {
     const X509* leaf = X509_STORE_CTX_get0_cert(store);
     if (X509_cmp_current_time(X509_get0_notBefore(leaf)) >= 0 || X509_cmp_current_time(X509_get0_notAfter(leaf)) <= 0)
       return "its certificate has expired or is not valid yet";
-    const std::string presented = thumbprint_of(leaf);
-    if (presented == address.thumbprint) return {};
+    const std::string presented =
+        thumbprint_of(leaf, address.thumbprint.size() == kSha1ThumbprintLength ? EVP_sha1() : EVP_sha256());
+    if (to_lower(presented) == to_lower(address.thumbprint)) return {};
     return fmt::format("its certificate is not trusted ({}), and spec.thumbprint {} {}",
                        X509_verify_cert_error_string(X509_STORE_CTX_get_error(store)),
                        address.thumbprint.empty() ? "is empty; the server's is" : "does not match the server's,",
@@ -121,13 +86,8 @@ struct Endpoint::Client {
   }
 
   Result<void> configure() {
-    RECKON_TRY(url);
-    if (url->starts_with("http:") && !address.thumbprint.empty())
-      return fail("spec.thumbprint cannot be checked, since spec.server starts with http://");
-    host = part_of(parse_url(*url), CURLUPART_HOST);
-    if (host.starts_with('[')) host = host.substr(1, host.size() - 2);
-    set(CURLOPT_URL, url->c_str());
-    set(CURLOPT_PROTOCOLS_STR, "https,http");
+    set(CURLOPT_URL, address.url.text.c_str());
+    set(CURLOPT_PROTOCOLS_STR, "https");
     set(CURLOPT_HTTP_VERSION, CURL_HTTP_VERSION_1_1);
     set(CURLOPT_NOSIGNAL, 1L);
     set(CURLOPT_QUICK_EXIT, 1L);  // Or a name lookup that hangs would outlast the timeout.
@@ -136,8 +96,7 @@ struct Endpoint::Client {
     set(CURLOPT_XFERINFOFUNCTION, must_stop);
     set(CURLOPT_XFERINFODATA, this);
     set(CURLOPT_NOPROGRESS, 0L);
-    if (host == "localhost" || host == "::1" || (is_ip(AF_INET, host) && host.starts_with("127.")))
-      set(CURLOPT_PROXY, "");
+    if (address.url.is_loopback()) set(CURLOPT_PROXY, "");
 
     // verify() checks the name, since a thumbprint may excuse a wrong one. A resumed session would skip it.
     if (!set(CURLOPT_SSL_CTX_FUNCTION, prepare_tls)) return fail("this build's libcurl does not use OpenSSL");
@@ -183,11 +142,15 @@ Result<Endpoint::Reply> Endpoint::post(const std::string& envelope, const std::s
   long status = 0;
   curl_easy_getinfo(client.curl.get(), CURLINFO_RESPONSE_CODE, &status);
 
-  const auto failed = [&](std::string_view why) { return fail(fmt::format("{}: {}", printable(*client.url), why)); };
+  const auto failed = [&](std::string_view why) {
+    return fail(fmt::format("{}: {}", printable(client.address.url.text), why));
+  };
   if (!client.distrust.empty()) return failed(client.distrust);
   if (result == CURLE_WRITE_ERROR) return failed("its reply is over 1 MiB");
   if (result == CURLE_OPERATION_TIMEDOUT) return failed("no reply within " + format_duration(kCallTimeout));
   if (result != CURLE_OK) return failed(curl_easy_strerror(result));
+  if (status / 100 == 3)
+    return failed(fmt::format("HTTP status {}, and no redirect is followed; name the vCenter itself", status));
   if (status != 200 && status != 500) return failed(fmt::format("HTTP status {}", status));
   reply.status = static_cast<int>(status);
   reply.cookie = client.session_cookie();

@@ -3,26 +3,23 @@
 #include <atomic>
 #include <memory>
 #include <string>
-#include <string_view>
 
+#include "adapters/vsphere/server_url.h"
 #include "core/base/result.h"
 #include "core/base/time.h"
 
 namespace reckon::vsphere {
 
 struct Address {
-  std::string server;  // As in spec.server.
-  std::string thumbprint;
+  ServerUrl url;
+  std::string thumbprint;  // SHA-256 or SHA-1.
   bool insecure = false;
 
   auto operator<=>(const Address&) const = default;
 };
 
-// With https:// and /sdk filled in, and without any user name or password.
-Result<std::string> url_of(std::string_view server);
-
 // Blocking POSTs to one vCenter, on connections that nothing else uses. Nothing is sent to a server that is not
-// trusted.
+// trusted, and no redirect is followed.
 class Endpoint {
  public:
   struct Reply {

@@ -1,8 +1,11 @@
 """The vsphere controller, against a real API server and govmomi's simulator."""
 
+import contextlib
+import hashlib
 import http.server
 import json
 import socket
+import ssl
 import threading
 
 import pytest
@@ -23,6 +26,10 @@ def failing(pattern):
     return {f"{AVAILABLE}/reason": "VCenterUnreachable", f"{AVAILABLE}/message": {"$regex": pattern}}
 
 
+def sha256(vcenter):
+    return hashlib.sha256(vcenter.pair.der).digest().hex(":").upper()
+
+
 class World:
     def __init__(self, plane, reckon, namespace, folder):
         self.plane, self.api, self.reckon, self.namespace, self.folder = plane, plane.api, reckon, namespace, folder
@@ -38,8 +45,34 @@ class World:
         self.vcenters.append(VCenter(make_pair(self.folder, name, **certificate), PASSWORD, idle))
         return self.vcenters[-1]
 
-    def run(self, *flags, **env):
-        flags = ("--controllers=vsphere", f"--credentials-file={self.file}", *flags)
+    def flags(self, listed=None):
+        """By default every vCenter so far may get the file's password."""
+        servers = ",".join([vcenter.server for vcenter in self.vcenters] if listed is None else listed)
+        return ["--controllers=vsphere", f"--credentials-file={self.file}", f"--credentials-servers={servers}"]
+
+    @contextlib.contextmanager
+    def answering(self, status, headers=(), body=""):
+        """A TLS server that gives one reply to every POST. Yields its part of a VSphereCluster's spec."""
+
+        class Handler(http.server.BaseHTTPRequestHandler):
+            def do_POST(self):
+                self.rfile.read(int(self.headers["Content-Length"]))
+                self.send_response(status)
+                for name, value in [*headers, ("Content-Length", len(body))]:
+                    self.send_header(name, value)
+                self.end_headers()
+                self.wfile.write(body.encode())
+
+        pair, tls = make_pair(self.folder, "IP:127.0.0.1"), ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        tls.load_cert_chain(pair.certificate, pair.key)
+        with http.server.HTTPServer(("127.0.0.1", 0), Handler) as server:
+            server.socket = tls.wrap_socket(server.socket, server_side=True)
+            threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
+            yield {"server": f"127.0.0.1:{server.server_port}", "thumbprint": pair.thumbprint}
+            server.shutdown()
+
+    def run(self, *flags, listed=None, **env):
+        flags = (*self.flags(listed), *flags)
         return self.reckon.run(self.plane.kubeconfig, *flags, env={"POD_NAMESPACE": self.namespace, **env})
 
     def cluster(self, name, vcenter=None, **spec):
@@ -127,7 +160,7 @@ def test_an_untrusted_server_gets_no_password(world):
         (world.cluster("empty", server=unknown.server), "spec.thumbprint is empty"),
         (world.cluster("misnamed", server=misnamed.server), "IP address mismatch"),
         (world.cluster("expired", expired), "has expired"),
-        (world.cluster("plain", unknown, server=f"http://{unknown.server}"), "cannot be checked"),
+        (world.cluster("wrong-256", unknown, thumbprint=sha256(trusted)), f"does not match.*{sha256(unknown)}"),
     ]
     for cluster, why in refused:
         world.api.wait_for(cluster, failing(why) | {"/status/ready": None})
@@ -135,6 +168,8 @@ def test_an_untrusted_server_gets_no_password(world):
 
     # Nor can a wrong thumbprint borrow the session of a right one.
     world.api.wait_for(world.cluster("right", unknown), READY)
+    world.api.wait_for(world.cluster("right-256", unknown, thumbprint=sha256(unknown)), READY)
+    world.api.wait_for(world.cluster("lower-case", unknown, thumbprint=sha256(unknown).lower()), READY)
     world.api.wait_for(world.cluster("excused", misnamed), READY)
     world.api.wait_for(world.cluster("borrower", unknown, thumbprint="00"), failing("does not match"))
     operator.stop()
@@ -144,11 +179,49 @@ def test_an_untrusted_server_gets_no_password(world):
     world.api.wait_for(world.cluster("still-wrong", unknown, thumbprint="00"), failing("does not match"))
 
 
+@pytest.mark.parametrize("mode", [[], ["--shadow"]], ids=["operator", "shadow"])
+def test_the_files_password_goes_only_to_listed_servers_and_none_goes_in_clear(world, mode):
+    def answers():
+        return [record["answer"] for record in world.reckon.records() if record.get("question") == "vsphere-session"]
+
+    listed, other = world.vcenter(), world.vcenter()
+    world.secret("own")
+    with (
+        socket.create_server(("127.0.0.1", 0)) as plain,
+        world.answering(307, [("Location", f"https://{other.server}/sdk")]) as redirecting,
+    ):
+        in_clear = f"http://127.0.0.1:{plain.getsockname()[1]}"
+        world.cluster("listed", listed, server=f"https://{listed.server}/sdk")
+        world.cluster("redirected", server=redirecting["server"])
+        world.cluster("plain", server=in_clear)
+        world.cluster("plain-by-secret", server=in_clear, identityRef={"kind": "Secret", "name": "own"})
+        unlisted = world.cluster("unlisted", other)
+        servers = [listed.server, redirecting["server"], in_clear.removeprefix("http://")]
+        operator = world.run(*mode, "--vsphere-insecure", listed=servers)
+        for text, count in {"6.5.0": 1, "no redirect is followed": 1, "in clear": 2, "is not among": 1}.items():
+            eventually(lambda text=text, count=count: str(answers()).count(text) >= count, text)
+        if not mode:
+            world.api.wait_for(unlisted, failing("list it in --credentials-servers") | {"/status/ready": None})
+        operator.stop()
+        plain.setblocking(False)
+        with pytest.raises(BlockingIOError):
+            plain.accept()
+    assert not other.calls()
+    world.reckon.check_replay()
+
+    # A restart asks the log's questions again, also of a server that has since been struck off.
+    calls = listed.calls()
+    operator = world.run(*mode, listed=[])
+    operator.wait_for_output(f"{listed.server}/sdk is not among")
+    operator.stop()
+    assert listed.calls() == calls
+
+
 def test_a_hung_vcenter_delays_neither_other_clusters_nor_a_stop(world):
     vcenter = world.vcenter()
     with socket.create_server(("127.0.0.1", 0)) as silent:
         hung = world.cluster("hung", server=f"127.0.0.1:{silent.getsockname()[1]}")
-        operator = world.run()
+        operator = world.run(listed=[vcenter.server, hung["spec"]["server"]])
         silent.settimeout(60)
         with silent.accept()[0]:
             world.api.wait_for(world.cluster("fine", vcenter), READY)
@@ -182,21 +255,10 @@ def test_an_expired_session_is_replaced_without_a_word(world):
 
 
 def test_a_fault_that_quotes_the_password_is_masked(world):
-    class Quoting(http.server.BaseHTTPRequestHandler):
-        def do_POST(self):
-            self.rfile.read(int(self.headers["Content-Length"]))
-            fault = f"<faultcode>Bad</faultcode><faultstring><![CDATA[not {PASSWORD}!]]></faultstring>"
-            self.send_response(500)
-            self.end_headers()
-            self.wfile.write(f"<s:Envelope><s:Body><s:Fault>{fault}</s:Fault></s:Body></s:Envelope>".encode())
-
-    with http.server.HTTPServer(("127.0.0.1", 0), Quoting) as server:
-        threading.Thread(target=server.serve_forever, args=[0.05], daemon=True).start()
-        world.run()
-        world.api.wait_for(
-            world.cluster("a", server=f"http://127.0.0.1:{server.server_port}"), failing("^Bad: not <masked>!$")
-        )
-        server.shutdown()
+    fault = f"<faultcode>Bad</faultcode><faultstring><![CDATA[not {PASSWORD}!]]></faultstring>"
+    with world.answering(500, body=f"<s:Envelope><s:Body><s:Fault>{fault}</s:Fault></s:Body></s:Envelope>") as spec:
+        world.run(listed=[spec["server"]])
+        world.api.wait_for(world.cluster("a", **spec), failing("^Bad: not <masked>!$"))
 
 
 @pytest.mark.parametrize("world", ["example", *(["upstream"] if UPSTREAM.exists() else [])], indirect=True)
@@ -257,8 +319,7 @@ def test_a_role_in_one_namespace_is_enough(world):
     namespaced = [item for item in json.loads(printed)["items"] if not item["kind"].startswith("Cluster")]
     kubeconfig = world.folder / "namespaced.kubeconfig"
     kubeconfig.write_text(world.plane.kubeconfig_text(account.token_with(world.api, namespaced)))
-    flags = ["--controllers=vsphere", f"--credentials-file={world.file}", "-n", world.namespace]
-    operator = world.reckon.run(kubeconfig, *flags)
+    operator = world.reckon.run(kubeconfig, *world.flags(), "-n", world.namespace)
     world.api.wait_for(cluster, READY)
     operator.stop()
     world.reckon.check_replay()

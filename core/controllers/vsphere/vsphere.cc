@@ -188,18 +188,19 @@ Plan reduce_cluster(const View& view, const Key& key) {
 }  // namespace
 
 Controller controller() {
-  return {.name = "vsphere",
-          .summary = "Logs in to the vCenter of each VSphereCluster and reports whether that works",
-          .reconcilers = {{kVSphereCluster, reduce_cluster},
-                          {kIdentity, reduce_identity},
-                          {kSecret, reduce_claims, "vsphere-claims", kHome.name}},
-          .uses = {{kVSphereCluster, Watch::kAll, kMayPatch | kMayPatchStatus},
-                   {kIdentity, Watch::kAll, kMayPatch | kMayPatchStatus},
-                   {kCluster, Watch::kAllOnDemand},
-                   {kSecret, Watch::kAsRead, kMayPatch | kMayDelete},
-                   {kNamespace, Watch::kAsRead}},
-          .questions = {kCredentialsFile, kSession},
-          .config = {kFile, kKeepAlive, kKeepAliveDuration, kSyncPeriod, kInsecure, kNetworkProvider, kHome}};
+  return {
+      .name = "vsphere",
+      .summary = "Logs in to the vCenter of each VSphereCluster and reports whether that works",
+      .reconcilers = {{kVSphereCluster, reduce_cluster},
+                      {kIdentity, reduce_identity},
+                      {kSecret, reduce_claims, "vsphere-claims", kHome.name}},
+      .uses = {{kVSphereCluster, Watch::kAll, kMayPatch | kMayPatchStatus},
+               {kIdentity, Watch::kAll, kMayPatch | kMayPatchStatus},
+               {kCluster, Watch::kAllOnDemand},
+               {kSecret, Watch::kAsRead, kMayPatch | kMayDelete},
+               {kNamespace, Watch::kAsRead}},
+      .questions = {kCredentialsFile, kSession},
+      .config = {kFile, kFileServers, kKeepAlive, kKeepAliveDuration, kSyncPeriod, kInsecure, kNetworkProvider, kHome}};
 }
 
 }  // namespace reckon::vsphere

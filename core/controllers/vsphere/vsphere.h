@@ -14,6 +14,11 @@ constexpr QuestionType kCredentialsFile{"vsphere-credentials-file", QuestionType
 // Secret: {username, password} in base64, unless `file` names the credentials. Answer: {version} or {error}.
 constexpr QuestionType kSession{"vsphere-session", QuestionType::Mode::kLive};
 
+// The adapter answers a session with `file` for any other server with an error, and sends nothing.
+constexpr ConfigKey kFileServers{"VSPHERE_CREDENTIALS_SERVERS", "", ConfigKey::Type::kList,
+                                 "The vCenters that may get the credentials file's password (default none)",
+                                 "credentials-servers"};
+
 constexpr std::string_view kPodNamespace = "POD_NAMESPACE";
 
 Controller controller();

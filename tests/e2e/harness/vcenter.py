@@ -30,7 +30,7 @@ def _program() -> Path:
 
 class VCenter:
     def __init__(self, pair: Pair, password: str, idle: str = "0s") -> None:
-        self.thumbprint = pair.thumbprint
+        self.pair, self.thumbprint = pair, pair.thumbprint
         self._password_file, self._log = pair.key.with_suffix(".password"), pair.key.with_suffix(".calls")
         self.set_password(password)
         flags = {"certificate": pair.certificate, "key": pair.key, "user": USER, "password-file": self._password_file}
