@@ -66,6 +66,22 @@ Result<void> read_timings(const Arguments& arguments, ElectionOptions& options) 
   return {};
 }
 
+Result<std::string> checked_name(std::string name, const Flag& flag) {
+  if (name.size() <= 253 && std::ranges::all_of(split(name, '.'), is_namespace_name)) return name;
+  return fail(fmt::format("--{} takes a name of lower-case letters, digits, '-' and '.', not \"{}\"", flag.name, name));
+}
+
+Result<std::vector<std::string>> lease_names(const Arguments& arguments, std::span<const Controller> controllers) {
+  std::vector<std::string> names;
+  const std::string given = arguments.text(kLeaseNameFlag.name);
+  for (const std::string_view name : split(given, ',')) {
+    RECKON_TRY(checked_name(std::string(name), kLeaseNameFlag));
+    if (!name.empty() && std::ranges::count(names, name) == 0) names.emplace_back(name);
+  }
+  if (names.empty()) names.push_back(default_lease_name(controllers));
+  return names;
+}
+
 void set_unless_empty(ConfigLayer& layer, std::string_view key, const char* text) {
   if (text != nullptr && *text != 0) layer.texts.emplace(key, text);
 }
@@ -117,9 +133,7 @@ std::string pod_namespace() {
 }
 
 Result<std::string> object_name(const Arguments& arguments, const Flag& flag) {
-  std::string name = arguments.text(flag.name);
-  if (name.size() <= 253 && std::ranges::all_of(split(name, '.'), is_namespace_name)) return name;
-  return fail(fmt::format("--{} takes a name of lower-case letters, digits, '-' and '.', not \"{}\"", flag.name, name));
+  return checked_name(arguments.text(flag.name), flag);
 }
 
 Result<std::vector<std::string>> namespace_names(const Arguments& arguments, const Flag& flag) {
@@ -132,10 +146,11 @@ Result<std::vector<std::string>> namespace_names(const Arguments& arguments, con
 Result<std::optional<ElectionOptions>> election_options(const Arguments& arguments,
                                                         std::span<const Controller> controllers,
                                                         std::string_view default_namespace) {
-  const Result<std::string> name = object_name(arguments, kLeaseNameFlag);
-  RECKON_TRY(name);
-  ElectionOptions options{arguments.text(kLeaseNamespaceFlag.name, default_namespace),
-                          name->empty() ? default_lease_name(controllers) : *name, unique_identity()};
+  const Result<std::vector<std::string>> names = lease_names(arguments, controllers);
+  RECKON_TRY(names);
+  ElectionOptions options{arguments.text(kLeaseNamespaceFlag.name, default_namespace), names->front(),
+                          unique_identity()};
+  options.further_names.assign(names->begin() + 1, names->end());
   RECKON_TRY(read_timings(arguments, options));
   if (!arguments.on(kLeaderElectFlag.name) || arguments.on(kShadowFlag.name)) return std::nullopt;
   if (options.ns.empty())

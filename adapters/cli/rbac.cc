@@ -82,7 +82,8 @@ Result<Installation> installation_from(const Arguments& arguments, std::span<con
   RECKON_TRY(election);
   if (*election && !arguments.has(kRecordFlag.name)) {
     installation.lease_namespace = (*election)->ns;
-    installation.lease_name = (*election)->name;
+    installation.lease_names = (*election)->further_names;
+    installation.lease_names.push_back((*election)->name);
   }
   for (const std::string& word : arguments.list(kRecordFlag.name)) {
     const Result<Installation::Resource> resource = resource_named(word, arguments.controllers);

@@ -31,8 +31,16 @@ void Elector::stand() {
   next_attempt_.start(0);
 }
 
+void Elector::watch() {
+  if (std::exchange(role_, Role::kWatching) == Role::kWatching) return;
+  call_ = {};
+  next_attempt_.start(0);
+  deadline_.stop();
+  if (std::exchange(leading_, false)) on_change_(false);
+}
+
 void Elector::resign() {
-  if (!standing()) return;
+  if (role_ == Role::kIdle || releasing()) return;
   abandon();
   if (!may_hold_) return;
   role_ = Role::kReleasing;
@@ -81,6 +89,11 @@ void Elector::was_read(const HttpResponse& response) {
   const bool ours = holder() == options_.identity;
   if (releasing()) {
     ours ? release() : release_ended({.status = http::kOk});
+    return;
+  }
+  if (role_ == Role::kWatching) {
+    complaint_ = obstacle_ = "";
+    pause(options_.retry_period);
     return;
   }
   if (lease && !ours) step_down("another process has taken or cleared the Lease");

@@ -3,6 +3,7 @@
 #include <functional>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "adapters/kube/api_server.h"
 
@@ -15,6 +16,7 @@ struct ElectionOptions {
   Duration lease_duration = 15 * kSecond;
   Duration renew_deadline = 10 * kSecond;
   Duration retry_period = 2 * kSecond;
+  std::vector<std::string> further_names = {};  // Of Leases that a leader holds too: see Election.
 };
 
 // Leader election on a Lease, by client-go's rules. It has no socket, clock or thread of its own.
@@ -31,6 +33,9 @@ class Elector {
   // Campaigns, and again whenever leadership is lost, until resign().
   void stand();
 
+  // As abandon(), but goes on reading the Lease, so that a later stand() knows how long its holder has been silent.
+  void watch();
+
   // Stops leading at once, and gives the Lease back if it is ours. Stop writing first.
   void resign();
 
@@ -46,7 +51,7 @@ class Elector {
   const std::string& obstacle() const { return obstacle_; }
 
  private:
-  enum class Role : uint8_t { kIdle, kStanding, kReleasing };
+  enum class Role : uint8_t { kIdle, kWatching, kStanding, kReleasing };
 
   void attempt();
   void read();

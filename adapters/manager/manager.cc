@@ -251,7 +251,7 @@ class Manager {
   Capabilities capabilities_;
   std::unique_ptr<Transport> lease_transport_;
   std::optional<ApiServer> lease_server_;
-  std::optional<Elector> elector_;
+  std::optional<Election> elector_;
   Operator* operator_ = nullptr;  // While the log is open.
 
   bool said_full_ = false;

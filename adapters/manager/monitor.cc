@@ -70,7 +70,7 @@ std::string Monitor::metrics() {
       .add(1, Value::object({{"version", version_}}));
   out.gauge("reckon_ready", "1 while this check of /readyz passes.");
   for (const Check& check : readiness()) out.add(check.problem.empty() ? 1 : 0, Value::object({{"check", check.name}}));
-  if (const Elector* elector = subjects_.elector) {
+  if (const Election* elector = subjects_.elector) {
     out.gauge("leader_election_master_status", "1 while this process leads.")
         .add(elector->leading() ? 1 : 0, Value::object({{"name", elector->options().name}}));
   }

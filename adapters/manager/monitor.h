@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "adapters/manager/elector.h"
+#include "adapters/manager/election.h"
 #include "adapters/manager/endpoints.h"
 #include "adapters/manager/metered_transport.h"
 #include "adapters/manager/record_metrics.h"
@@ -20,7 +20,7 @@ class Monitor {
   struct Subjects {
     const State* state = nullptr;
     const LogWriter* log = nullptr;
-    const Elector* elector = nullptr;
+    const Election* elector = nullptr;
     const WebhookServer* webhooks = nullptr;
     std::string log_problem = "it is not open yet";
     bool disk_hangs = false;

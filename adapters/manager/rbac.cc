@@ -54,10 +54,10 @@ class Planner {
   void add_process() {
     const Installation& wanted = installation_;
     cluster().allow("", kNamespace.resource, "get", "kube-system");
-    if (!wanted.lease_name.empty()) {
+    for (const std::string& lease : wanted.lease_names) {
       // A rule cannot name an object that is yet to be created.
       roles_[wanted.lease_namespace].allow("coordination.k8s.io", "leases", "create");
-      roles_[wanted.lease_namespace].allow("coordination.k8s.io", "leases", "get,update", wanted.lease_name);
+      roles_[wanted.lease_namespace].allow("coordination.k8s.io", "leases", "get,update", lease);
     }
     if (!wanted.config_map.empty()) roles_[wanted.home].allow("", kConfigMap.resource, "get", wanted.config_map);
     if (!wanted.secret.empty()) roles_[wanted.home].allow("", kSecret.resource, "get", wanted.secret);

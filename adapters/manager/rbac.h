@@ -27,7 +27,7 @@ struct Installation {
 
   // Each is empty if it is not used.
   std::string lease_namespace;
-  std::string lease_name;
+  std::vector<std::string> lease_names;
   std::string config_map;
   std::string secret;
 };
