@@ -47,13 +47,15 @@ Result<std::string> key_file_path(const std::string& key_file) {
   return fail("neither XDG_CONFIG_HOME nor HOME is set, so the key has no default place; name it with --key-file");
 }
 
+std::string random_key() { return base64_encode(random_bytes(Seal::kKeyBytes)); }
+
 Result<void> ensure_key_file(const std::string& key_file) {
   const Result<std::string> path = key_file_path(key_file);
   RECKON_TRY(path);
   if (access(path->c_str(), F_OK) == 0) return {};
   if (const size_t slash = path->rfind('/'); slash != std::string::npos)
     RECKON_TRY(make_directories(path->substr(0, slash + 1)));
-  return write_file(*path, base64_encode(random_bytes(Seal::kKeyBytes)) + "\n", IfExists::kKeep);
+  return write_file(*path, random_key() + "\n", IfExists::kKeep);
 }
 
 Result<Value> make_label(const std::string& log_key, const std::string& key_file) {

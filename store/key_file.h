@@ -14,7 +14,10 @@ constexpr int kFormatVersion = 1;
 // The given path or, if that is empty, $XDG_CONFIG_HOME/reckon/key.
 Result<std::string> key_file_path(const std::string& key_file);
 
-// A key is any text of 16 bytes or more. This makes a random one if the file is missing.
+// A key is any text of 16 bytes or more.
+std::string random_key();
+
+// Makes a random one if the file is missing.
 Result<void> ensure_key_file(const std::string& key_file);
 
 // A label is {format, sealedKey}: the start of a data directory or a sealed bundle.

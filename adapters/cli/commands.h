@@ -25,6 +25,7 @@ Command verify_command();
 Command plan_command();
 Command bench_command();
 Command rotate_key_command();
+Command ensure_key_command();
 
 // In the order that help lists them.
 inline std::vector<Command> all_commands(std::span<const Controller> controllers) {
@@ -46,6 +47,7 @@ inline std::vector<Command> all_commands(std::span<const Controller> controllers
   commands.push_back(plan_command());
   commands.push_back(bench_command());
   commands.push_back(rotate_key_command());
+  commands.push_back(ensure_key_command());
   commands.push_back(rbac_command());
   return commands;
 }

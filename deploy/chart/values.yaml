@@ -25,6 +25,7 @@ storage:
 keySecret: ""
 configSecret: ""
 vsphereCredentialsSecret: ""
+vsphereCredentialsServers: []
 env: {}
 extraArgs: []
 

@@ -34,6 +34,12 @@ def of_kind(objects, kind):
     return [obj for obj in objects if obj["kind"] == kind]
 
 
+def flags_of(objects):
+    """For each StatefulSet."""
+    pods = [stateful_set["spec"]["template"]["spec"] for stateful_set in of_kind(objects, "StatefulSet")]
+    return [dict(word.partition("=")[::2] for word in pod["containers"][0]["args"]) for pod in pods]
+
+
 def rights_of(account, objects):
     """Each as (namespace, group, resource, name, verb)."""
     roles = {(o["kind"], o["metadata"].get("namespace"), o["metadata"]["name"]): o for o in objects if "rules" in o}
@@ -69,6 +75,31 @@ def test_each_pod_has_exactly_the_rights_that_rbac_prints_for_its_command_line(v
 
 
 @pytest.mark.parametrize("choice", ["defaults", "shards", "recorder"])
+def test_rendering_twice_gives_the_same_manifests_and_no_key(choice, tmp_path):
+    objects = render(tmp_path, CHOICES[choice])
+    assert objects == render(tmp_path, CHOICES[choice]) and not of_kind(objects, "Secret")
+
+
+@pytest.mark.parametrize(
+    "values, leases",
+    [
+        ({}, ["reckon"]),
+        ({"controllers": ["postgres"]}, ["reckon,db9c8771.cnpg.io"]),
+        ({"controllers": ["vsphere"]}, ["reckon,capv-controller-manager-runtime"]),
+        ({"controllers": ["postgres"], "leaseName": "mine"}, ["mine"]),
+        ({"controllers": ["postgres"], "shards": SHARDS}, ["reckon-a,db9c8771.cnpg.io", "reckon-b"]),
+    ],
+)
+def test_a_leader_holds_the_releases_lease_and_upstreams(values, leases, tmp_path):
+    assert [flags["--leader-election-id"] for flags in flags_of(render(tmp_path, values))] == leases
+
+
+def test_the_listed_vcenters_reach_the_command_line(tmp_path):
+    (flags,) = flags_of(render(tmp_path, {"controllers": ["vsphere"], "vsphereCredentialsServers": ["a", "b:8443"]}))
+    assert flags["--credentials-servers"] == "a,b:8443"
+
+
+@pytest.mark.parametrize("choice", ["defaults", "shards", "recorder"])
 def test_lint_passes(choice, tmp_path):
     helm(tmp_path, "lint", "--strict", CHART, values=CHOICES[choice])
 
@@ -96,7 +127,7 @@ def test_options_reach_the_pod_as_they_were_given(tmp_path):
     env = {"TEXT": 'a: "b"\n{{ c }}', "NUMBER": 10_000_000, "SWITCH": False}
     values = {"env": env, "user": None, "keySecret": "mine", "tolerations": [{"operator": "Exists"}]}
     objects = render(tmp_path, values | {"vsphereCredentialsSecret": "vcenter"}, namespace="123")
-    assert not of_kind(objects, "Secret")
+    assert not of_kind(objects, "Job")
     assert {obj["metadata"].get("namespace", "123") for obj in objects} == {"123"}
     pod = of_kind(objects, "StatefulSet")[0]["spec"]["template"]["spec"]
     given = {entry["name"]: entry["value"] for entry in pod["containers"][0]["env"] if entry["name"] in env}

@@ -9,8 +9,11 @@ from harness import EXAMPLES, eventually
 from harness.aks import AGENT_POOL, AksCluster
 from harness.api import ApiError, ref
 from harness.chart import SECRET, Release
-from harness.monitoring import wait_until_ready
+from harness.monitoring import metrics_text, wait_until_ready
+from harness.pki import encoded
 
+LEASE = ("coordination.k8s.io/v1", "Lease")
+UPSTREAM_LEASE = "db9c8771.cnpg.io"
 WATCH_FILTER = "cluster.x-k8s.io/watch-filter"
 
 
@@ -56,6 +59,58 @@ def test_the_key_survives_an_upgrade_and_a_new_install(release, api):
     release.uninstall()
     release.apply()
     assert api.get(secret, "/data/key") == key
+
+
+def test_syncs_of_rendered_manifests_make_the_key_once_and_helm_takes_it_over(release, api):
+    secret = ref(SECRET, release.namespace, "reckon-key")
+    release.sync(mode="shadow")
+    key = api.get(secret, "/data/key")
+    assert len(base64.b64decode(key)) >= 32
+    release.sync(mode="operator")
+    assert api.get(secret, "/data/key") == key
+    release.apply("--take-ownership", "--force-conflicts")
+    assert api.get(secret, "/data/key") == key
+
+
+def test_a_sync_that_prunes_keeps_a_key_that_was_among_the_manifests(release, api):
+    metadata = {
+        "name": "reckon-key",
+        "namespace": release.namespace,
+        "labels": {"app.kubernetes.io/instance": "reckon"},
+    }
+    secret = {"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": encoded({"key": "k" * 32})}
+    bystander = secret | {"metadata": metadata | {"name": "pruned"}}
+    release.apply_and_prune([secret, bystander])
+    release.sync()
+    assert api.get(secret, "/data") == secret["data"] and not api.get(bystander)
+    assert "Prune=false" in api.get(secret)["metadata"]["annotations"]["argocd.argoproj.io/sync-options"]
+
+
+def test_an_upgrade_takes_upstreams_lease_and_never_leads_beside_another(release, api):
+    def holder(name):
+        return api.get(ref(LEASE, release.namespace, name), "/spec/holderIdentity")
+
+    values = {"controllers": ["postgres"], "webhooks": {"enabled": False}}
+    values["extraArgs"] = ["--leader-elect-retry-period=100ms"]
+    release.apply(**values, leaseName="reckon")
+    old = release.start("reckon-0").process
+    old.wait_for_output("became the leader")
+    release.apply(**values)
+    new = release.start("reckon-1").process
+    new.wait_for_output("standing by")
+    assert not holder(UPSTREAM_LEASE)
+
+    spec = {"holderIdentity": "upstream", "leaseDurationSeconds": 3600}
+    metadata = {"namespace": release.namespace, "name": UPSTREAM_LEASE}
+    upstream = api.create({"apiVersion": LEASE[0], "kind": LEASE[1], "metadata": metadata, "spec": spec})
+    old.stop()
+    eventually(lambda: holder("reckon"), "the release's Lease to change hands")
+    assert 'leader_election_master_status{name="reckon"} 0' in metrics_text(new)
+    api.patch(upstream, {"spec": {"holderIdentity": ""}})
+    eventually(lambda: 'leader_election_master_status{name="reckon"} 1' in metrics_text(new))
+    assert holder(UPSTREAM_LEASE) == holder("reckon")
+    new.stop()
+    assert not holder(UPSTREAM_LEASE) and not holder("reckon")
 
 
 def test_a_shadow_says_what_it_would_write_and_then_becomes_the_operator(release, plane, namespace):

@@ -15,7 +15,7 @@ PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("test
 RECORDING = EXAMPLES / "incidents/hand-edit.reckon"
 FIGHT = ROOT / "tests/fixtures/fight.json"
 WITH_WEBHOOKS = ROOT / "tests/fixtures/format-1/masked.reckon"
-NEED_A_CLUSTER = {"run", "record"}
+NEED_A_CLUSTER = {"run", "record", "ensure-key"}
 # What a reader would put in a synopsis's place.
 PLACEHOLDERS = {"SOURCE": "data", "DIR": "data", "KIND/NAME": "deploy/web", "KIND": "deploy", "NAMESPACE": "shop"}
 PLACEHOLDERS |= {"NAME": "web", "FILE": "out", "OLD": "config/reckon/key", "NEW": "new-key"}

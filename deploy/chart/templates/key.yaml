@@ -1,5 +1,8 @@
-{{- if not .Values.keySecret }}
+{{- if eq (include "reckon.keyMaker" .) "helm" }}
 {{- $name := include "reckon.keySecret" . }}
+{{- $found := lookup "v1" "Secret" .Release.Namespace $name }}
+{{- /* One that the Job made is used as it is: Helm would refuse to adopt it. */}}
+{{- if or (not $found) (dig "metadata" "annotations" "meta.helm.sh/release-name" "" $found) }}
 apiVersion: v1
 kind: Secret
 metadata:
@@ -8,5 +11,6 @@ metadata:
     # The volumes outlive the release, and cannot be read without it.
     helm.sh/resource-policy: keep
 data:
-  key: {{ lookup "v1" "Secret" .Release.Namespace $name | dig "data" "key" (randBytes 32 | b64enc) | quote }}
+  key: {{ $found | dig "data" "key" (randBytes 32 | b64enc) | quote }}
+{{- end }}
 {{- end }}

@@ -23,9 +23,9 @@
     {{- $mode := and $shard.webhooks (hasKey $modes "webhooks") | ternary "webhooks" $.Values.mode }}
     {{- $parts = append $parts (index $modes $mode (empty $shard.namespaces | ternary "everywhere" "namespaced")) }}
   {{- end }}
-  {{- with $shard.lease }}
+  {{- with $shard.leases }}
     {{- $leases := dict "apiGroups" (list "coordination.k8s.io") "resources" (list "leases") }}
-    {{- $parts = append $parts (dict "home" (list (merge (dict "verbs" (list "create")) $leases) (merge (dict "resourceNames" (list .) "verbs" (list "get" "update")) $leases))) }}
+    {{- $parts = append $parts (dict "home" (list (merge (dict "verbs" (list "create")) $leases) (merge (dict "resourceNames" . "verbs" (list "get" "update")) $leases))) }}
   {{- end }}
   {{- with $.Values.configSecret }}
     {{- $parts = append $parts (dict "home" (list (dict "apiGroups" (list "") "resources" (list "secrets") "resourceNames" (list .) "verbs" (list "get")))) }}

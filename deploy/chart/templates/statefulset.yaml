@@ -1,7 +1,7 @@
 {{- range $shard := include "reckon.shards" . | fromJsonArray }}
 {{- $selector := set (include "reckon.selector" $ | fromYaml) "app.kubernetes.io/component" $shard.name }}
 {{- /* Without a Lease, a second replica would only repeat the first. */}}
-{{- $replicas := empty $shard.lease | ternary (min 1 $.Values.replicas) $.Values.replicas | int }}
+{{- $replicas := empty $shard.leases | ternary (min 1 $.Values.replicas) $.Values.replicas | int }}
 ---
 apiVersion: apps/v1
 kind: StatefulSet
@@ -21,18 +21,10 @@ spec:
       {{- end }}
     spec:
       serviceAccountName: {{ quote $shard.name }}
-      enableServiceLinks: false
-      securityContext:
-        runAsNonRoot: true
-        seccompProfile: {type: RuntimeDefault}
-        fsGroupChangePolicy: OnRootMismatch
-        {{- with $.Values.user }}
-        {{- toYaml . | nindent 8 }}
-        {{- end }}
+      {{- include "reckon.pod" $ | nindent 6 }}
       containers:
         - name: reckon
-          image: {{ printf "%s:%s" $.Values.image.repository ($.Values.image.tag | default $.Chart.AppVersion) | quote }}
-          imagePullPolicy: {{ $.Values.image.pullPolicy }}
+          {{- include "reckon.container" $ | nindent 10 }}
           args: {{- include "reckon.arguments" (list $ $shard) | trim | nindent 12 }}
           env:
             - name: POD_NAMESPACE
@@ -63,12 +55,6 @@ spec:
             httpGet: {path: /readyz, port: probes}
             periodSeconds: 5
             timeoutSeconds: 5
-          resources: {{- toYaml $.Values.resources | nindent 12 }}
-          terminationMessagePolicy: FallbackToLogsOnError
-          securityContext:
-            allowPrivilegeEscalation: false
-            readOnlyRootFilesystem: true
-            capabilities: {drop: [ALL]}
           volumeMounts:
             - {name: data, mountPath: /var/lib/reckon}
             - {name: key, mountPath: /etc/reckon, readOnly: true}
@@ -91,16 +77,8 @@ spec:
           whenUnsatisfiable: ScheduleAnyway
           labelSelector:
             matchLabels: {{- toYaml $selector | nindent 14 }}
-      {{- with $.Values.image.pullSecrets }}
-      imagePullSecrets:
-        {{- range . }}
-        - name: {{ quote . }}
-        {{- end }}
-      {{- end }}
-      {{- range $field, $value := pick $.Values "priorityClassName" "nodeSelector" "tolerations" "affinity" }}
-      {{- if $value }}
-      {{ $field }}: {{ toJson $value }}
-      {{- end }}
+      {{- with $.Values.affinity }}
+      affinity: {{ toJson . }}
       {{- end }}
   volumeClaimTemplates:
     - apiVersion: v1

@@ -9,7 +9,7 @@ from pathlib import Path
 
 import yaml
 
-from harness import ROOT, Json
+from harness import PATIENCE, ROOT, Json, eventually
 from harness.api import ref
 from harness.control_plane import ControlPlane, find_program
 from harness.reckon import Operator, Reckon
@@ -17,6 +17,7 @@ from harness.reckon import Operator, Reckon
 CHART = ROOT / "deploy/chart"
 STATEFUL_SET = ("apps/v1", "StatefulSet")
 SECRET = ("v1", "Secret")
+HOOK = "argocd.argoproj.io/hook"
 WEBHOOK_SERVICE = "cnpg-webhook-service"
 
 
@@ -54,11 +55,31 @@ class Release:
         scope = ("--kubeconfig", self._kubeconfig, "--namespace", self.namespace)
         helm(self._reckon.folder, *arguments, *scope, values=values)
 
-    def apply(self, **values: object) -> None:
-        self._helm("upgrade", "--install", "reckon", CHART, values=values)
+    def apply(self, *flags: str, **values: object) -> None:
+        self._helm("upgrade", "--install", "reckon", CHART, *flags, values=values)
 
     def uninstall(self) -> None:
         self._helm("uninstall", "reckon", "--ignore-not-found")
+
+    def sync(self, **values: object) -> None:
+        """As Argo CD does: renders without the cluster, runs the hooks, and then applies the rest and prunes."""
+        objects = render(self._reckon.folder, values, self.namespace)
+        hooks = [obj for obj in objects if obj["metadata"].get("annotations", {}).get(HOOK) == "PreSync"]
+        for hook in hooks:
+            self._api.create(hook)
+        (job,) = [hook for hook in hooks if hook["kind"] == "Job"]
+        pod = {"apiVersion": "v1", "kind": "Pod", **job["spec"]["template"], "metadata": job["metadata"]}
+        eventually(lambda: self._run(pod).process.process.wait(PATIENCE) == 0, "the Job to complete")
+        for hook in hooks:
+            self._api.destroy(hook)
+        self.apply_and_prune([obj for obj in objects if obj not in hooks])
+
+    def apply_and_prune(self, objects: list[Json]) -> None:
+        command = [find_program("kubectl"), "--kubeconfig", str(self._kubeconfig), "apply", "--filename=-", "--prune"]
+        command += ["--selector=app.kubernetes.io/instance=reckon", "--prune-allowlist=core/v1/Secret"]
+        home = {"HOME": str(self._reckon.folder)}
+        done = subprocess.run(command, input=yaml.safe_dump_all(objects), env=home, capture_output=True, text=True)
+        assert done.returncode == 0, done.stderr
 
     def pod(self, name: str) -> Json:
         """As the StatefulSet controller would make it."""
@@ -70,16 +91,20 @@ class Release:
         return {"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec["template"]["spec"]}
 
     def start(self, name: str) -> "Container":
+        return self._run(self.pod(name))
+
+    def _run(self, pod: Json) -> "Container":
         """Has the API server admit the Pod, and then runs its command line with its ServiceAccount's token."""
-        self._api.destroy(ref(("v1", "Pod"), self.namespace, name))
-        spec = self._api.create(self.pod(name))["spec"]
+        self._api.destroy(pod)
+        spec = self._api.create(pod)["spec"]
         (container,) = spec["containers"]
-        root = self._reckon.folder / name
-        self._mount(root, spec["volumes"], container["volumeMounts"])
+        root = self._reckon.folder / pod["metadata"]["name"]
+        root.mkdir(exist_ok=True)
+        self._mount(root, spec.get("volumes", []), container.get("volumeMounts", []))
         account = self._api.path(ref(("v1", "ServiceAccount"), self.namespace, spec["serviceAccountName"]))
         token = self._api.call("POST", f"{account}/token", {"spec": {}})["status"]["token"]
         (root / "kubeconfig").write_text(self._plane.kubeconfig_text(token))
-        env = {entry["name"]: entry.get("value", self.namespace) for entry in container["env"]}
+        env = {entry["name"]: entry.get("value", self.namespace) for entry in container.get("env", [])}
         env = {key: f"{root}{value}" if value.startswith("/") else value for key, value in env.items()}
         arguments = [self._on_this_machine(argument, root) for argument in container["args"]]
         if any(argument.startswith("--webhook-port") for argument in arguments):
