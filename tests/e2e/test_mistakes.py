@@ -45,6 +45,7 @@ ERRORS = [
     ("plan -f folder", "only *.yaml"),
     ("bench bundle --pools 10", "drop them"),
     ("rotate-key bundle --new-key-file key", "name the folder that --data-dir named"),
+    ("ensure-key --secret key", "takes NAMESPACE/NAME"),
     ("rbac --service-account reckon", "takes NAMESPACE/NAME"),
     ("completion zsh", "bash has one"),
 ]
