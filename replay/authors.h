@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/engine/managed_fields.h"
 #include "core/engine/redact.h"
 
 namespace reckon {
@@ -22,9 +23,6 @@ struct Author {
 
 // From an audit entry's {user, manager, userAgent}.
 Author author_from_actor(const Value& actor);
-
-// The managedFields entries that own the field, or a part of it.
-std::vector<Value> owners_of(const Value& object, std::string_view pointer);
 
 // Who made the field differ between two successive versions.
 Author author_of(const Value& before, const Value& after, std::string_view pointer, const Value& actor);

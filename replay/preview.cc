@@ -62,12 +62,19 @@ class Previewer : private Journal {
            std::ranges::any_of(objects_, other_version);
   }
 
+  bool is_served(const Value& type) const {
+    return state().settings().is_served_offline(type, [&](const Value& version) {
+      const auto first = objects_.lower_bound({version, "", ""});
+      return (first != objects_.end() && first->first.type() == version) || (input_.covers && input_.covers(version));
+    });
+  }
+
   void open(const Source& source) {
     const Key scope = source.scope();
     ClusterInputs& inputs = engine_.cluster();
     if (source.is_question()) {
       if (const Value answer = input_.answer ? input_.answer(scope) : Value()) engine_.answer(scope, answer);
-    } else if (is_idle_primary(scope.type())) {
+    } else if (is_idle_primary(scope.type()) || !is_served(scope.type())) {
       inputs.failed(source, kNotServed, "the input has another version of this kind");
     } else if (!scope.cluster().empty() || (input_.covers && !input_.covers(scope.type()))) {
       inputs.failed(source, kUnreachable, "the input does not cover it");

@@ -8,6 +8,7 @@
 #include "core/api/question.h"
 #include "core/api/view.h"
 #include "core/base/text.h"
+#include "core/engine/rivals.h"
 
 namespace reckon {
 namespace {
@@ -88,7 +89,8 @@ class Teller {
   void tell(const WriteFinished& outcome) {
     if (outcome.result == WriteResult::kStored) return;
     add(name_of(outcome.result), outcome.key,
-        with_detail(outcome.code == 0 ? "" : std::to_string(outcome.code), outcome.message.str()),
+        outcome.held_back() ? held_back_text(outcome)
+                            : with_detail(outcome.code == 0 ? "" : std::to_string(outcome.code), outcome.message.str()),
         {outcome.task.controller, {}, {}});
   }
 

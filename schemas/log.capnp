@@ -174,6 +174,12 @@ struct Refusal {
   message @2 :Ref;
 }
 
+struct HeldWrite {
+  write @0 :Write;
+  rival @1 :Ref;
+  until @2 :Time;
+}
+
 struct TaskState {
   controller @0 :Ref;
   key @1 :Key;
@@ -191,6 +197,7 @@ struct TaskState {
   writeStreak @13 :UInt16;
   lane @14 :Lane;
   resting @15 :Bool;
+  held @16 :List(HeldWrite);
 }
 
 struct SegmentHeader {

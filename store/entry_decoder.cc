@@ -134,6 +134,10 @@ class Taker {
   }
 
   OpenWrite take(schema::OpenWrite::Reader in) { return {take(in.getWrite()), value(in.getBase())}; }
+  HeldWrite take(schema::HeldWrite::Reader in) {
+    return {take(in.getWrite()), value(in.getRival()), moment(in.getUntil())};
+  }
+
   Refusal take(schema::Refusal::Reader in) { return {take(in.getWrite()), in.getCode(), value(in.getMessage())}; }
 
   SourceChanged take(schema::SourceChanged::Reader in) {
@@ -217,7 +221,8 @@ class Taker {
             in.getFailures(),
             in.getWriteStreak(),
             known(in.getLane(), Lane::kBulk),
-            in.getResting()};
+            in.getResting(),
+            take_list(in.getHeld())};
   }
 
   ValueDecoder& values_;

@@ -140,6 +140,7 @@ class Filler {
     out.setWriteStreak(task.write_streak);
     out.setLane(static_cast<schema::Lane>(task.lane));
     out.setResting(task.resting);
+    if (!task.held.empty()) fill_list(out.initHeld(task.held.size()), task.held);
   }
 
  private:
@@ -203,6 +204,12 @@ class Filler {
   void fill(schema::OpenWrite::Builder out, const OpenWrite& open) {
     fill(out.initWrite(), open.write);
     out.setBase(ref(open.base));
+  }
+
+  void fill(schema::HeldWrite::Builder out, const HeldWrite& held) {
+    fill(out.initWrite(), held.write);
+    out.setRival(ref(held.rival));
+    out.setUntil(held.until);
   }
 
   void fill(schema::Refusal::Builder out, const Refusal& refusal) {

@@ -47,6 +47,24 @@ Result<std::vector<Value>> read_objects(const Arguments& arguments, const Settin
   return all;
 }
 
+// A controller reads each kind in one version, and only the cluster can convert.
+Result<void> check_versions(const std::vector<Value>& objects, std::span<const Controller> controllers) {
+  for (const Controller& controller : controllers) {
+    for (const Use& use : controller.uses) {
+      Key first;
+      for (const Value& object : objects) {
+        if (object["kind"].str() != use.kind.kind || !use.kind.has_version(object["apiVersion"].str())) continue;
+        const Key key = Key::of(object);
+        if (!first) first = key;
+        if (key.type() == first.type()) continue;
+        return fail(fmt::format("{} is in {} and {} is in {}; give all of one kind in one version, or plan them apart",
+                                first.to_string(), first.api_version(), key.to_string(), key.api_version()));
+      }
+    }
+  }
+  return {};
+}
+
 Result<Exit> run(const Arguments& arguments) {
   const Result<std::vector<Controller>> controllers = arguments.chosen_controllers();
   RECKON_TRY(controllers);
@@ -55,6 +73,7 @@ Result<Exit> run(const Arguments& arguments) {
   input.settings.add_kinds_of(*controllers);
   const Result<std::vector<Value>> objects = read_objects(arguments, input.settings);
   RECKON_TRY(objects);
+  RECKON_TRY(check_versions(*objects, *controllers));
   input.objects = *objects;
   input.now = wall_time();
   input.answer = [](const Key& question) { return answer_now(builtin_answer_functions(), question); };

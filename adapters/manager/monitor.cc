@@ -25,6 +25,33 @@ std::vector<Source> vital_sources(const State& state) {
   return sources;
 }
 
+// Names a kind that a controller, or one of its objects, cannot do without.
+std::string missing_kind(const State& state) {
+  const auto problem = [](const Value& controller, const std::string& message) {
+    return fmt::format("controller {}: {}", controller.str(), message);
+  };
+  for (const Settings::ControllerInfo& controller : state.settings().controllers) {
+    if (!state.active_controllers().contains(controller.name)) continue;
+    for (const VersionTable& table : controller.versions) {
+      const auto is_in = [&](const std::vector<Value>& types) { return std::ranges::count(types, table.in_use) > 0; };
+      if (table.missing && is_in(controller.eager) && !is_in(controller.primaries))
+        return problem(controller.name, not_served_message(table.types));
+    }
+  }
+  for (const SourceState* source : state.sources().all()) {
+    const Key scope = source->source.scope();
+    if (source->reason.str() != kNotServed || !scope.cluster().empty()) continue;
+    const auto needs = [&](const Read& read) {
+      return read.unknown && !read.handles_unknown && read.key.type() == scope.type();
+    };
+    for (const TaskState* task : state.sources().watchers(source->source)) {
+      if (state.active_controllers().contains(task->id.controller) && std::ranges::any_of(task->reads, needs))
+        return problem(task->id.controller, not_served_message(Value::array({scope.type()})));
+    }
+  }
+  return {};
+}
+
 }  // namespace
 
 Monitor::Monitor(Loop& loop, Transport& transport, const std::string& server, const Settings& settings,
@@ -40,7 +67,8 @@ std::vector<Check> Monitor::health() const { return {{"engine", subjects_.disk_h
 std::vector<Check> Monitor::readiness() {
   std::vector<Check> checks = {{"log", subjects_.log_problem},
                                {"credentials", transport_.rejected() ? "the API server rejects them (HTTP 401)" : ""},
-                               {"sources", sources_problem()}};
+                               {"sources", sources_problem()},
+                               {"kinds", subjects_.state != nullptr ? missing_kind(*subjects_.state) : ""}};
   if (subjects_.elector != nullptr) checks.push_back({"lease", subjects_.elector->obstacle()});
   if (subjects_.webhooks != nullptr) checks.push_back({"webhooks", subjects_.webhooks->why_not_ready()});
   return checks;

@@ -9,6 +9,7 @@ namespace reckon {
 namespace {
 
 constexpr size_t kMostTurns = 4096;
+constexpr size_t kMostRivals = 100;
 constexpr size_t kMostGaugeSeries = 1000;
 constexpr std::string_view kEndingNames[] = {"success", "error", "requeue", "requeue_after"};
 
@@ -44,6 +45,16 @@ void expose_gauges(Exposition& out, const std::vector<const TaskState*>& tasks) 
   }
   out.gauge("reckon_omitted_series", "Series of controllers' gauges that are over the limit, or misnamed.")
       .add(omitted);
+}
+
+void expose_held_writes(Exposition& out, const std::vector<const TaskState*>& tasks) {
+  std::map<std::pair<std::string_view, std::string_view>, size_t> counts;
+  for (const TaskState* task : tasks) {
+    for (const HeldWrite& held : task->held) ++counts[{task->id.controller.str(), held.rival.str()}];
+  }
+  out.gauge("reckon_contested_writes", "Writes that are held back because this manager keeps undoing them.");
+  for (const auto& [parties, count] : counts)
+    out.add(count, by_controller(parties.first).with_member("manager", parties.second));
 }
 
 void expose_sources(Exposition& out, const State& state) {
@@ -117,6 +128,10 @@ void RecordMetrics::count(const Decision& decision, const Record& record, bool l
 void RecordMetrics::count(const WriteFinished& outcome, Duration now) {
   Counts& counts = counts_of(outcome.task.controller);
   ++counts.writes.at(static_cast<size_t>(outcome.result));
+  if (outcome.held_back()) {
+    const bool listed = counts.held_back.size() < kMostRivals || counts.held_back.contains(outcome.message.str());
+    ++counts.held_back[listed ? std::string(outcome.message.str()) : ""];
+  }
   const auto found = open_.find(outcome.decision);
   if (found == open_.end()) return;
   Open& open = found->second;
@@ -161,6 +176,11 @@ void RecordMetrics::expose(Exposition& out) const {
       out.add(counts.writes[i],
               by_controller(counts.controller).with_member("result", name_of(static_cast<WriteResult>(i))));
   }
+  out.counter("reckon_writes_held_back_total", "Times that a write was put off because this manager keeps undoing it.");
+  for (const Counts& counts : controllers_) {
+    for (const auto& [manager, total] : counts.held_back)
+      out.add(total, by_controller(counts.controller).with_member("manager", manager));
+  }
   out.counter("reckon_writes_avoided_total", "Decisions of the leader that found all as wanted, and sent nothing.");
   for (const Counts& counts : controllers_) out.add(counts.writes_avoided, by_controller(counts.controller));
   out.counter("reckon_log_records_total", "Records appended to the log.");
@@ -194,6 +214,7 @@ void expose_state(Exposition& out, const State& state) {
   each_controller(by_controller, [&](const Value& name) { return state.active_controllers().contains(name) ? 1 : 0; });
   out.gauge("reckon_cached_objects", "Objects and answers in memory.").add(state.objects().size());
   expose_sources(out, state);
+  expose_held_writes(out, tasks);
   expose_gauges(out, tasks);
 }
 

@@ -2,6 +2,8 @@
 
 #include <array>
 #include <deque>
+#include <map>
+#include <string>
 #include <unordered_map>
 #include <vector>
 
@@ -34,6 +36,7 @@ class RecordMetrics final : public Journal {
     uint64_t writes_avoided = 0;
     Histogram queued = {};
     Histogram reconciling = {};
+    std::map<std::string, uint64_t, std::less<>> held_back = {};  // By rival.
   };
 
   // A decision whose writes are not all finished.

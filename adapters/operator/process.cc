@@ -70,15 +70,26 @@ Result<std::string> Process::connect(const std::string& kubeconfig, const std::s
   return "";
 }
 
-// Any other trouble is the running operator's to report and outlast.
-Result<void> Process::check_list_right(const Source& source) {
-  const Key scope = source.scope();
+bool Process::serves(const Key& scope) {
   if (server_->discovery.find(scope) == nullptr) {
     bool answered = false;
     const Discovery::Ticket ticket = server_->discovery.ask(scope, [&](const Discovery::Answer&) { answered = true; });
     loop_.run_until([&] { return answered || interrupted(); });
   }
-  if (server_->discovery.find(scope) == nullptr) return {};
+  return server_->discovery.find(scope) != nullptr;
+}
+
+Value Process::newest_served(const Settings::ControllerInfo& controller, const Value& type) {
+  const auto table = std::ranges::find(controller.versions, type, &VersionTable::in_use);
+  if (table == controller.versions.end()) return type;
+  const std::span<const Value> types = table->types.children();
+  return *std::find_if(types.begin(), types.end() - 1, [&](const Value& version) { return serves({version, "", ""}); });
+}
+
+// Any other trouble is the running operator's to report and outlast.
+Result<void> Process::check_list_right(const Source& source) {
+  const Key scope = source.scope();
+  if (!serves(scope)) return {};
   const Resource resource = *server_->discovery.find(scope);
   const HttpResponse response = get({.path = resource.query_path(source) + "limit=1", .accept = Accept::kMetadataList});
   if (response.status != http::kForbidden) return {};
@@ -88,7 +99,7 @@ Result<void> Process::check_list_right(const Source& source) {
 Result<void> Process::check_rights(const Settings& settings) {
   for (const Settings::ControllerInfo& controller : settings.controllers) {
     for (const Value& type : vital_types(settings, controller, true)) {
-      for (const Source& source : settings.whole_sources(type)) {
+      for (const Source& source : settings.whole_sources(newest_served(controller, type))) {
         const Result<void> allowed = check_list_right(source);
         if (!allowed) return fail(fmt::format("controller {}", controller.name.str()), allowed.error());
         if (interrupted()) return fail("interrupted");

@@ -33,6 +33,8 @@ class Process {
   const std::shared_ptr<Credentials>& credentials() const { return credentials_; }
   const std::string& server_url() const { return credentials_->config().server; }
   HttpResponse get(const HttpRequest& request);
+  bool serves(const Key& scope);
+  Value newest_served(const Settings::ControllerInfo& controller, const Value& type);
   Result<void> check_list_right(const Source& source);
 
  private:

@@ -19,6 +19,14 @@ Value verb_of(const WriteFinished& outcome, const State& before) {
   return open == task->open_writes.end() ? Value() : Value(name_of(open->write.verb));
 }
 
+bool has_older_version(const Settings& settings, const Value& type) {
+  return std::ranges::any_of(settings.controllers, [&](const Settings::ControllerInfo& controller) {
+    return std::ranges::any_of(controller.versions, [&](const VersionTable& table) {
+      return table.types.contains(type) && table.types.children().back() != type;
+    });
+  });
+}
+
 Level level_of(WriteResult result) {
   if (result == WriteResult::kRefused) return Level::kError;
   if (result == WriteResult::kThrottled || result == WriteResult::kUnknown) return Level::kWarning;
@@ -55,8 +63,9 @@ void Reporter::report_source(const SourceChanged& change, const State& before) {
              {{"source", change.source.to_string()}, {"reason", change.reason}, {"error", change.message}});
   };
   if (change.event == SourceEvent::kFailed && change.reason.str() == kNotServed) {
-    if (!is_news(kind, "source", change.reason) || !may_log(Level::kInfo)) return;
-    log_line(Level::kInfo, "waiting for a kind that is not installed", {{"source", Source(kind).to_string()}});
+    const Level level = has_older_version(before.settings(), kind.type()) ? Level::kDebug : Level::kInfo;
+    if (!is_news(kind, "source", change.reason) || !may_log(level)) return;
+    log_line(level, "waiting for a kind that is not installed", {{"source", Source(kind).to_string()}});
   } else if (change.event == SourceEvent::kFailed) {
     if (is_news(kind, "source", change.message)) say(Level::kError, "source failed; retrying");
   } else if (change.event == SourceEvent::kGap) {
@@ -100,6 +109,16 @@ void Reporter::report_shadow_writes(const Decision& decision, Seq seq, const Sta
 }
 
 void Reporter::report_outcome(const WriteFinished& outcome, const State& before) {
+  if (outcome.held_back()) {
+    if (!may_log(Level::kWarning)) return;
+    log_line(Level::kWarning, "holding back a write that another manager keeps undoing",
+             {{"controller", outcome.task.controller},
+              {"verb", verb_of(outcome, before)},
+              {"object", outcome.key.to_string()},
+              {"manager", outcome.message},
+              {"for", format_duration(outcome.retry_after)}});
+    return;
+  }
   const Level level = level_of(outcome.result);
   const bool stored = outcome.result == WriteResult::kStored;
   if (stored) is_news(outcome.key, "write", {});

@@ -25,7 +25,7 @@ struct Reconciler {
 };
 
 enum class Watch : uint8_t {
-  kAll,           // Every object, from the controller's start.
+  kAll,           // Every object, from the controller's start. /readyz fails while the kind is not served.
   kAllOnDemand,   // Every object, once a reducer reads one.
   kAsRead,        // Only the names and selectors that reducers read. Right for Secrets.
   kOtherCluster,  // As read, and only in other clusters: it needs no rights in ours.
@@ -83,7 +83,7 @@ struct Controller {
   std::vector<Reconciler> reconcilers;
   std::vector<Use> uses;  // Its reconcilers' kinds too. A write beyond these rights is an error.
   std::vector<QuestionType> questions = {};
-  bool emits_events = false;
+  bool emits_events = true;  // If not, it needs no right to them, and only the log tells of a rival.
   std::vector<Admission> admissions = {};
   std::vector<ConfigKey> config = {};
   std::vector<Grant> grants = {};

@@ -2,7 +2,13 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 namespace reckon {
+
+bool Kind::has_version(std::string_view version) const {
+  return version == api_version || std::ranges::find(versions, version) != versions.end();
+}
 
 std::string_view group_of(std::string_view api_version) {
   const size_t slash = api_version.find('/');

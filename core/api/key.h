@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <span>
 #include <string>
 #include <string_view>
 
@@ -11,13 +12,19 @@ namespace reckon {
 
 enum class Scope : uint8_t { kNamespaced, kCluster };
 
-// One version of one kind. Declare each as a constant.
+// Declare each as a constant.
 struct Kind {
   std::string_view api_version;
   std::string_view kind;
   std::string_view resource;  // The plural, for RBAC rules and command lines. Requests go by discovery.
   Scope scope = Scope::kNamespaced;
   bool has_status = true;  // As a subresource.
+
+  // Every API version that the controller can work with, newest first, `api_version` among them. Reads and tasks then
+  // use the newest that the cluster serves, and the kind is listed whole.
+  std::span<const std::string_view> versions = {};
+
+  bool has_version(std::string_view version) const;
 };
 
 constexpr Kind kSecret{"v1", "Secret", "secrets", Scope::kNamespaced, false};

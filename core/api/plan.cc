@@ -193,6 +193,11 @@ Plan& Plan::gauge(std::string_view name, double value, const Value& labels) {
   return *this;
 }
 
+Plan& Plan::urgent() {
+  is_urgent = true;
+  return *this;
+}
+
 Plan& Plan::failed(std::string why) {
   error = std::move(why);
   return *this;

@@ -75,6 +75,7 @@ struct Plan {
   std::string waits_for;
   std::string error;
   Value gauges;  // [{name, value, labels}]
+  bool is_urgent = false;
 
   // Starts a new stage; adds to the newest one.
   Plan& then(Change change);
@@ -91,6 +92,9 @@ struct Plan {
 
   // Logs an error and runs the reducer again with back-off. The changes are still made.
   Plan& failed(std::string why);
+
+  // No write of this plan is held back because another manager keeps undoing it. For a failover.
+  Plan& urgent();
 
   // A measurement of this object, which stands until the next plan. Its metric is reckon_NAME, and carries the
   // object's namespace and name beside `labels`, an object of strings.

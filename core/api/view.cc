@@ -74,12 +74,13 @@ Attempt<Object> View::try_get(const Kind& kind, std::string_view ns, std::string
 }
 
 std::vector<Object> View::list(const Kind& kind, std::string_view ns, std::string_view selector) const {
-  return pass_->list({kind, ns, ""}, selector, kind.has_status, Pass::IfUnknown::kSuspend).value;
+  return pass_->list(pass_->key_for(kind, ns, ""), selector, kind.has_status, Pass::IfUnknown::kSuspend).value;
 }
 
 Attempt<std::vector<Object>> View::try_list(const Kind& kind, std::string_view ns, std::string_view selector,
                                             std::string_view cluster) const {
-  const Key scope(type_of(kind.api_version, kind.kind, cluster), kind.scope == Scope::kCluster ? "" : ns, "");
+  Key scope = pass_->key_for(kind, ns, "");
+  if (!cluster.empty()) scope = {type_of(kind.api_version, kind.kind, cluster), scope.ns_value(), ""};
   return pass_->list(scope, selector, kind.has_status, Pass::IfUnknown::kGoOn);
 }
 
@@ -91,6 +92,11 @@ Object View::get_if_served(const Kind& kind, std::string_view ns, std::string_vi
 std::vector<Object> View::list_if_served(const Kind& kind, std::string_view ns, std::string_view selector) const {
   const Attempt<std::vector<Object>> attempt = try_list(kind, ns, selector);
   return attempt.known() || attempt.reason.str() == kNotServed ? attempt.value : list(kind, ns, selector);
+}
+
+std::optional<std::string> View::missing(const Kind& kind, std::string_view ns, std::string_view name) const {
+  if (!pass_->is_missing(kind, ns, name)) return std::nullopt;
+  return not_served_message(pass_->types_of(kind));
 }
 
 Value View::ask(const Key& question) const {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -106,6 +107,10 @@ class View {
   // As get and list, but a kind that the cluster does not serve has no objects.
   Object get_if_served(const Kind& kind, std::string_view ns, std::string_view name) const;
   std::vector<Object> list_if_served(const Kind& kind, std::string_view ns, std::string_view selector = {}) const;
+
+  // If the cluster serves no version of a kind that the reducer cannot do without: a sentence that says so, for a
+  // condition. /readyz then fails too. Ask before reading the kind; for one that is watched as read, name the object.
+  std::optional<std::string> missing(const Kind& kind, std::string_view ns = {}, std::string_view name = {}) const;
 
   // See question().
   Value ask(const Key& question) const;

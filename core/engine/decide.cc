@@ -7,6 +7,7 @@
 
 #include "core/api/selector.h"
 #include "core/engine/pass.h"
+#include "core/engine/rivals.h"
 #include "core/value/json.h"
 #include "core/value/patch.h"
 #include "core/value/prefetch.h"
@@ -19,7 +20,7 @@ constexpr std::string_view kGeneration = "/metadata/generation";
 constexpr std::string_view kDeletionTime = "/metadata/deletionTimestamp";
 
 bool is_kind_of(const Kind& kind, const Key& key) {
-  return kind.kind == key.kind() && kind.api_version == key.api_version();
+  return kind.kind == key.kind() && kind.has_version(key.api_version());
 }
 
 const Controller* find_controller(std::span<const Controller> controllers, const TaskId& task) {
@@ -101,14 +102,44 @@ class Decider {
     if (!plan.waits_for.empty())
       decision_.waits_for = task_.waits_for.str() == plan.waits_for ? task_.waits_for : Value(plan.waits_for);
     if (!plan.error.empty()) decision_.error = plan.error;
-    for (const std::vector<Change>& stage : plan.stages) {
-      if (take_writes(stage)) break;
+    for (auto stage = plan.stages.begin(); stage != plan.stages.end(); ++stage) {
+      // A held write must not keep later stages waiting, and they must not overtake it. So it goes out after all.
+      const bool may_hold = !task_.held.empty() && !plan.is_urgent && !have_work({stage + 1, plan.stages.end()});
+      if (take_writes(*stage, may_hold)) break;
     }
-    if (decision_.writes.empty()) take_writes(plan.reports);
+    if (decision_.writes.empty()) take_writes(plan.reports, !plan.is_urgent);
+  }
+
+  bool awaits_retry(const Write& write) const { return task_.retry_at != 0 && pass_.refusal_of(write) != nullptr; }
+
+  const HeldWrite* standing_hold(const Write& write) const {
+    const HeldWrite* held = hold_on(task_, write);
+    return held != nullptr && held->until > pass_.state().now() ? held : nullptr;
+  }
+
+  // Whether they would send a write, if all before them were settled.
+  bool have_work(std::span<const std::vector<Change>> stages) const {
+    for (const std::vector<Change>& stage : stages) {
+      bool stuck = false;
+      for (const Change& change : stage) {
+        const std::optional<Write> write = change.next_write();
+        if (!write || standing_hold(*write) != nullptr) continue;
+        if (!awaits_retry(*write) && objection(controller_, *write).empty()) return true;
+        stuck = true;
+      }
+      if (stuck) break;
+    }
+    return false;
+  }
+
+  void wait_for(const HeldWrite& held) {
+    decision_.blocked = true;
+    decision_.timer = decision_.timer == 0 ? held.until : std::min(decision_.timer, held.until);
+    decision_.waits_for = "the end of a back-off: " + undoing_text(held.rival, held.write.verb, held.write.key);
   }
 
   // Returns whether the stage differs from the cluster.
-  bool take_writes(const std::vector<Change>& stage) {
+  bool take_writes(const std::vector<Change>& stage, bool may_hold) {
     bool differs = false;
     for (const Change& change : stage) {
       std::optional<Write> write = change.next_write();
@@ -116,8 +147,10 @@ class Decider {
       differs = true;
       if (const std::string problem = objection(controller_, *write); !problem.empty()) {
         decision_.error = problem;
-      } else if (task_.retry_at != 0 && pass_.refusal_of(*write) != nullptr) {
+      } else if (awaits_retry(*write)) {
         decision_.blocked = true;
+      } else if (const HeldWrite* held = may_hold ? standing_hold(*write) : nullptr) {
+        wait_for(*held);
       } else if (std::ranges::find(decision_.writes, write->key, &Write::key) == decision_.writes.end()) {
         decision_.writes.push_back(std::move(*write));
       }

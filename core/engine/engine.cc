@@ -70,10 +70,17 @@ Effects Engine::end_turn() {
     if (task == nullptr) break;
     recorder_.mark_turn();
     Decision decision = decide(controllers_, state(), *task);
+    const auto first = static_cast<ptrdiff_t>(effects.writes.size());
     for (const Write& write : decision.writes) {
       if (!decision.shadow) effects.writes.push_back({decision.task, state().last_seq() + 1, write});
     }
     recorder_.commit(std::move(decision));
+    const auto held_back = [&](const WriteRequest& request) {
+      const auto controller = std::ranges::find(controllers_, request.task.controller.str(), &Controller::name);
+      return intake_.hold_back(request, controller->emits_events);
+    };
+    effects.writes.erase(std::remove_if(effects.writes.begin() + first, effects.writes.end(), held_back),
+                         effects.writes.end());
   }
   settle_sources(effects);
   effects.events = intake_.take_events();

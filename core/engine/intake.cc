@@ -145,14 +145,41 @@ void Intake::failed(const Source& source, std::string_view reason, std::string_v
   recorder_.commit(SourceChanged{source, SourceEvent::kFailed, reason, message});
 }
 
+void Intake::send_event(const TaskId& task, const Value& object, const Value& event) {
+  std::optional<EventRequest> request = aggregator_.record(task.controller.str(), object, event, recorder_.now());
+  if (request) events_.push_back(std::move(*request));
+}
+
+bool Intake::hold_back(const WriteRequest& request, bool with_event) {
+  const Write& write = request.write;
+  const TaskState& task = *state().tasks().find(request.task);
+  // The decision knew of that hold: it is over, or the plan cannot wait.
+  if (hold_on(task, write) != nullptr) return false;
+  const Value live = state().objects().object(write.key);
+  std::optional<Rivals::Verdict> verdict = rivals_.judge(write, live, recorder_.now());
+  if (!verdict) return false;
+  // A rival that undoes now this and now that must not put the repair off for ever.
+  for (const HeldWrite& held : task.held) {
+    if (held.write.key == write.key && held.write.verb == write.verb) verdict->delay = held.until - recorder_.now();
+  }
+  if (verdict->delay <= 0) return false;
+
+  const Value about = state().objects().object(request.task.key).or_else(live);
+  const Value event = Value::object(
+      {{"type", "Warning"},
+       {"reason", "WriteUndone"},
+       {"message", undoing_text(verdict->rival, write.verb, write.key) + ", so it is retried with back-off"}});
+  if (with_event && about) send_event(request.task, about, event);
+  recorder_.commit(WriteFinished{request.task, request.decision, write.key, WriteResult::kDropped, 0, verdict->rival,
+                                 verdict->delay});
+  return true;
+}
+
 void Intake::take_reply(const WriteOutcome& outcome, const OpenWrite& sent, WriteFinished& finished) {
   const Write& write = sent.write;
   const Value reply = normalized(write.key, outcome.reply);
-  for (const Value& event : write.events.items()) {
-    std::optional<EventRequest> request =
-        aggregator_.record(finished.task.controller.str(), sent.base ? sent.base : reply, event, recorder_.now());
-    if (request) events_.push_back(std::move(*request));
-  }
+  for (const Value& event : write.events.items()) send_event(finished.task, sent.base ? sent.base : reply, event);
+  rivals_.stored(write, reply, recorder_.now());
   if (reply_means_gone(write, reply)) {
     const ObjectState* known = state().objects().find(write.key);
     if (known != nullptr && uid_of(known->object) == write.uid) lose(*known, write.source, Origin::kReply, true);

@@ -8,6 +8,7 @@
 #include "core/engine/cluster_inputs.h"
 #include "core/engine/events.h"
 #include "core/engine/recorder.h"
+#include "core/engine/rivals.h"
 
 namespace reckon {
 
@@ -32,6 +33,9 @@ class Intake : public ClusterInputs {
     watched_since_.erase(source);
   }
 
+  // Ends the write unsent if another manager keeps undoing it, and returns whether it did.
+  bool hold_back(const WriteRequest& request, bool with_event);
+
   std::vector<EventRequest> take_events() { return std::exchange(events_, {}); }
 
  private:
@@ -50,6 +54,7 @@ class Intake : public ClusterInputs {
   void lose(const ObjectState& known, const Source& source, Origin origin, bool deleted,
             const Value& resource_version = {});
   void take_reply(const WriteOutcome& outcome, const OpenWrite& sent, WriteFinished& finished);
+  void send_event(const TaskId& task, const Value& object, const Value& event);
   void bury(const Value& uid, Seq seq);
 
   Recorder& recorder_;
@@ -60,6 +65,7 @@ class Intake : public ClusterInputs {
   std::unordered_map<Value, Seq, ValueHash> graves_;
   std::deque<Value> grave_order_;
 
+  Rivals rivals_;
   EventAggregator aggregator_;
   std::vector<EventRequest> events_;
 };

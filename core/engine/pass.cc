@@ -48,17 +48,47 @@ Object Pass::make_object(const Key& key, const Value& body, uint32_t read, bool 
   return object;
 }
 
+const VersionTable* Pass::table_of(const Kind& kind) const {
+  if (controller_ == nullptr) return nullptr;
+  const auto found = std::ranges::find_if(controller_->versions, [&](const VersionTable& table) {
+    return same_text(table.declared.item(1).str(), kind.kind) &&
+           same_text(table.declared.item(0).str(), kind.api_version);
+  });
+  return found == controller_->versions.end() ? nullptr : &*found;
+}
+
+Value Pass::types_of(const Kind& kind) const {
+  const VersionTable* table = table_of(kind);
+  return table != nullptr ? table->types : Value::array({type_of(kind)});
+}
+
+bool Pass::is_missing(const Kind& kind, std::string_view ns, std::string_view name) {
+  const VersionTable* table = table_of(kind);
+  if (table != nullptr ? !table->missing : name.empty()) return false;
+  const Key key = key_for(kind, ns.empty() ? task_.id.key.ns() : ns, name);
+  const Value selector = name.empty() ? Value("") : Value();
+  const SourceState* source = state_.sources().find(state_.settings().source_for(key, selector));
+  if (source == nullptr || source->reason.str() != kNotServed) return table != nullptr;
+  Attempt<Object> attempt;
+  begin_read(key, selector, IfUnknown::kGoOn, attempt);
+  for (Noted& noted : reads_) noted.needed |= noted.read.key == key && noted.read.unknown;
+  return true;
+}
+
 // A reducer mostly reads what it read last time, in the same order, which saves looking the texts up.
 Key Pass::key_for(const Kind& kind, std::string_view ns, std::string_view name) const {
+  const VersionTable* table = kind.versions.empty() ? nullptr : table_of(kind);
+  const std::string_view api_version = table != nullptr ? table->in_use.item(0).str() : kind.api_version;
+  if (kind.scope == Scope::kCluster) ns = "";
   if (reads_.size() < task_.reads.size()) {
     const Key& last = task_.reads[reads_.size()].key;
     if (!name.empty() && same_text(last.name(), name) && same_text(last.kind(), kind.kind) &&
-        same_text(last.api_version(), kind.api_version) && last.cluster().empty() && last.ns_value().is_string() &&
-        same_text(last.ns(), kind.scope == Scope::kCluster ? "" : ns)) {
+        same_text(last.api_version(), api_version) && last.cluster().empty() && last.ns_value().is_string() &&
+        same_text(last.ns(), ns)) {
       return last;
     }
   }
-  return {kind, ns, name};
+  return {type_of(api_version, kind.kind), ns, name};
 }
 
 Attempt<Object> Pass::get(const Key& key, bool has_status, IfUnknown if_unknown) {
@@ -113,6 +143,7 @@ std::vector<Read> Pass::reads() const {
   reads.reserve(reads_.size());
   for (const Noted& noted : reads_) {
     reads.push_back(noted.read);
+    if (noted.needed) reads.back().handles_unknown = false;
     const size_t index = reads.size() - 1;
     const bool same = index < task_.reads.size() && task_.reads[index].fields &&
                       std::ranges::equal(task_.reads[index].fields.children(), noted.fields);

@@ -18,13 +18,18 @@ class Pass {
   using Overlay = std::map<Key, Value>;
 
   Pass(const State& state, const TaskState& task, bool self_has_status)
-      : state_(state), task_(task), self_has_status_(self_has_status) {}
+      : state_(state),
+        task_(task),
+        controller_(state.settings().find_controller(task.id.controller)),
+        self_has_status_(self_has_status) {}
 
   const State& state() const { return state_; }
   Overlay& overlay() { return overlay_; }
 
   Object self() { return get(task_.id.key, self_has_status_, IfUnknown::kSuspend).value; }
-  Key key_for(const Kind& kind, std::string_view ns, std::string_view name) const;
+  Key key_for(const Kind& kind, std::string_view ns, std::string_view name) const;  // In the version in use.
+  Value types_of(const Kind& kind) const;
+  bool is_missing(const Kind& kind, std::string_view ns, std::string_view name);
   Attempt<Object> get(const Key& key, bool has_status, IfUnknown if_unknown);
   Attempt<std::vector<Object>> list(const Key& scope, std::string_view selector, bool has_status, IfUnknown if_unknown);
   void note_field(uint32_t read, const Value& pointer);
@@ -42,7 +47,10 @@ class Pass {
     Read read;
     Source source;
     std::vector<Value> fields;
+    bool needed = false;  // See View::missing.
   };
+
+  const VersionTable* table_of(const Kind& kind) const;
 
   // Notes the read and fills in how far its source has got. Returns its index, if the source is synced.
   template <typename T>
@@ -51,6 +59,7 @@ class Pass {
 
   const State& state_;
   const TaskState& task_;
+  const Settings::ControllerInfo* controller_;
   bool self_has_status_;
   Overlay overlay_;
   std::vector<Noted> reads_;

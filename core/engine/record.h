@@ -98,7 +98,7 @@ enum class WriteResult : uint8_t {
   kRefused,    // For good, as far as this body goes.
   kThrottled,  // Not stored; try again later.
   kUnknown,    // A timeout, a reset or a 5xx: it may have been stored.
-  kDropped,    // Never sent, as after losing the Lease.
+  kDropped,    // Never sent, as after losing the Lease, or because it is held back.
 };
 
 struct WriteFinished {
@@ -111,6 +111,9 @@ struct WriteFinished {
   Duration retry_after = 0;
   Value resource_version = {};  // The version that it made.
   Value memory = {};            // The object's new write memory, if that changed.
+
+  // Another manager keeps undoing this write, so it waits for `retry_after`. `message` is that manager, if known.
+  bool held_back() const { return result == WriteResult::kDropped && retry_after > 0; }
   bool operator==(const WriteFinished&) const = default;
 };
 
@@ -165,7 +168,7 @@ struct Decision {
   Value error;
   Value gauges;            // For metrics. They stand until the task's next decision that is not suspended.
   bool suspended = false;  // It read something unknown.
-  bool blocked = false;    // A refused write awaits its retry.
+  bool blocked = false;    // A write that was refused or held back awaits its retry.
   bool shadow = false;     // The writes are the net difference that it would make. None is sent.
   bool operator==(const Decision&) const = default;
 };

@@ -170,6 +170,7 @@ SnapshotItem Redactor::item(SnapshotItem item) const {
                           for (OpenWrite& open : task.open_writes)
                             open = {write(open.write), object(open.write.key, open.base)};
                           for (Refusal& refusal : task.refusals) refusal.write = write(refusal.write);
+                          for (HeldWrite& held : task.held) held.write = write(held.write);
                         }},
              item);
   return item;

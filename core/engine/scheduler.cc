@@ -131,6 +131,8 @@ void Scheduler::decided(TaskState& task, const Decision& decision, const std::ve
     return;
   }
   task.write_streak = 0;
+  if (!decision.suspended)
+    std::erase_if(task.held, [&](const HeldWrite& held) { return !decision.blocked || held.until <= now; });
   if (decision.error) {
     if (task.retry_at == 0) back_off(task, now, 0);
   } else if (!decision.blocked && !decision.suspended) {
@@ -153,10 +155,15 @@ void Scheduler::finished(TaskState& task, const WriteFinished& outcome, Seq seq,
     std::erase_if(task.refusals,
                   [&](const Refusal& old) { return old.write.key == write.key && old.write.verb == write.verb; });
   };
+  const auto forget_held = [&] {
+    std::erase_if(task.held,
+                  [&](const HeldWrite& old) { return old.write.key == write.key && old.write.verb == write.verb; });
+  };
   bool rest = false;
   switch (outcome.result) {
     case WriteResult::kStored:
       forget_refusal();
+      forget_held();
       rest = task.write_streak >= kLongestWriteStreak;
       if (rest) set_timers(task, task.timer, now + kStreakRest);
       break;
@@ -172,6 +179,9 @@ void Scheduler::finished(TaskState& task, const WriteFinished& outcome, Seq seq,
       back_off(task, now, outcome.retry_after);
       break;
     case WriteResult::kDropped:
+      if (!outcome.held_back()) break;
+      forget_held();
+      task.held.push_back({write, outcome.message, now + outcome.retry_after});
       break;
   }
   if (rest) {
@@ -190,6 +200,7 @@ void Scheduler::timer_fired(TaskState& task, Seq seq) {
 void Scheduler::forget_attempts(TaskState& task) {
   open_writes_ -= task.open_writes.size();
   task.open_writes = {};
+  task.held = {};
   set_timers(task, 0, 0);
   task.resting = false;
   task.write_streak = 0;

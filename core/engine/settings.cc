@@ -1,6 +1,7 @@
 #include "core/engine/settings.h"
 
 #include <algorithm>
+#include <functional>
 
 namespace reckon {
 namespace {
@@ -24,10 +25,12 @@ Value with_patterns(Value patterns, const std::vector<std::string_view>& more) {
 
 Value controller_to_value(const Settings::ControllerInfo& controller) {
   const auto key_to_value = [](const Key& key) { return Value::array({key.type(), key.ns_value(), key.name_value()}); };
-  return Value::object({{"name", controller.name},
-                        {"primaries", Value::array(controller.primaries)},
-                        {"fixed", array_of(controller.fixed, key_to_value)},
-                        {"eager", Value::array(controller.eager)}});
+  return Value::object(
+      {{"name", controller.name},
+       {"primaries", Value::array(controller.primaries)},
+       {"fixed", array_of(controller.fixed, key_to_value)},
+       {"eager", Value::array(controller.eager)},
+       {"versions", array_of(controller.versions, std::mem_fn(&VersionTable::to_value)).unless_empty()}});
 }
 
 Value kind_to_value(const Settings::KindInfo& kind) {
@@ -40,18 +43,31 @@ Value kind_to_value(const Settings::KindInfo& kind) {
                         {"dropped", kind.dropped}});
 }
 
+void describe(const Use& use, Settings::KindInfo& kind) {
+  kind.resource = use.kind.resource;
+  kind.namespaced = use.kind.scope == Scope::kNamespaced;
+  kind.sensitive = with_patterns(kind.sensitive, use.sensitive);
+  // A kind that loses even its version is thinned to keep the log quiet, not to hide anything.
+  const bool thinned = std::ranges::count(use.dropped, "/metadata/resourceVersion") != 0;
+  if (!thinned) kind.sensitive = with_patterns(kind.sensitive, use.dropped);
+}
+
 }  // namespace
+
+void Settings::ControllerInfo::use_version(VersionTable& table, const Value& type) {
+  const Value before = std::exchange(table.in_use, type);
+  std::ranges::replace(primaries, before, type);
+  std::ranges::replace(eager, before, type);
+  for (Key& key : fixed) {
+    if (key.type() == before) key = {type, key.ns_value(), key.name_value()};
+  }
+}
 
 void Settings::add_kinds_of(std::span<const Controller> declaring) {
   for (const Controller& controller : declaring) {
     for (const Use& use : controller.uses) {
-      KindInfo& kind = kind_entry(type_of(use.kind));
-      kind.resource = use.kind.resource;
-      kind.namespaced = use.kind.scope == Scope::kNamespaced;
-      kind.sensitive = with_patterns(kind.sensitive, use.sensitive);
-      // A kind that loses even its version is thinned to keep the log quiet, not to hide anything.
-      const bool thinned = std::ranges::count(use.dropped, "/metadata/resourceVersion") != 0;
-      if (!thinned) kind.sensitive = with_patterns(kind.sensitive, use.dropped);
+      for (const VersionTable table = VersionTable::of(use.kind); const Value& type : table.types.children())
+        describe(use, kind_entry(type));
     }
   }
 }
@@ -61,12 +77,6 @@ void Settings::add_controllers(std::span<const Controller> added) {
   for (const Controller& controller : added) {
     ControllerInfo& info = controllers.emplace_back();
     info.name = controller.name;
-    for (const Use& use : controller.uses) {
-      KindInfo& kind = kind_entry(type_of(use.kind));
-      kind.whole |= use.watch == Watch::kAll || use.watch == Watch::kAllOnDemand;
-      kind.dropped = with_patterns(kind.dropped, use.dropped);
-      if (use.watch == Watch::kAll) info.eager.push_back(kind.type);
-    }
     for (const Reconciler& reconciler : controller.reconcilers) {
       if (reconciler.fixed_name.empty()) {
         kind_entry(info.primaries.emplace_back(type_of(reconciler.kind))).whole = true;
@@ -74,6 +84,18 @@ void Settings::add_controllers(std::span<const Controller> added) {
         info.fixed.emplace_back(reconciler.kind, config[reconciler.fixed_namespace_setting].str(),
                                 reconciler.fixed_name);
       }
+    }
+    for (const Use& use : controller.uses) {
+      VersionTable table = VersionTable::of(use.kind);
+      const bool whole = use.watch == Watch::kAll || use.watch == Watch::kAllOnDemand || table.types.size() > 1;
+      for (const Value& type : table.types.children()) {
+        KindInfo& kind = kind_entry(type);
+        kind.whole |= whole;
+        kind.dropped = with_patterns(kind.dropped, use.dropped);
+      }
+      table.in_use = table.declared;
+      if (use.watch == Watch::kAll) info.eager.push_back(table.declared);
+      if (whole) info.use_version(info.versions.emplace_back(table), table.types.item(0));
     }
   }
 }
@@ -88,6 +110,18 @@ Settings::KindInfo& Settings::kind_entry(const Value& type) {
 const Settings::KindInfo* Settings::find_kind(const Value& type) const {
   const auto found = std::ranges::find(kinds, type, &KindInfo::type);
   return found == kinds.end() ? nullptr : &*found;
+}
+
+const Settings::ControllerInfo* Settings::find_controller(const Value& name) const {
+  const auto found = std::ranges::find(controllers, name, &ControllerInfo::name);
+  return found == controllers.end() ? nullptr : &*found;
+}
+
+bool Settings::is_served_offline(const Value& type, FunctionRef<bool(const Value& type)> at_hand) const {
+  return std::ranges::all_of(controllers, [&](const ControllerInfo& controller) {
+    return std::ranges::all_of(controller.versions,
+                               [&](const VersionTable& table) { return table.is_served_offline(type, at_hand); });
+  });
 }
 
 bool Settings::in_scope(const Key& key) const {
@@ -137,6 +171,7 @@ Settings Settings::from_value(const Value& value) {
     ControllerInfo& info = settings.controllers.emplace_back();
     info = {controller["name"], items_of(controller["primaries"]), {}, items_of(controller["eager"])};
     for (const Value& key : controller["fixed"].items()) info.fixed.emplace_back(key.item(0), key.item(1), key.item(2));
+    for (const Value& table : controller["versions"].items()) info.versions.push_back(VersionTable::from_value(table));
   }
   for (const Value& kind : value["kinds"].items()) {
     settings.kinds.push_back({kind["type"], kind["resource"], kind["shortNames"], kind["namespaced"].is_true(),

@@ -6,6 +6,7 @@
 
 #include "core/api/controller.h"
 #include "core/engine/source.h"
+#include "core/engine/versions.h"
 
 namespace reckon {
 
@@ -16,6 +17,10 @@ struct Settings {
     std::vector<Value> primaries;  // Types whose every object is a task.
     std::vector<Key> fixed;        // Further tasks.
     std::vector<Value> eager;      // Types that are listed before any task runs.
+    std::vector<VersionTable> versions = {};
+
+    // The types above are those in use, so they change with the table.
+    void use_version(VersionTable& table, const Value& type);
   };
 
   struct KindInfo {
@@ -49,6 +54,11 @@ struct Settings {
   // The entry for a type, added if need be.
   KindInfo& kind_entry(const Value& type);
   const KindInfo* find_kind(const Value& type) const;
+
+  const ControllerInfo* find_controller(const Value& name) const;
+
+  // See VersionTable.
+  bool is_served_offline(const Value& type, FunctionRef<bool(const Value& type)> at_hand) const;
 
   bool in_scope(const Key& key) const;
   Source source_for(const Key& key, const Value& selector) const;

@@ -55,6 +55,14 @@ struct Refusal {
   bool operator==(const Refusal&) const = default;
 };
 
+// A write that another manager keeps undoing: see rivals.h.
+struct HeldWrite {
+  Write write;
+  Value rival;  // Its name in managedFields, or absent if they do not tell.
+  Time until = 0;
+  bool operator==(const HeldWrite&) const = default;
+};
+
 // Work that a start or a widely read object caused must not hold up the rest.
 enum class Lane : uint8_t { kPrompt, kBulk };
 
@@ -74,6 +82,7 @@ struct TaskState {
   uint16_t write_streak = 0;  // Decisions in a row that wrote.
   Lane lane = Lane::kPrompt;
   bool resting = false;  // It must not run before retry_at.
+  std::vector<HeldWrite> held = {};
   bool operator==(const TaskState&) const = default;
 };
 

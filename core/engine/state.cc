@@ -42,19 +42,13 @@ void State::fold(const Started& started) {
     scheduler_.forget_attempts(task);
   }
   settings_ = Settings::from_value(started.settings);
+  keep_versions_held();
   leader_ = false;
   for (const auto& [id, reads] : kept) {
     set_reads(*scheduler_.find(id), reads);
     retire_if_done(*scheduler_.find(id));
   }
-  for (const Settings::ControllerInfo& controller : settings_.controllers) {
-    for (const Key& key : controller.fixed) scheduler_.add({controller.name, key});
-    for (const Value& type : controller.primaries) {
-      for (const ObjectState* state : objects_.in({type, "", ""})) {
-        if (settings_.in_scope(state->key)) scheduler_.add({controller.name, state->key});
-      }
-    }
-  }
+  for (const Settings::ControllerInfo& controller : settings_.controllers) add_tasks(controller);
   distrust_sources();
   wake_all(Cause::kStart);
 }
@@ -90,7 +84,8 @@ void State::fold(const SourceChanged& change) {
       sources_.close(change.source, now_);
       break;
   }
-  if (std::ranges::find(pinned_, change.source) != pinned_.end()) review_controllers();
+  if (choose_versions(change.source) || std::ranges::find(pinned_, change.source) != pinned_.end())
+    review_controllers();
 }
 
 void State::fold(const ObjectSeen& seen) {
@@ -211,7 +206,12 @@ void State::review_controllers() {
       const SourceState* state = sources_.find(source);
       return state == nullptr || state->reason.str() != kNotServed;
     });
-    if (!controller.primaries.empty() && !synced && !(may_be_served && active_.contains(controller.name))) continue;
+    const bool is_active =
+        controller.primaries.empty() || synced || (may_be_served && active_.contains(controller.name));
+    for (const VersionTable& table : controller.versions) {
+      if (is_active || is_primary(controller, table.in_use)) pin(table.awaited());
+    }
+    if (!is_active) continue;
     active.push_back(controller.name);
     pin(controller.eager);
     if (!any_pinned([&](const Source& source) { return sources_.phase(source) < SourcePhase::kSynced; })) {
@@ -221,6 +221,61 @@ void State::review_controllers() {
   active_ = Value::array(active);
   for (const Source& source : pinned) sources_.add_demand(source, nullptr, now_);
   for (const Source& source : std::exchange(pinned_, pinned)) sources_.remove_demand(source, nullptr, now_);
+}
+
+Served State::served(const Value& type) const {
+  Served verdict = Served::kUnknown;
+  for (const Source& source : settings_.whole_sources(type)) {
+    const SourceState* state = sources_.find(source);
+    if (state != nullptr && state->reason.str() == kNotServed) return Served::kNo;
+    if (state != nullptr && state->phase == SourcePhase::kSynced) verdict = Served::kYes;
+  }
+  return verdict;
+}
+
+// A start that began with the newest version would drop the objects of an older one, and their write memory.
+void State::keep_versions_held() {
+  const auto is_held = [&](const Value& type) { return !objects_.in({type, "", ""}).empty(); };
+  for (Settings::ControllerInfo& controller : settings_.controllers) {
+    for (VersionTable& table : controller.versions) {
+      const std::span<const Value> types = table.types.children();
+      if (const auto held = std::ranges::find_if(types, is_held); held != types.end())
+        controller.use_version(table, *held);
+    }
+  }
+}
+
+// Returns whether any choice changed.
+bool State::choose_versions(const Source& changed) {
+  const Key scope = changed.scope();
+  bool any = false;
+  for (Settings::ControllerInfo& controller : settings_.controllers) {
+    for (VersionTable& table : controller.versions) {
+      if (!table.types.contains(scope.type())) continue;
+      const VersionTable updated = table.updated([&](const Value& type) { return served(type); });
+      if (updated == table) continue;
+      any = true;
+      controller.use_version(table, updated.in_use);
+      table.missing = updated.missing;
+      add_tasks(controller);
+      for (const TaskState* known : scheduler_.all()) {
+        if (known->id.controller != controller.name) continue;
+        TaskState& task = *scheduler_.find(known->id);
+        scheduler_.wake(task, {Cause::kSource, last_seq_, scope}, Lane::kBulk);
+        retire_if_done(task);
+      }
+    }
+  }
+  return any;
+}
+
+void State::add_tasks(const Settings::ControllerInfo& controller) {
+  for (const Key& key : controller.fixed) scheduler_.add({controller.name, key});
+  for (const Value& type : controller.primaries) {
+    for (const ObjectState* state : objects_.in({type, "", ""})) {
+      if (settings_.in_scope(state->key)) scheduler_.add({controller.name, state->key});
+    }
+  }
 }
 
 void State::wake(std::vector<TaskState*> tasks, const Trigger& trigger, Lane lane) {
@@ -234,8 +289,8 @@ void State::wake_all(Cause cause) {
 }
 
 bool State::is_task(const TaskId& id) const {
-  const auto controller = std::ranges::find(settings_.controllers, id.controller, &Settings::ControllerInfo::name);
-  if (controller == settings_.controllers.end()) return false;
+  const Settings::ControllerInfo* controller = settings_.find_controller(id.controller);
+  if (controller == nullptr) return false;
   if (std::ranges::find(controller->fixed, id.key) != controller->fixed.end()) return true;
   return is_primary(*controller, id.key.type()) && settings_.in_scope(id.key) && objects_.find(id.key) != nullptr;
 }

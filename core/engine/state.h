@@ -59,6 +59,10 @@ class State {
   void distrust_sources();
   void set_phase(const Source& source, SourcePhase phase, const Value& reason = {}, const Value& message = {});
   void review_controllers();
+  Served served(const Value& type) const;
+  void keep_versions_held();
+  bool choose_versions(const Source& changed);
+  void add_tasks(const Settings::ControllerInfo& controller);
 
   void wake(std::vector<TaskState*> tasks, const Trigger& trigger, Lane lane);
   void wake_all(Cause cause);

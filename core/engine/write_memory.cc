@@ -6,6 +6,16 @@
 namespace reckon {
 namespace {
 
+// A patch holds lists whole, so a pointer into one stands for all of it.
+Value without_part(const Value& patch, std::string_view pointer) {
+  if (pointer.empty() || !patch.is_object()) return {};
+  const std::string key = unescape_step(pop_step(pointer));
+  if (!patch.member(key)) return patch;
+  return patch.with_member(key, without_part(patch.member(key), pointer)).unless_empty();
+}
+
+}  // namespace
+
 bool is_part_of(const Value& part, const Value& whole) {
   if (part == whole) return true;
   if (!part.is_object() || part.empty()) return false;
@@ -15,23 +25,12 @@ bool is_part_of(const Value& part, const Value& whole) {
   return true;
 }
 
-// A patch holds lists whole, so a pointer into one stands for all of it.
-Value without_part(const Value& patch, std::string_view pointer) {
-  if (pointer.empty() || !patch.is_object()) return {};
-  const std::string key = unescape_step(pop_step(pointer));
-  if (!patch.member(key)) return patch;
-  return patch.with_member(key, without_part(patch.member(key), pointer)).unless_empty();
-}
-
-// Unlike a merge patch, this keeps nulls.
 Value united(const Value& older, const Value& newer) {
   if (!older.is_object() || !newer.is_object()) return newer ? newer : older;
   Value both = older;
   for (const auto& [key, value] : newer.members()) both = both.with_member(key, united(older.member(key), value));
   return both;
 }
-
-}  // namespace
 
 bool has_no_effect(const Value& memory, const Value& patch, const Value& reverse) {
   return is_part_of(patch, memory["wanted"]) && is_part_of(reverse, memory["returned"]);

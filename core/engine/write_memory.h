@@ -8,6 +8,10 @@
 
 namespace reckon {
 
+// For merge patches: whether one says nothing that the other does not, and both as one, with their nulls.
+bool is_part_of(const Value& part, const Value& whole);
+Value united(const Value& older, const Value& newer);
+
 // Whether sending `patch` is known to change nothing. `reverse` is the patch that would undo it.
 bool has_no_effect(const Value& memory, const Value& patch, const Value& reverse);
 

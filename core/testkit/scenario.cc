@@ -60,6 +60,22 @@ Scenario& Scenario::given(std::string_view yaml_documents, std::string_view clus
 Scenario& Scenario::given_object(const Value& object, std::string_view cluster) {
   const Key key = Key::of(object);
   cluster_.put({type_of(key.api_version(), key.kind(), cluster), key.ns_value(), key.name_value()}, object, now_);
+  return cluster.empty() ? serve(key.api_version(), key.kind()) : *this;
+}
+
+bool Scenario::serves(const Value& type) const {
+  return settings_.is_served_offline(type, [&](const Value& other) { return served_.contains(other); });
+}
+
+Scenario& Scenario::serve(std::string_view api_version, std::string_view kind) {
+  const Value type = type_of(api_version, kind);
+  if (served_.contains(type)) return *this;
+  std::map<Source, bool> before;
+  for (const Source& source : open_) before[source] = serves(source.scope().type());
+  served_ = served_.appended(type);
+  for (const auto& [source, was_served] : before) {
+    if (serves(source.scope().type()) != was_served) pending_.sources.push_back({source, true, {}});
+  }
   return *this;
 }
 
@@ -112,6 +128,10 @@ void Scenario::open(const Source& source) {
       inputs.failed(source, reason, "the test says so");
       return;
     }
+  }
+  if (!serves(scope.type())) {
+    inputs.failed(source, kNotServed, "the test has another version of this kind");
+    return;
   }
   inputs.list_began(source);
   for (const Value& object : cluster_.list(source)) inputs.listed(source, object);

@@ -28,6 +28,10 @@ class Scenario : private Journal {
   Scenario& patch(std::string_view name, std::string_view yaml_merge_patch);
   Scenario& remove(std::string_view name);
 
+  // Of a kind with several versions, the cluster serves those of the objects given and those named here. With neither,
+  // it serves the one that the Kind declares.
+  Scenario& serve(std::string_view api_version, std::string_view kind);
+
   // Makes sources of a kind fail, now and when they open. An empty reason lets them work again.
   Scenario& fail_sources(std::string_view kind, std::string_view reason, std::string_view api_version = {});
 
@@ -62,6 +66,7 @@ class Scenario : private Journal {
   void start(State state);
   bool turn();
   void open(const Source& source);
+  bool serves(const Value& type) const;
   Key find(std::string_view name) const;
 
   std::vector<Controller> controllers_;
@@ -71,6 +76,7 @@ class Scenario : private Journal {
   std::unique_ptr<Engine> engine_;
   Effects pending_;
   std::set<Source> open_;
+  Value served_;  // An array of types.
   std::map<std::string, std::string> failing_;
   std::vector<Record> records_;
   std::vector<std::string> writes_;

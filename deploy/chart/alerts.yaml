@@ -16,6 +16,9 @@ groups:
         expr: reckon_failing_objects > 0
         for: 15m
         annotations: {summary: "Run reckon diagnose on the data directory."}
+      - alert: ReckonHasARival
+        expr: increase(reckon_writes_held_back_total[15m]) > 0
+        annotations: {summary: "{{ $labels.manager }} keeps undoing a write. Run reckon diagnose on the data directory."}
       - alert: ReckonDiskIsSlow
         expr: histogram_quantile(0.99, rate(reckon_log_sync_seconds_bucket[10m])) > 1
         for: 10m

@@ -8,6 +8,7 @@
 #include <unordered_map>
 
 #include "core/base/text.h"
+#include "core/engine/rivals.h"
 #include "core/value/pointer.h"
 #include "replay/diagnose/detector.h"
 
@@ -46,6 +47,11 @@ bool different_parties(const Author& a, const Author& b) {
 class Fights : public Detector {
  public:
   void observe(const Observation& seen) override {
+    if (const auto* outcome = seen.record.as<WriteFinished>(); outcome != nullptr && outcome->held_back()) {
+      BackOff& back_off = back_offs_[outcome->key];
+      back_off.last = *outcome;
+      back_off.evidence.add(seen.record, held_back_text(*outcome));
+    }
     if (seen.version == nullptr) return;
     const Version& version = *seen.version;
     if (!version.after || is_replacement(version.before, version.after)) tracks_.erase(version.key);
@@ -68,9 +74,33 @@ class Fights : public Detector {
            fmt::format("--field {} --at {}", shell_word(first_field.str()), fight.evidence.last_seq()),
            Value::object({{"managers", fight.managers}, {"field", first_field}, {"fields", fight.fields}})});
     }
+    for (const auto& [key, back_off] : back_offs_) add_back_off(back_off, findings);
   }
 
  private:
+  struct BackOff {
+    WriteFinished last;
+    Evidence evidence;
+  };
+
+  // It is the only sign of a fight over whether an object exists, or over a field that gets a new value each time.
+  static void add_back_off(const BackOff& back_off, std::vector<Finding>& findings) {
+    const WriteFinished& last = back_off.last;
+    const Value rival = last.message.or_else(kUnnamedWriter);
+    auto fight = std::ranges::find_if(findings, [&](const Finding& found) {
+      return found.key == last.key && (!last.message || found.details["managers"].contains(rival));
+    });
+    if (fight == findings.end()) {
+      fight = findings.insert(
+          fight, {"fight", last.key, fmt::format("{} keeps undoing a write", rival.str()), back_off.evidence, "log", "",
+                  Value::object({{"managers", last.message ? Value::array({rival}) : Value::array()}})});
+    }
+    fight->summary += fmt::format("; reckon's {} controller backed off {}", last.task.controller.str(),
+                                  counted(back_off.evidence.count(), "time"));
+    fight->details =
+        fight->details.with_member("rival", last.message).with_member("backOffs", back_off.evidence.count());
+  }
+
   // One field since its last long pause.
   struct Track {
     Value before;  // Of its last change, unmasked.
@@ -89,7 +119,9 @@ class Fights : public Detector {
     }
   };
 
-  static std::string name_of(const Author& author) { return author.known() ? author.to_string() : "an unnamed writer"; }
+  static std::string name_of(const Author& author) {
+    return author.known() ? author.to_string() : std::string(kUnnamedWriter);
+  }
 
   // One edit and its repair are no fight. The weaker the evidence, the more rounds it takes.
   static int undoings_needed(const Author& a, const Author& b, bool mutual) {
@@ -123,6 +155,7 @@ class Fights : public Detector {
 
   ByField<Track> tracks_;
   std::map<std::pair<Key, Value>, Fight, PartiesOrder> fights_;
+  std::map<Key, BackOff> back_offs_;
 };
 
 class HotLoops : public Detector {

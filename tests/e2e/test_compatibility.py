@@ -43,6 +43,12 @@ def test_it_opens_whole(stored, name, reckon):
     assert contents(reckon, stored / name, *key) == json.loads((stored / "expected.json").read_text())[name]
 
 
+@pytest.mark.parametrize("name", ["data", "sealed.reckon"])
+def test_it_replays(stored, name, reckon):
+    counts = reckon.json("replay", stored / name, "--key-file", stored / "key")
+    assert counts["decisions"] > 0 and counts["diverged"] == 0 and counts["unverifiable"] == 0
+
+
 def test_the_operator_continues_it(stored, plane, namespace, reckon):
     key = ("--key-file", stored / "key")
     before = reckon.records(*key, source=stored / "data")

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "core/controllers/aks_pool/agent_pool.h"
 #include "core/controllers/aks_pool/family.h"
 #include "core/controllers/aks_pool/nodes.h"
@@ -14,6 +16,7 @@ constexpr std::string_view kFinalizer = "azurecluster.infrastructure.cluster.x-k
 constexpr std::string_view kBlockMove = "/metadata/annotations/clusterctl.cluster.x-k8s.io~1block-move";
 constexpr std::string_view kPaused = "/metadata/annotations/cluster.x-k8s.io~1paused";
 constexpr std::string_view kReplicasManagedBy = "/metadata/annotations/cluster.x-k8s.io~1replicas-managed-by";
+constexpr std::string_view kKindNotServed = "KindNotServed";
 
 Family find_owners(const View& view) {
   Family family;
@@ -72,6 +75,18 @@ Change write_back(const Family& family) {
 
 void report_not_ready(const Object& pool, const Condition& why, Plan& plan) {
   plan.report(conditions(pool, why).set("/status/ready", false));
+}
+
+Plan report_missing_kind(const Object& pool, const std::string& why) {
+  Plan plan;
+  report_not_ready(pool, {std::string(kAgentPoolsReady), "False", std::string(kKindNotServed), "Error", why}, plan);
+  return plan.waiting(fmt::format("a kind: {}", why));
+}
+
+// For the plans that report nothing of their own.
+Plan without_missing_kind(const Object& pool, Plan plan) {
+  if (pool.condition(kAgentPoolsReady, "reason").str() != kKindNotServed) return plan;
+  return plan.report(Change::edit(pool).remove_condition(kAgentPoolsReady).remove_condition("Ready"));
 }
 
 // The second half of a pass, once the agent pool is ready.
@@ -138,7 +153,11 @@ Plan pause(const Family& family) {
 Plan finalize(const Family& family) {
   Plan plan;
   const Change release = Change::edit(family.pool).remove_finalizer(kFinalizer);
-  if (family.cluster.deleting()) return plan.then(release);  // AKS removes the node pools with the cluster.
+  if (family.cluster.deleting()) {
+    // AKS removes the node pools with the cluster, and meanwhile refuses ASO's request to delete one.
+    if (!is_oldest_version(family.agent_pool)) plan.then(paused_agent_pool(family));
+    return plan.then(release);
+  }
   if (!owns_agent_pool(family)) return plan.then(release).report(conditions(family.pool, deleted()));
 
   // Deleted while the policy is still `skip`, the agent pool would leave its machines running in Azure.
@@ -153,35 +172,48 @@ Plan finalize(const Family& family) {
 // The preview version is listed on demand, and a cluster need not serve it.
 Plan await_preview(const Family& family, const Attempt<Object>& preview, bool may_report) {
   Plan plan;
-  plan.waiting(fmt::format("a list of {} in {}", kPreviewAgentPool.resource, kPreviewAgentPool.api_version));
+  const std::string_view version = preview.value.key().api_version();
+  plan.waiting(fmt::format("a list of {} in {}", kPreviewAgentPool.resource, version));
   if (may_report && preview.failed() && preview.reason.str() != kUnreachable) {
-    const std::string detail =
-        fmt::format("spec.enablePreviewFeatures of {} needs {}: {}", family.control_plane.key().to_string(),
-                    kPreviewAgentPool.api_version, preview.message.str());
+    const std::string detail = fmt::format("spec.enablePreviewFeatures of {} needs {}: {}",
+                                           family.control_plane.key().to_string(), version, preview.message.str());
     report_not_ready(family.pool, failed_to_write(detail), plan);
   }
   return plan;
 }
 
+// CAPZ has come to write a dash for each dot in the name. An agent pool that exists keeps its own.
+Object find_agent_pool(const View& view, const Kind& kind, const Key& pool) {
+  Object verbatim = view.get(kind, pool.ns(), pool.name());
+  if (pool.name().find('.') == std::string_view::npos || verbatim) return verbatim;
+  std::string name(pool.name());
+  std::ranges::replace(name, '.', '-');
+  const Object normalised = view.get(kind, pool.ns(), name);
+  return normalised || !is_oldest_version(verbatim) ? normalised : verbatim;
+}
+
 Plan reduce(const View& view, const Key& key) {
+  for (const Kind* kind : {&kMachinePool, &kCluster, &kControlPlane, &kAgentPool}) {
+    if (const std::optional<std::string> why = view.missing(*kind)) return report_missing_kind(view.self(), *why);
+  }
   Family family = find_owners(view);
   const bool going = family.pool.deleting();
   if (std::string missing = going ? "" : missing_prerequisite(family); !missing.empty()) {
-    return Plan().waiting(std::move(missing));
+    return without_missing_kind(family.pool, Plan().waiting(std::move(missing)));
   }
   const bool paused = family.cluster.at("/spec/paused").is_true() || family.pool.at(kPaused);
 
+  const Kind* kind = &kAgentPool;
   if (family.control_plane.at("/spec/enablePreviewFeatures").is_true()) {
     const Attempt<Object> preview = view.try_get(kPreviewAgentPool, key.ns(), key.name());
     // Pausing and deleting touch no spec, so the stable version will do where there is no other.
     const bool stable_will_do = (paused || going) && preview.failed() && preview.reason.str() == kNotServed;
     if (!preview.known() && !stable_will_do) return await_preview(family, preview, !paused && !going);
-    family.agent_pool = preview.known() ? preview.value : view.get(kAgentPool, key.ns(), key.name());
-  } else {
-    family.agent_pool = view.get(kAgentPool, key.ns(), key.name());
+    if (preview.known()) kind = &kPreviewAgentPool;
   }
+  family.agent_pool = find_agent_pool(view, *kind, key);
 
-  if (paused) return pause(family);
+  if (paused) return without_missing_kind(family.pool, pause(family));
   return going ? finalize(family) : converge(view, family);
 }
 

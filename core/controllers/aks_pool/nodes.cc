@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "core/api/selector.h"
@@ -34,6 +35,15 @@ Value node_resource_group(const Object& plane) {
   return fmt::format("MC_{}_{}_{}", plane.str("/spec/resourceGroupName"), plane.name(), plane.str("/spec/location"));
 }
 
+// As AKS makes the name fit for a label.
+std::string resource_group_label(std::string_view group) {
+  std::string label(clip(group, kLongestLabelValue));
+  std::ranges::replace_if(label, [](char c) { return c == '(' || c == ')'; }, '-');
+  if (label.ends_with('-') || label.ends_with('_') || label.ends_with('.'))
+    label = label.substr(0, kLongestLabelValue - 1) + 'z';
+  return label;
+}
+
 NodeReport collect_provider_ids(const std::vector<Object>& nodes) {
   std::vector<Value> ids;
   ids.reserve(nodes.size());
@@ -47,10 +57,9 @@ NodeReport collect_provider_ids(const std::vector<Object>& nodes) {
 
 NodeReport ask_workload_cluster(const View& view, const Family& family, const Object& secret) {
   const Value azure_name = family.agent_pool.at("/spec/azureName").or_else(family.agent_pool.key().name_value());
-  const Value resource_group = node_resource_group(family.control_plane);
   const std::string_view pool_label = clip(azure_name.str(), kLongestLabelValue);
-  const std::string_view group_label = clip(resource_group.str(), kLongestLabelValue);
-  for (const std::string_view label : {pool_label, group_label}) {
+  const std::string group_label = resource_group_label(node_resource_group(family.control_plane).str());
+  for (const std::string_view label : {pool_label, std::string_view(group_label)}) {
     if (!is_label_value(label)) return unreachable(fmt::format("cannot select Nodes: \"{}\" is no label value", label));
   }
   const Attempt<std::vector<Object>> nodes = view.try_list(

@@ -30,6 +30,7 @@ bool write_certificate(Progress& progress, const std::string& name, const Profil
   if (!progress.may_write(kCertificate, certificate)) return false;
   const Value settings = progress.plane.at(profile.pointer);
   const Object issuer = progress.get(kIssuer, settings.at("/ca/customIssuer").or_else(profile.default_issuer).str());
+  if (!progress.require_kind(kIssuer, issuer)) return false;
   if (!issuer) return progress.fail(fmt::format("{} does not exist", issuer.key().to_string()));
 
   for (const std::string_view field : {"duration", "renewBefore"}) {

@@ -64,8 +64,12 @@ void show_image_match(Progress& progress, const Object& version) {
 Plan reduce(const View& view, const Key& key) {
   Progress progress{view, view.self()};
   if (progress.plane.deleting()) return {};  // The garbage collector removes what it controls.
-  const Object version = view.get(kVersion, key.ns(), key.name());
   Change status = Change::edit(progress.plane);
+  if (std::optional<std::string> why = view.missing(kVersion)) {
+    progress.fail(std::move(*why));
+    return progress.finish(std::move(status));
+  }
+  const Object version = view.get(kVersion, key.ns(), key.name());
   if (roll_out(progress, version)) {
     for (const Image& image : kImages)
       status.set(image.status, progress.state == kReady ? version.at(image.status) : Value());

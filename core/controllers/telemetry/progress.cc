@@ -37,11 +37,14 @@ bool Progress::fail(std::string why) {
   return false;
 }
 
+bool Progress::require_kind(const Kind& kind, const Object& object) {
+  return !view.missing(kind, plane.ns(), object.name()) ||
+         fail(fmt::format("{} is needed, but the cluster does not serve {} in {}", object.key().to_string(),
+                          kind.resource, kind.api_version));
+}
+
 bool Progress::may_write(const Kind& kind, const Object& object) {
-  if (view.try_get(kind, plane.ns(), object.name()).reason.str() == kNotServed) {
-    return fail(fmt::format("{} is needed, but the cluster does not serve {} in {}", object.key().to_string(),
-                            kind.resource, kind.api_version));
-  }
+  if (!require_kind(kind, object)) return false;
   std::string rival = object.rival_of(plane);
   return rival.empty() || fail(std::move(rival));
 }

@@ -23,7 +23,9 @@ struct Progress {
   bool wait_for(std::string what);
   bool fail(std::string why);
 
-  // Fails unless the cluster serves the object's kind and nothing but the control plane controls it.
+  // Each fails unless the cluster serves the object's kind; the second also if another than the control plane controls
+  // it.
+  bool require_kind(const Kind& kind, const Object& object);
   bool may_write(const Kind& kind, const Object& object);
 
   // Adds a stage, and fails if the API server has refused it.

@@ -149,7 +149,6 @@ Controller added_to(Controller controller) {
   }
   controller.config.insert(controller.config.end(),
                            {kHome, kDirectory, kInject, kSuffix, kCertificateDuration, kExpiringCheckThreshold});
-  controller.emits_events = true;
   return controller;
 }
 

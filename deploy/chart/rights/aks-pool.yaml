@@ -2,6 +2,7 @@
 operator:
   everywhere:
     cluster:
+      - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
       - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
       - {"apiGroups": ["cluster.x-k8s.io"], "resources": ["machinepools"], "verbs": ["get", "list", "patch", "watch"]}
@@ -15,6 +16,7 @@ operator:
     cluster:
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
     watched:
+      - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
       - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["cluster.x-k8s.io"], "resources": ["machinepools"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["cluster.x-k8s.io"], "resources": ["clusters"], "verbs": ["get", "list", "watch"]}

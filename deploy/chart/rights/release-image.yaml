@@ -2,6 +2,7 @@
 operator:
   everywhere:
     cluster:
+      - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
       - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
       - {"apiGroups": ["config.openshift.io"], "resources": ["clusterversions"], "verbs": ["get", "list", "watch"]}
@@ -20,7 +21,10 @@ operator:
       - {"apiGroups": ["machineconfiguration.openshift.io"], "resources": ["internalreleaseimages/status"], "verbs": ["patch"]}
       - {"apiGroups": ["machineconfiguration.openshift.io"], "resources": ["internalreleaseimages/finalizers"], "verbs": ["update"]}
     watched:
+      - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
       - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["get", "list", "patch", "watch"]}
+    default:
+      - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
 shadow:
   everywhere:
     cluster:

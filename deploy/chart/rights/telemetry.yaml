@@ -2,6 +2,7 @@
 operator:
   everywhere:
     cluster:
+      - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
       - {"apiGroups": [""], "resources": ["secrets", "services"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
       - {"apiGroups": ["cert-manager.io"], "resources": ["certificates"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
@@ -15,6 +16,7 @@ operator:
     cluster:
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
     watched:
+      - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
       - {"apiGroups": [""], "resources": ["secrets", "services"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["cert-manager.io"], "resources": ["certificates"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["cert-manager.io"], "resources": ["issuers"], "verbs": ["get", "list", "watch"]}

@@ -2,6 +2,7 @@
 operator:
   everywhere:
     cluster:
+      - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
       - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["namespaces"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
@@ -15,10 +16,13 @@ operator:
       - {"apiGroups": ["infrastructure.cluster.x-k8s.io"], "resources": ["vsphereclusteridentities"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["infrastructure.cluster.x-k8s.io"], "resources": ["vsphereclusteridentities/status"], "verbs": ["patch"]}
     watched:
+      - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
       - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["cluster.x-k8s.io"], "resources": ["clusters"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["infrastructure.cluster.x-k8s.io"], "resources": ["vsphereclusters"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["infrastructure.cluster.x-k8s.io"], "resources": ["vsphereclusters/status"], "verbs": ["patch"]}
+    default:
+      - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
     home:
       - {"apiGroups": [""], "resources": ["secrets"], "verbs": ["delete", "get", "list", "patch", "watch"]}
 shadow:

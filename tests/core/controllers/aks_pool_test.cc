@@ -50,6 +50,7 @@ constexpr std::string_view kPolicy = "/metadata/annotations/serviceoperator.azur
 constexpr std::string_view kBlockMove = "/metadata/annotations/clusterctl.cluster.x-k8s.io~1block-move";
 constexpr std::string_view kManagedBy = "/metadata/annotations/cluster.x-k8s.io~1replicas-managed-by";
 constexpr std::string_view kPreview = "containerservice.azure.com/v1api20230202preview";
+constexpr std::string_view kLatest = "containerservice.azure.com/v1api20250801";
 
 class AksPool : public ::testing::Test {
  protected:
@@ -96,6 +97,56 @@ class AksPool : public ::testing::Test {
 
   Scenario cluster{{aks_pool::controller()}};
 };
+
+TEST_F(AksPool, SelectsNodesByTheLabelThatAksMakesOfTheResourceGroup) {
+  const std::string sixty_two(62, 'g');
+  const std::pair<std::string, std::string> labels[] = {
+      {"MC_shop(eu)_aks", "MC_shop-eu-_aks"}, {"nodes(eu)", "nodes-eu-z"},
+      {sixty_two + "-west", sixty_two + "z"}, {sixty_two + "_west", sixty_two + "z"},
+      {sixty_two + ".west", sixty_two + "z"}, {sixty_two + "(west)", sixty_two + "z"},
+      {sixty_two + "west", sixty_two + "w"},  {sixty_two.substr(1) + "_", sixty_two.substr(1) + "_z"},
+  };
+  make_ready();
+  for (const auto& [group, label] : labels) {
+    add_node("node", "azure:///" + group, label);
+    cluster.patch(kPlane, fmt::format("spec: {{nodeResourceGroupName: '{}'}}", group)).settle();
+    EXPECT_EQ(cluster.get(kPool, "/spec/providerIDList"), Value::array({"azure:///" + group}));
+    EXPECT_EQ(state("Ready"), "True") << group;
+  }
+}
+
+TEST_F(AksPool, SaysWhichKindIsNotServedUntilItIs) {
+  cluster.patch(kPlane, "status: {initialized: false}");
+  for (const std::string_view kind :
+       {"MachinePool", "Cluster", "AzureManagedControlPlane", "ManagedClustersAgentPool"}) {
+    cluster.fail_sources(kind, kNotServed).settle();
+    EXPECT_EQ(state("Ready"), "KindNotServed/Error");
+    EXPECT_THAT(field("Ready", "message"), HasSubstr(fmt::format("does not serve {} in", kind)));
+    cluster.fail_sources(kind, "").settle();
+    EXPECT_FALSE(cluster.get(kPool, "/status/conditions"));
+  }
+}
+
+TEST_F(AksPool, NamesANewAgentPoolAsTheCapzOfItsVersionDoes) {
+  const Value pool = cluster.get(kPool).without("/metadata/uid");
+  cluster.given_object(pool.with("/metadata/name", "old.pool")).settle();
+  EXPECT_TRUE(cluster.get("ManagedClustersAgentPool/old.pool"));
+
+  const Value converted = cluster.get("ManagedClustersAgentPool/old.pool").with_member("apiVersion", kLatest);
+  cluster.given_object(converted).given_object(pool.with("/metadata/name", "new.pool")).settle();
+  EXPECT_EQ(cluster.get("ManagedClustersAgentPool/new-pool", "/spec/azureName"), "new.pool");
+  EXPECT_FALSE(cluster.get("ManagedClustersAgentPool/old-pool")) << "one that exists keeps its name";
+}
+
+TEST_F(AksPool, DetachesALaterAgentPoolWhenTheWholeClusterGoes) {
+  cluster.serve(kLatest, "ManagedClustersAgentPool");
+  make_ready();
+  EXPECT_EQ(cluster.get(kAgentPool, "/apiVersion"), kLatest);
+  EXPECT_THAT(cluster.remove(kCluster).remove(kPool).settle().writes(),
+              ElementsAre("patch ManagedClustersAgentPool a/web", "patch AzureManagedMachinePool a/web"));
+  EXPECT_EQ(cluster.get(kAgentPool, kPolicy), "skip");
+  EXPECT_FALSE(cluster.get(kPool));
+}
 
 TEST_F(AksPool, ClaimsThePoolThenCreatesAsSkipThenManages) {
   EXPECT_THAT(cluster.settle().writes(),

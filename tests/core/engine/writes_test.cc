@@ -96,13 +96,17 @@ TEST_F(Writes, ADeletedObjectLeavesNothingBehind) {
   EXPECT_EQ(cluster.state().tasks().size(), 0);
 }
 
-TEST_F(Writes, EventsFollowStoredTransitionsAndRepeatsAreCounted) {
+TEST(Events, FollowStoredTransitionsAndRepeatsAreCounted) {
+  Scenario cluster({widget_controller([](const View& view, const Key&) {
+    return Plan().report(
+        Change::edit(view.self()).set("/status", view.self().at("/spec/part")).event("Normal", "Seen", "seen"));
+  })});
   cluster.given(kOneWidget).settle().advance(kMinute);
   ASSERT_EQ(cluster.events().size(), 1);
   EXPECT_FALSE(cluster.events()[0].patch);
   EXPECT_EQ(cluster.events()[0].object.at("/involvedObject/uid"), cluster.get("Widget/w", "/metadata/uid"));
 
-  for (int i = 0; i < 40; ++i) cluster.patch("Widget/w", "status: null").settle();
+  for (int i = 0; i < 40; ++i) cluster.patch("Widget/w", "spec: {part: {size: " + std::to_string(i) + "}}").settle();
   ASSERT_EQ(cluster.events().size(), 25);
   EXPECT_EQ(cluster.events().back().patch["count"], 25);
   EXPECT_EQ(cluster.events().back().object["metadata"], cluster.events()[0].object["metadata"]);
