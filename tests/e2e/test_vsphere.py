@@ -12,11 +12,11 @@ import pytest
 
 from harness import EXAMPLES, UPSTREAM, eventually
 from harness.leaks import holds
+from harness.monitoring import PORTS, wait_until_ready, wait_until_unready
 from harness.pki import encoded, make_pair, mount
 from harness.rights import Account
 from harness.vcenter import USER, VCenter
 
-INFRASTRUCTURE = "infrastructure.cluster.x-k8s.io/v1beta1"
 AVAILABLE = "/status/conditions/[type=VCenterAvailable]"
 READY = {"/status/ready": True, "/status/vCenterVersion": "6.5.0", f"{AVAILABLE}/status": "True"}
 PASSWORD = "canary-0123456789 <&>\"it's"
@@ -33,7 +33,7 @@ def sha256(vcenter):
 class World:
     def __init__(self, plane, reckon, namespace, folder):
         self.plane, self.api, self.reckon, self.namespace, self.folder = plane, plane.api, reckon, namespace, folder
-        self.vcenters = []
+        self.vcenters, self.version = [], "v1beta1"
         self.file = folder / "capv/credentials.yaml"
         self.mount(PASSWORD)
 
@@ -77,17 +77,23 @@ class World:
 
     def cluster(self, name, vcenter=None, **spec):
         metadata = {"name": name, "namespace": self.namespace}
-        owner = {"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "Cluster"}
-        self.api.create({**owner, "metadata": metadata})
+        owner = {"apiVersion": f"cluster.x-k8s.io/{self.version}", "kind": "Cluster"}
+        self.api.create({**owner, "metadata": metadata, "spec": {"paused": False}})
         metadata["ownerReferences"] = [{**owner, "name": name}]
         spec = ({"server": vcenter.server, "thumbprint": vcenter.thumbprint} if vcenter else {}) | spec
-        return self.api.create(
-            {"apiVersion": INFRASTRUCTURE, "kind": "VSphereCluster", "metadata": metadata, "spec": spec}
-        )
+        return self.create("VSphereCluster", metadata, spec)
+
+    def create(self, kind, metadata, spec):
+        version = f"infrastructure.cluster.x-k8s.io/{self.version}"
+        return self.api.create({"apiVersion": version, "kind": kind, "metadata": metadata, "spec": spec})
 
     def secret(self, name):
         metadata, data = {"name": name, "namespace": self.namespace}, encoded({"username": USER, "password": PASSWORD})
         return self.api.create({"apiVersion": "v1", "kind": "Secret", "metadata": metadata, "data": data})
+
+    def close(self):
+        for vcenter in self.vcenters:
+            vcenter.stop()
 
     def log(self, *flags):
         return self.reckon("log", self.reckon.data_dir, "-o", "json", *flags).stdout
@@ -99,10 +105,8 @@ def world(request, shared_plane, reckon, namespace, tmp_path):
     plane = shared_plane(flavour)
     upstream = [UPSTREAM / "vsphere/crds", UPSTREAM / "azure/crds/cluster.x-k8s.io_clusters.yaml"]
     plane.api.install_crds(*(upstream if flavour == "upstream" else [EXAMPLES / "crds/vsphere"]))
-    made = World(plane, reckon, namespace, tmp_path)
-    yield made
-    for vcenter in made.vcenters:
-        vcenter.stop()
+    with contextlib.closing(World(plane, reckon, namespace, tmp_path)) as made:
+        yield made
 
 
 def test_a_password_rotated_three_times_is_used_each_time(world):
@@ -269,9 +273,7 @@ def test_identities_share_a_session_and_clean_up(world):
         "secretName": "shared",
         "allowedNamespaces": {"selector": {"matchLabels": {"kubernetes.io/metadata.name": world.namespace}}},
     }
-    identity = api.create(
-        {"apiVersion": INFRASTRUCTURE, "kind": "VSphereClusterIdentity", "metadata": {"name": "i"}, "spec": spec}
-    )
+    identity = world.create("VSphereClusterIdentity", {"name": "i"}, spec)
     clusters = [
         world.cluster("by-secret", vcenter, identityRef={"kind": "Secret", "name": "own"}),
         world.cluster("by-identity", vcenter, identityRef={"kind": "VSphereClusterIdentity", "name": "i"}),
@@ -305,6 +307,60 @@ def test_identities_share_a_session_and_clean_up(world):
     world.reckon("export", world.reckon.data_dir, "--out", bundle := world.folder / "bundle")
     assert not holds(str(world.reckon.records("--show-secrets", source=bundle)), PASSWORD)
     assert world.reckon.json("replay", bundle)["diverged"] == 0
+
+
+def v1beta2_crds(folder):
+    """Those of CAPV and that of the Cluster: today's, or else the examples under that version's name."""
+    if UPSTREAM.exists():
+        return UPSTREAM / "vsphere/crds-latest", UPSTREAM / "azure/crds-latest/cluster.x-k8s.io_clusters.yaml"
+    text = (EXAMPLES / "crds/vsphere/crds.yaml").read_text().replace("v1beta1", "v1beta2")
+    files = folder / "capv.yaml", folder / "cluster.yaml"
+    for file, part in zip(files, reversed(text.split("---\n", 1)), strict=True):
+        file.write_text(part)
+    return files
+
+
+def test_v1beta2_is_reconciled_once_its_clusters_are_served(new_plane, reckon, namespace, tmp_path):
+    plane, (capv, cluster_api) = new_plane(), v1beta2_crds(tmp_path)
+    api = plane.api
+    api.install_crds(capv)
+    with contextlib.closing(World(plane, reckon, namespace, tmp_path)) as world:
+        world.version, vcenter = "v1beta2", world.vcenter()
+        early = world.create("VSphereCluster", {"name": "early", "namespace": namespace}, {"server": vcenter.server})
+        operator = world.run(*PORTS)
+        missing = {f"{AVAILABLE}/reason": "KindNotServed", f"{AVAILABLE}/message": {"$regex": "serve Cluster in"}}
+        api.wait_for(early, missing)
+        assert "does not serve Cluster in" in wait_until_unready(operator, "kinds")
+
+        api.install_crds(cluster_api)
+        own, shared = world.secret("own"), world.secret("shared")
+        spec = {"secretName": "shared", "allowedNamespaces": {}}
+        identity = world.create("VSphereClusterIdentity", {"name": "i"}, spec)
+        clusters = [
+            world.cluster("by-secret", vcenter, identityRef={"kind": "Secret", "name": "own"}),
+            world.cluster("by-identity", vcenter, identityRef={"kind": "VSphereClusterIdentity", "name": "i"}),
+            world.cluster("by-file", vcenter, thumbprint=sha256(vcenter)),
+        ]
+        ready = {"/status/initialization/provisioned": True, "/status/conditions/[type=Ready]/status": "True"}
+        ready["/status/deprecated/v1beta1/conditions/[type=VCenterAvailable]/status"] = "True"
+        for cluster in clusters:
+            api.wait_for(cluster, ready | {f"{AVAILABLE}/observedGeneration": 1})
+        api.wait_for(identity, {"/status/ready": True, "/status/conditions/[type=Available]/status": "True"})
+        api.wait_for(early, {AVAILABLE: None})
+        wait_until_ready(operator)
+
+        api.patch(clusters[2], {"spec": {"thumbprint": "00"}})
+        api.wait_for(clusters[2], failing("does not match") | {f"{AVAILABLE}/observedGeneration": 2})
+        owner = clusters[2]["metadata"]["ownerReferences"][0] | {"namespace": namespace}
+        api.patch(owner, {"spec": {"paused": True}})
+        api.wait_for(clusters[2], {"/status/conditions/[type=Paused]/status": "True"})
+        for doomed in [*clusters[:2], identity]:
+            api.delete(doomed)
+        for doomed in [*clusters[:2], identity, own, shared]:
+            api.wait_until_gone(doomed)
+        operator.stop()
+    assert not [event for event in plane.write_events() if event["responseStatus"]["code"] in (400, 403, 422)]
+    reckon.check_replay()
 
 
 @pytest.mark.parametrize("flag", ["--network-provider=nsx", "--keep-alive-duration=5", "--keep-alive-duration=-1m"])

@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "core/controllers/vsphere/kinds.h"
+#include "core/controllers/vsphere/status.h"
 #include "core/controllers/vsphere/vsphere.h"
 
 namespace reckon::vsphere {
@@ -15,7 +16,6 @@ constexpr std::string_view kOldSecretFinalizer = "identity/infrastructure.cluste
 constexpr std::string_view kClaimedLabel = "reckon/vsphere-claimed";
 constexpr std::string_view kWatchedNamespaces = "WATCH_NAMESPACE";
 constexpr std::string_view kOwners = "/metadata/ownerReferences";
-constexpr const char* kCredentialsAvailable = "CredentialsAvailable";
 
 bool is_claim(const Value& owner) {
   const std::string_view kind = owner["kind"].str();
@@ -48,11 +48,6 @@ Value namespaces_with_claims(const View& view) {
   const Value home = view.setting(kPodNamespace);
   if (watched.empty()) return Value::array({""});
   return watched.contains(home) ? watched : watched.appended(home);
-}
-
-Plan unavailable(Plan plan, Change status, const char* reason, const char* severity, const std::string& message) {
-  return plan.report(set_readiness(status, {kCredentialsAvailable, "False", reason, severity, message}))
-      .waiting(message);
 }
 
 }  // namespace
@@ -110,32 +105,28 @@ Plan reduce_claims(const View& view, const Key& /*key*/) {
   return plan;
 }
 
-Change& set_readiness(Change& status, Condition condition) {
-  status.set_condition(condition, ConditionStyle::kClusterApi);
-  condition.type = "Ready";
-  return status.set_condition(condition, ConditionStyle::kClusterApi);
-}
-
 Plan reduce_identity(const View& view, const Key& /*key*/) {
   const Object identity = view.self();
-  if (identity.annotation(kPaused)) return Plan().waiting("the end of its pause");
+  Status status(view, identity);
+  if (const std::string why = why_paused(identity); !why.empty())
+    return Plan().report(status.paused(why)).waiting("the end of its pause");
   const Value ns = view.setting(kPodNamespace);
   const std::string_view secret_name = identity.str("/spec/secretName");
-  if (identity.deleting()) return release(view, identity, kIdentityFinalizer, ns.str(), secret_name);
+  if (identity.deleting())
+    return release(view, identity, kIdentityFinalizer, ns.str(), secret_name).report(status.deleting());
   if (!identity.has_finalizer(kIdentityFinalizer))
     return Plan().then(Change::edit(identity).add_finalizer(kIdentityFinalizer));
 
-  Change status = Change::edit(identity);
   const auto [secret, problem] = need(view, kSecret, ns.str(), secret_name);
-  if (!secret) return unavailable({}, status, "SecretNotAvailable", "Warning", problem);
+  if (!secret) return Plan().report(status.unavailable(kSecretNotAvailable, problem)).waiting(problem);
   if (const std::string rival = rival_claim(secret, identity); !rival.empty())
-    return unavailable({}, status.set("/status/ready", {}), "SecretInUse", "Error", rival);
+    return Plan().report(status.outclaimed(rival)).waiting(rival);
 
   const Change claimed = claim(secret, identity);
   Plan plan = Plan().then(claimed);
   if (const auto refusal = claimed.refusal())
-    return unavailable(plan, status, "SecretOwnerReferenceFailed", "Warning", *refusal);
-  return plan.then(set_readiness(status, {kCredentialsAvailable, "True"}).set("/status/ready", true));
+    return plan.report(status.unavailable(kClaimRefused, *refusal)).waiting(*refusal);
+  return plan.then(status.claimed());
 }
 
 }  // namespace reckon::vsphere

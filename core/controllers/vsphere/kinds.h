@@ -7,12 +7,19 @@
 
 namespace reckon::vsphere {
 
-constexpr Kind kVSphereCluster{"infrastructure.cluster.x-k8s.io/v1beta1", "VSphereCluster", "vsphereclusters"};
-constexpr Kind kIdentity{"infrastructure.cluster.x-k8s.io/v1beta1", "VSphereClusterIdentity",
-                         "vsphereclusteridentities", Scope::kCluster};
-constexpr Kind kCluster{"cluster.x-k8s.io/v1beta1", "Cluster", "clusters"};
+constexpr std::string_view kV1Beta1 = "infrastructure.cluster.x-k8s.io/v1beta1";
+constexpr std::string_view kVersions[] = {"infrastructure.cluster.x-k8s.io/v1beta2", kV1Beta1};
+constexpr std::string_view kClusterVersions[] = {"cluster.x-k8s.io/v1beta2", "cluster.x-k8s.io/v1beta1"};
 
-constexpr std::string_view kPaused = "cluster.x-k8s.io/paused";
+constexpr Kind kVSphereCluster{
+    .api_version = kV1Beta1, .kind = "VSphereCluster", .resource = "vsphereclusters", .versions = kVersions};
+constexpr Kind kIdentity{.api_version = kV1Beta1,
+                         .kind = "VSphereClusterIdentity",
+                         .resource = "vsphereclusteridentities",
+                         .scope = Scope::kCluster,
+                         .versions = kVersions};
+constexpr Kind kCluster{
+    .api_version = "cluster.x-k8s.io/v1beta1", .kind = "Cluster", .resource = "clusters", .versions = kClusterVersions};
 
 // A read that must succeed: `problem` says why it did not.
 struct Needed {
@@ -32,9 +39,6 @@ Change claim(const Object& secret, const Object& claimant);
 // Deletes the Secret if the claimant owns it, and then lets the claimant go.
 Plan release(const View& view, const Object& claimant, std::string_view finalizer, std::string_view secret_namespace,
              std::string_view secret_name);
-
-// Sets the condition, and `Ready` as a copy of it.
-Change& set_readiness(Change& status, Condition condition);
 
 Plan reduce_identity(const View& view, const Key& key);
 

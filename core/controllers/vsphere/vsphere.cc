@@ -7,6 +7,7 @@
 #include "core/api/selector.h"
 #include "core/base/text.h"
 #include "core/controllers/vsphere/kinds.h"
+#include "core/controllers/vsphere/status.h"
 
 namespace reckon::vsphere {
 namespace {
@@ -33,9 +34,6 @@ constexpr ConfigKey kNetworkProvider{.name = "VSPHERE_NETWORK_PROVIDER",
 constexpr ConfigKey kHome{kPodNamespace, "capv-system", Type::kText, "Namespace of the Secrets that identities name"};
 
 constexpr std::string_view kFinalizer = "vspherecluster.infrastructure.cluster.x-k8s.io";
-constexpr const char* kVCenterAvailable = "VCenterAvailable";
-constexpr const char* kModulesAvailable = "ClusterModulesAvailable";
-constexpr const char* kMissingVersion = "MissingVCenterVersion";
 
 // Where a session's username and password are. With neither a place nor a problem, they are not ready yet.
 struct Credentials {
@@ -140,23 +138,26 @@ bool is_supported(std::string_view version) {
          (parts[0].size() > 1 || parts[0] >= "6");
 }
 
-Change connected(const Object& cluster, const Value& version) {
-  Change status = Change::edit(cluster);
-  set_readiness(status, {kVCenterAvailable, "True"}).set("/status/ready", true);
-  if (!is_supported(version.str())) {
-    return status.set_condition({kModulesAvailable, "False", kMissingVersion, "Warning", "vCenter API version not set"},
-                                ConditionStyle::kClusterApi);
-  }
-  if (cluster.condition(kModulesAvailable, "reason").str() == kMissingVersion)
-    status.remove_condition(kModulesAvailable);
-  return status.set("/status/vCenterVersion", version);
+// No back-off is needed here: a changed input is a trigger, and the adapter retries a vCenter by itself.
+Plan connect(const View& view, const Object& cluster, Status& status) {
+  Plan plan;
+  const auto unreachable = [&](const std::string& why) {
+    return plan.report(status.unavailable(kVCenterUnreachable, why)).waiting(why);
+  };
+  const Credentials credentials = choose_credentials(view, cluster, plan);
+  if (!credentials.problem.empty()) return unreachable(credentials.problem);
+  if (!credentials.file && !credentials.secret) return plan;
+
+  const Attempt<Value> session = view.try_ask(session_question(view, cluster, credentials));
+  if (!session.known()) return plan.report(status.undecided()).waiting("vCenter's answer");
+  if (session.value["error"]) return unreachable(std::string(session.value["error"].str()));
+  const Value version = session.value["version"];
+  return plan.report(status.connected(is_supported(version.str()) ? version : Value()));
 }
 
-// No back-off is needed here: a changed input is a trigger, and the adapter retries a vCenter by itself.
-Plan unreachable(Plan plan, const Object& cluster, const std::string& why) {
-  Change status = Change::edit(cluster);
-  return plan.report(set_readiness(status, {kVCenterAvailable, "False", "VCenterUnreachable", "Error", why}))
-      .waiting(why);
+std::optional<std::string> missing_kind(const View& view, const Object& cluster) {
+  if (std::optional<std::string> why = view.missing(kCluster)) return why;
+  return cluster.str("/spec/identityRef/kind") == kIdentity.kind ? view.missing(kIdentity) : std::nullopt;
 }
 
 Object owner_of(const View& view, const Object& cluster) {
@@ -169,20 +170,16 @@ Plan reduce_cluster(const View& view, const Key& key) {
   const Object cluster = view.self();
   if (cluster.annotation("cluster.x-k8s.io/managed-by")) return {};
   const Object owner = owner_of(view, cluster);
-  if (cluster.annotation(kPaused) || owner.at("/spec/paused").is_true()) return Plan().waiting("the end of its pause");
-  if (cluster.deleting()) return release(view, cluster, kFinalizer, key.ns(), own_secret_name(cluster));
-  if (!owner) return Plan().waiting("a Cluster that owns it");
+  Status status(view, cluster);
+  if (const std::string why = why_paused(cluster, owner); !why.empty())
+    return Plan().report(status.paused(why)).waiting("the end of its pause");
+  if (cluster.deleting())
+    return release(view, cluster, kFinalizer, key.ns(), own_secret_name(cluster)).report(status.deleting());
+  if (const std::optional<std::string> why = missing_kind(view, cluster))
+    return Plan().report(status.unavailable(kKindNotServed, *why)).waiting("a kind: " + *why);
+  if (!owner) return Plan().report(status.undecided()).waiting("a Cluster that owns it");
   if (!cluster.has_finalizer(kFinalizer)) return Plan().then(Change::edit(cluster).add_finalizer(kFinalizer));
-
-  Plan plan;
-  const Credentials credentials = choose_credentials(view, cluster, plan);
-  if (!credentials.problem.empty()) return unreachable(plan, cluster, credentials.problem);
-  if (!credentials.file && !credentials.secret) return plan;
-
-  const Attempt<Value> session = view.try_ask(session_question(view, cluster, credentials));
-  if (!session.known()) return plan.waiting("vCenter's answer");
-  if (session.value["error"]) return unreachable(plan, cluster, std::string(session.value["error"].str()));
-  return plan.report(connected(cluster, session.value["version"]));
+  return connect(view, cluster, status);
 }
 
 }  // namespace
@@ -196,7 +193,7 @@ Controller controller() {
                       {kSecret, reduce_claims, "vsphere-claims", kHome.name}},
       .uses = {{kVSphereCluster, Watch::kAll, kMayPatch | kMayPatchStatus},
                {kIdentity, Watch::kAll, kMayPatch | kMayPatchStatus},
-               {kCluster, Watch::kAllOnDemand},
+               {kCluster, Watch::kAll},
                {kSecret, Watch::kAsRead, kMayPatch | kMayDelete},
                {kNamespace, Watch::kAsRead}},
       .questions = {kCredentialsFile, kSession},
