@@ -8,11 +8,12 @@ from pathlib import Path
 
 import pytest
 
-from harness import ROOT, UPSTREAM, eventually
+from harness import EXAMPLES, ROOT, UPSTREAM, eventually
 from harness.api import ref
 from harness.cases import Case, find_cases
 from harness.control_plane import find_program
 from harness.leaks import holds
+from harness.monitoring import PORTS, wait_until_ready, wait_until_unready
 from harness.stories import (
     CANARY,
     READ_ONLY,
@@ -57,8 +58,44 @@ def test_case(run_case, case):
 @pytest.mark.parametrize("file", sorted(UPSTREAM.glob("releaseimage/cases/0[15]-*.json")), ids=lambda file: file.stem)
 def test_case_as_v1(run_case, file, tmp_path):
     (tmp_path / file.name).write_text(file.read_text().replace("/v1alpha1", "/v1"))
-    crds = (UPSTREAM / "releaseimage/crds-latest", UPSTREAM / "releaseimage/crds")
+    crds = tuple(UPSTREAM / "releaseimage" / folder for folder in ("crds-latest", "crds-main", "crds"))
     run_case(Case(tmp_path / file.name, crds, "upstream-latest"), *FLAGS)
+
+
+def v1_crds_and_objects(folder):
+    """The InternalReleaseImage's CRD, the others, and a case: today's, or else the examples with that kind as v1."""
+    area = UPSTREAM / "releaseimage"
+    if area.exists():
+        return area / "crds-latest", [area / "crds-main", area / "crds"], area / "cases/01-install.json"
+    examples = EXAMPLES / "crds/release-image"
+    (folder / "v1.yaml").write_text((examples / "crds.yaml").read_text().split("---")[0].replace("v1alpha1", "v1"))
+    return folder / "v1.yaml", [examples], ROOT / "tests/cases/release-image/install.json"
+
+
+def test_v1_is_degraded_until_its_kinds_are_served_and_goes_despite_upstreams_finalizer(new_plane, reckon, tmp_path):
+    plane, (own_crd, other_crds, case) = new_plane(), v1_crds_and_objects(tmp_path)
+    api, objects = plane.api, json.loads(case.read_text().replace("/v1alpha1", "/v1"))["given"]
+    (release,) = [obj for obj in objects if obj["kind"] == RELEASE["kind"]]
+    release["metadata"]["finalizers"] = [f"internalreleaseimage.{GROUP}"]
+    api.install_crds(own_crd)
+    operator = reckon.run(plane.kubeconfig, *FLAGS, *PORTS)
+    assert "does not serve" in wait_until_unready(operator, "kinds")
+    api.create(release)
+    degraded, kinds = "/status/conditions/[type=Degraded]", "ControllerConfig.*MachineConfig.*ClusterVersion"
+    api.wait_for(release, {f"{degraded}/reason": "KindNotServed", f"{degraded}/message": {"$regex": kinds}})
+
+    api.install_crds(*other_crds)
+    for obj in objects:
+        if obj is not release:
+            api.create(obj)
+    api.wait_for(release, {degraded: None, "/status/releases/0/image": {"$any": True}})
+    assert api.get(MASTER, "/metadata/ownerReferences/0/apiVersion") == f"{GROUP}/v1"
+    wait_until_ready(operator)
+    api.delete(release)
+    api.wait_until_gone(release)
+    operator.stop()
+    assert not api.get(MASTER)
+    reckon.check_replay()
 
 
 def test_installs_in_six_writes_and_a_restart_sends_none(plane, api, given, reckon, tmp_path):

@@ -82,7 +82,7 @@ spec:
   names: {kind: VSphereCluster}
   versions:
     - name: v1beta1
-      schema:
+      schema: &schema
         openAPIV3Schema:
           properties:
             spec:
@@ -93,13 +93,14 @@ spec:
                   properties: {kind: {enum: [Secret, VSphereClusterIdentity]}, name: &text {type: string}}
                 server: *text
                 thumbprint: *text
+    - {name: v1beta2, schema: *schema}
 ---
 spec:
   group: infrastructure.cluster.x-k8s.io
   names: {kind: VSphereClusterIdentity}
   versions:
     - name: v1beta1
-      schema:
+      schema: &schema
         openAPIV3Schema:
           properties:
             spec:
@@ -119,6 +120,7 @@ spec:
                             required: [key, operator]
                             properties:
                               {key: *text, operator: {enum: [In, NotIn, Exists, a]}, values: {type: array, items: *text}}
+    - {name: v1beta2, schema: *schema}
 ---
 spec:
   group: core.openstack.org

@@ -124,7 +124,13 @@ class Simulation {
   void serve_kinds() {
     Registry& home = home_.registry();
     for (const Use& use : deployment_.controllers[0].uses) {
-      if (std::ranges::count(script_.unserved, use.kind.api_version) == 0) home.serve(use.kind);
+      std::vector<std::string_view> versions = script_.versions;
+      std::erase_if(versions, [&](std::string_view version) { return !use.kind.has_version(version); });
+      if (versions.empty()) versions.push_back(use.kind.api_version);
+      for (Kind kind = use.kind; const std::string_view version : versions) {
+        kind.api_version = version;
+        home.serve(kind);
+      }
     }
     home.serve(kEvent);
     home.serve(kLease);

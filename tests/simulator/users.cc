@@ -121,7 +121,7 @@ void Users::edit() {
 void Users::edit_by_schema() {
   std::vector<size_t> known;
   for (size_t i = 0; i < objects_.size(); ++i) {
-    if (spec_schema(schemas_, objects_[i]) && home_.get(home_.key_of(objects_[i]))) known.push_back(i);
+    if (spec_schema(schemas_, home_.get(home_.key_of(objects_[i])))) known.push_back(i);
   }
   if (known.empty()) return;
   const size_t index = known[world_.index_below(known.size())];

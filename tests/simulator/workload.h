@@ -20,7 +20,7 @@ class Workload {
     std::string_view calm = "{}";  // The same, with the one value that ends a deliberate hold-up.
     std::vector<std::string_view> children = {};     // Kinds that reckon makes, and that users delete.
     std::vector<std::string_view> guarded = {};      // Of those, where another controller's object must survive.
-    std::vector<std::string_view> unserved = {};     // API versions that this cluster lacks.
+    std::vector<std::string_view> versions = {};     // Served in place of the declared one, by kinds that have them.
     std::vector<std::string_view> undeletable = {};  // Kinds of `objects` that users never delete.
     bool survives_restore = true;  // False where data outside the cluster would contradict an older etcd.
   };

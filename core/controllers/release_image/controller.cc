@@ -5,19 +5,12 @@
 #include "core/api/bcrypt.h"
 #include "core/base/text.h"
 #include "core/controllers/release_image/ignition.h"
+#include "core/controllers/release_image/kinds.h"
 #include "core/value/json.h"
 #include "core/value/pointer.h"
 
 namespace reckon::release_image {
 namespace {
-
-constexpr std::string_view kV1 = "machineconfiguration.openshift.io/v1";
-constexpr Kind kRelease{kV1, "InternalReleaseImage", "internalreleaseimages", Scope::kCluster};
-constexpr Kind kAlphaRelease{"machineconfiguration.openshift.io/v1alpha1", kRelease.kind, kRelease.resource,
-                             Scope::kCluster};
-constexpr Kind kControllerConfig{kV1, "ControllerConfig", "controllerconfigs", Scope::kCluster};
-constexpr Kind kMachineConfig{kV1, "MachineConfig", "machineconfigs", Scope::kCluster, false};
-constexpr Kind kClusterVersion{"config.openshift.io/v1", "ClusterVersion", "clusterversions", Scope::kCluster};
 
 constexpr std::string_view kOperatorNamespace = "openshift-machine-config-operator";
 // Of today's machine-config-operator. Nobody else is left to remove it after a takeover.
@@ -31,7 +24,7 @@ struct Role {
   Value (*config)(const NodeInputs&);
 };
 
-constexpr Role kRoles[] = {{"master", "02-master-internalreleaseimage", master_config},
+constexpr Role kRoles[] = {{"master", kMasterName, master_config},
                            {"worker", "02-worker-internalreleaseimage", worker_config}};
 
 // Each step returns whether the next may follow. One that holds them back undoes nothing.
@@ -40,7 +33,7 @@ class Installation {
   explicit Installation(const View& view)
       : view_(view),
         release_(view.self()),
-        config_(view.get(kControllerConfig, "", "machine-config-controller")),
+        config_(view.get(kControllerConfig, "", kControllerConfigName)),
         tls_(view.get(kSecret, kOperatorNamespace, "internal-release-image-tls")),
         auth_(view.get(kSecret, kOperatorNamespace, "internal-release-image-registry-auth")),
         image_(config_.at("/spec/images/dockerRegistryImage")),
@@ -158,8 +151,8 @@ class Installation {
 
   // Only once: an admission policy refuses to delete the object while its status names the cluster's release.
   void fill_status() {
-    if (!release_.at("/status/releases").empty()) return;
-    const std::optional<Object> read = late_input(kClusterVersion, "", "version");
+    if (has_release_status(release_)) return;
+    const std::optional<Object> read = late_input(kClusterVersion, "", kClusterVersionName);
     if (!read) return;
     const Object& version = *read;
     const Value image = version.at("/status/desired/image");
@@ -193,18 +186,15 @@ Plan uninstall(const View& view, const Object& release) {
   Change released = Change::edit(release).remove_finalizer(kUpstreamFinalizer);
   for (const Role& role : kRoles) released.remove_finalizer(role.name);
   if (released.settled()) return plan;
-  for (const Role& role : kRoles) plan.also(Change::remove(view.get(kMachineConfig, "", role.name)));
+  for (const Role& role : kRoles) plan.also(Change::remove(view.get_if_served(kMachineConfig, "", role.name)));
   return plan.then(released);
 }
 
 Plan reduce(const View& view, const Key& key) {
-  if (key.name() != "cluster") return {};
+  if (key.name() != kReleaseName) return {};
+  // A log from before the table of versions has a task for each version that was served, and only the newest acted.
+  if (const Object newest = view.get_if_served(kRelease, "", key.name()); newest && newest.key() != key) return {};
   return view.self().deleting() ? uninstall(view, view.self()) : Installation(view).plan();
-}
-
-// Where both versions are served they show one object, and only one reducer may act on it.
-Plan reduce_alpha(const View& view, const Key& key) {
-  return view.get_if_served(kRelease, "", key.name()) ? Plan() : reduce(view, key);
 }
 
 }  // namespace
@@ -212,10 +202,9 @@ Plan reduce_alpha(const View& view, const Key& key) {
 Controller controller() {
   return {"release-image",
           "Configures OpenShift's on-node registry of release images",
-          {{kRelease, reduce}, {kAlphaRelease, reduce_alpha}},
+          {{kRelease, reduce}, {kMachineConfig, report_missing_kinds, "release-image-kinds"}},
           {
               {kRelease, Watch::kAll, kMayPatch | kMayPatchStatus},
-              {kAlphaRelease, Watch::kAll, kMayPatch | kMayPatchStatus},
               // Recordings and imports hold others' MachineConfigs too, with secrets in any of these places.
               {kMachineConfig,
                Watch::kAsRead,

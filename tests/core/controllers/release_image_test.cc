@@ -32,7 +32,7 @@ constexpr const char* kPatchMaster = "patch MachineConfig 02-master-internalrele
 class ReleaseImage : public Story {
  protected:
   ReleaseImage() : Story(release_image::controller()) {
-    cluster.fail_sources("InternalReleaseImage", kNotServed, kV1).given(R"(
+    cluster.given(R"(
 apiVersion: machineconfiguration.openshift.io/v1alpha1
 kind: InternalReleaseImage
 metadata: {name: cluster}
@@ -276,18 +276,45 @@ TEST_F(ReleaseImage, SecretsAreMaskedAndWhatItNeverReadsIsDropped) {
 }
 
 TEST_F(ReleaseImage, WhereBothVersionsAreServedOnlyV1Acts) {
-  cluster.fail_sources("InternalReleaseImage", "", kV1).given_object(cluster.get(kRelease).with("/apiVersion", kV1));
+  cluster.given_object(cluster.get(kRelease).with("/apiVersion", kV1));
   EXPECT_EQ(cluster.settle().writes().size(), 6);
   EXPECT_EQ(cluster.get(kMaster, "/metadata/ownerReferences/0/apiVersion"), kV1);
 }
 
 TEST_F(ReleaseImage, V1AloneIsEnough) {
   const Value release = cluster.get(kRelease);
-  cluster.remove(kRelease)
-      .fail_sources("InternalReleaseImage", "", kV1)
-      .fail_sources("InternalReleaseImage", kNotServed, kAlpha);
+  cluster.remove(kRelease).fail_sources("InternalReleaseImage", kNotServed, kAlpha);
   EXPECT_EQ(cluster.given_object(release.with("/apiVersion", kV1)).settle().writes().size(), 6);
 }
+
+class ReleaseImageWithout : public ReleaseImage, public ::testing::WithParamInterface<const char*> {};
+
+TEST_P(ReleaseImageWithout, IsDegradedUntilTheKindIsServedAndThenInstalled) {
+  const Value tls = cluster.get(kTls);
+  cluster.remove(kTls).fail_sources(GetParam(), kNotServed).settle();
+  const Value degraded = cluster.get(kRelease, "/status/conditions/[type=Degraded]");
+  EXPECT_EQ(degraded["status"], "True");
+  EXPECT_EQ(degraded["reason"], "KindNotServed");
+  EXPECT_THAT(std::string(degraded["message"].str()), HasSubstr(fmt::format("does not serve {} in", GetParam())));
+  EXPECT_EQ(cluster.get(kRelease, "/status/releases"), yaml("[{name: one}, {name: two}]"));
+  cluster.given_object(tls).settle();
+  expect_silence();
+
+  cluster.fail_sources(GetParam(), "").settle();
+  EXPECT_FALSE(cluster.get(kRelease, "/status/conditions"));
+  EXPECT_EQ(cluster.get(kRelease, "/status/releases/1/image"), "release");
+}
+
+TEST_P(ReleaseImageWithout, KeepsItsReleasesAndCanBeDeleted) {
+  const Value releases = cluster.settle().get(kRelease, "/status/releases");
+  cluster.fail_sources(GetParam(), kNotServed).settle();
+  EXPECT_EQ(cluster.get(kRelease, "/status/conditions/0/reason"), "KindNotServed");
+  EXPECT_EQ(cluster.get(kRelease, "/status/releases"), releases);
+  EXPECT_FALSE(cluster.remove(kRelease).settle().get(kRelease));
+}
+
+INSTANTIATE_TEST_SUITE_P(, ReleaseImageWithout,
+                         ::testing::Values("ControllerConfig", "MachineConfig", "ClusterVersion"));
 
 std::string golden(const std::string& name) {
   std::ostringstream text;

@@ -9,6 +9,7 @@
 namespace reckon::sim {
 namespace {
 
+constexpr std::string_view kV1 = "machineconfiguration.openshift.io/v1";
 constexpr std::string_view kAlpha = "machineconfiguration.openshift.io/v1alpha1";
 
 constexpr std::string_view kObjects = R"(
@@ -73,7 +74,8 @@ class ReleaseImage final : public Workload {
 
   Script script() override {
     Script script{"release-image", std::string(kObjects), kEdits, "{}", {"MachineConfig"}};
-    if (world.chance(50)) script.unserved = {kAlpha};
+    if (world.chance(50)) script.versions.push_back(kV1);
+    if (world.chance(50)) script.versions.push_back(kAlpha);
     return script;
   }
 

@@ -67,7 +67,12 @@ class VSphere final : public Workload {
       objects +=
           fmt::format(kSecret, name) + fmt::format(kCluster, name, fmt::format("{{kind: Secret, name: {}}}", name));
     }
-    return {.controller = "vsphere", .objects = objects, .edits = kEdits, .calm = kCalm, .undeletable = {"Namespace"}};
+    Script script{
+        .controller = "vsphere", .objects = objects, .edits = kEdits, .calm = kCalm, .undeletable = {"Namespace"}};
+    for (const char* version : {"infrastructure.cluster.x-k8s.io/v1beta2", "cluster.x-k8s.io/v1beta2"}) {
+      if (world.chance(50)) script.versions.emplace_back(version);
+    }
+    return script;
   }
 
   Value answer(const Key& question) override {
