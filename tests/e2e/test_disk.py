@@ -104,6 +104,20 @@ def test_a_recorder_outlasts_a_full_disk(plane, api, namespace, reckon, tmp_path
         assert recorded["spec"]["sku"] == "set-meanwhile"
 
 
+def test_a_set_aside_log_that_fills_the_disk_gives_way_unless_all_is_kept(plane, reckon, tmp_path):
+    with contextlib.closing(Volume(tmp_path / "volume", 32)) as volume:
+        aside = volume.data_dir / time.strftime("set-aside-%Y-%m-%dT%H%M%S.000000Z", time.gmtime())
+        aside.mkdir(parents=True)
+        volume.fill()
+        (volume.path / "ballast").rename(aside / "table")
+        for retain, outcome, kept in [("forever", FULL, True), ("7d", '"started"', False)]:
+            flags = ("--controllers=aks-pool", f"--retain={retain}")
+            operator = reckon.run(plane.kubeconfig, *flags, data_dir=volume.data_dir)
+            operator.wait_for_output(outcome)
+            operator.stop()
+            assert aside.exists() == kept
+
+
 @pytest.mark.long
 def test_retention_keeps_a_small_volume_from_filling(new_plane, namespace, reckon, tmp_path):
     plane = new_plane()
