@@ -2,6 +2,7 @@
 
 #include "adapters/cli/cluster_flags.h"
 #include "adapters/cli/commands.h"
+#include "adapters/cli/output.h"
 #include "adapters/kube/resource.h"
 #include "adapters/manager/configuration.h"
 #include "core/base/text.h"
@@ -81,9 +82,7 @@ Command ensure_key_command() {
           .operands = "",
           .summary = "Make a Secret hold a key for the log, unless it has one, and keep it from being pruned",
           .example = "reckon ensure-key --secret reckon-system/reckon-key",
-          .flags = {{"secret", "NAMESPACE/NAME", "The Secret; its entry 'key' is never replaced"},
-                    kKubeconfigFlag,
-                    kContextFlag},
+          .flags = with_cluster_flags({{"secret", "NAMESPACE/NAME", "The Secret; its entry 'key' is never replaced"}}),
           .run = run};
 }
 

@@ -120,18 +120,16 @@ Command record_command() {
           .example = "reckon record --data-dir incident -n shop deploy,cm,events cluster.x-k8s.io",
           .fewest_operands = 1,
           .most_operands = Command::kAny,
-          .flags = with_monitoring_flags(
+          .flags = with_monitoring_flags(with_cluster_flags(
               {kDataDirFlag,
                kKeyFileFlag,
                kRetainFlag,
                kOnUnreadableLogFlag,
-               kKubeconfigFlag,
-               kContextFlag,
                {"namespace", "NAMES", "Record only in these namespaces, separated by commas (default all)", 'n'},
                {"all-namespaces", "", "Record in all namespaces, whatever -n says", 'A'},
                {"selector", "LABELS", "Record only objects that match this label selector", 'l'},
                kIgnoreNotFoundFlag,
-               kKeepSecretsFlag}),
+               kKeepSecretsFlag})),
           .run = [](const Arguments& arguments) -> Result<Exit> {
             RECKON_TRY(record(arguments));
             return Exit::kSuccess;

@@ -108,8 +108,6 @@ Command run_command(std::span<const Controller> controllers) {
       kKeyFileFlag,
       kRetainFlag,
       kOnUnreadableLogFlag,
-      kKubeconfigFlag,
-      kContextFlag,
       {"watch-filter", "VALUE", "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value"},
       kWebhookPortFlag,
       kWebhookHostFlag,
@@ -117,12 +115,13 @@ Command run_command(std::span<const Controller> controllers) {
       {"kube-api-qps", "N", kIgnored},
       {"kube-api-burst", "N", kIgnored},
       {"pod-name", "NAME", kIgnored}};
-  return {.name = "run",
-          .operands = "",
-          .summary = "Run the operator, logging all that it sees and decides",
-          .example = "reckon run --data-dir ./data --shadow",
-          .flags = with_controller_flags(with_monitoring_flags(with_manager_flags(own)), controllers),
-          .run = run};
+  return {
+      .name = "run",
+      .operands = "",
+      .summary = "Run the operator, logging all that it sees and decides",
+      .example = "reckon run --data-dir ./data --shadow",
+      .flags = with_controller_flags(with_monitoring_flags(with_manager_flags(with_cluster_flags(own))), controllers),
+      .run = run};
 }
 
 }  // namespace reckon

@@ -10,9 +10,10 @@ constexpr size_t kLargestBody = size_t{64} << 20;
 constexpr int64_t kLongestRetryAfterSeconds = 60;
 
 constexpr std::array<std::string_view, 5> kMethodNames = {"GET", "POST", "PUT", "PATCH", "DELETE"};
+// An aggregated API may have nothing but plain JSON.
 constexpr std::array<std::string_view, 4> kAcceptedTypes = {
-    "application/json", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1",
-    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1",
+    "application/json", "application/json;as=PartialObjectMetadata;g=meta.k8s.io;v=v1,application/json",
+    "application/json;as=PartialObjectMetadataList;g=meta.k8s.io;v=v1,application/json",
     "application/json;g=apidiscovery.k8s.io;v=v2;as=APIGroupDiscoveryList,application/json"};
 
 }  // namespace

@@ -27,7 +27,7 @@ Result<void> load(const Material& material, std::string& into) {
 
 Result<std::shared_ptr<const Identity>> Credentials::current(const std::shared_ptr<Listener>& ready) {
   if (loop_.now() > good_until_) {
-    if (config_.exec && config_.server.starts_with("https:")) {
+    if (config_.exec) {
       if (waiting_.empty()) start_plugin();
       const auto is_ready = [&](const std::weak_ptr<Listener>& listener) { return listener.lock() == ready; };
       if (std::ranges::none_of(waiting_, is_ready)) waiting_.push_back(ready);
@@ -43,14 +43,13 @@ void Credentials::rejected(const std::shared_ptr<const Identity>& identity) {
   if (identity == identity_) good_until_ = std::min(good_until_, renewed_at_ + kShortestLifetime);
 }
 
-Result<Identity> Credentials::assemble(const ExecCredential& from_plugin) const {
-  if (!config_.server.starts_with("https:")) return Identity();  // Nothing secret goes out in the clear.
+Result<Identity> Credentials::assemble(const ExecCredential& from_plugin) {
   Identity identity{{"", from_plugin.certificate, from_plugin.key}, config_.headers};
-  std::string token = from_plugin.token;
   RECKON_TRY(load(config_.authority, identity.tls.authority));
   RECKON_TRY(load(config_.certificate, identity.tls.certificate));
   RECKON_TRY(load(config_.key, identity.tls.key));
-  RECKON_TRY(load(config_.token, token));
+  if (const Result<void> loaded = load(config_.token, token_); !loaded && token_.empty()) return fail(loaded.error());
+  const std::string& token = config_.exec ? from_plugin.token : token_;
   if (!is_header_text(trim(token))) return fail("the token has a control character");
   if (!token.empty()) identity.headers.push_back("Authorization: Bearer " + std::string(trim(token)));
   return identity;

@@ -44,12 +44,13 @@ class Credentials {
   void rejected(const std::shared_ptr<const Identity>& identity);
 
  private:
-  Result<Identity> assemble(const ExecCredential& from_plugin) const;
+  Result<Identity> assemble(const ExecCredential& from_plugin);
   void adopt(const Result<ExecCredential>& from_plugin);
   void start_plugin();
 
   Loop& loop_;
   ClusterConfig config_;
+  std::string token_ = config_.token.data;  // Then the last that its file held.
   std::shared_ptr<const Identity> identity_;
   Error error_;
   Duration renewed_at_ = 0;

@@ -12,8 +12,12 @@ namespace {
 constexpr long kStreamBuffer = 64L * 1024;
 constexpr long kReplyBuffer = 16L * 1024;
 
-CurlList headers_for(const Transfer& transfer) {
+CurlList headers_for(const Transfer& transfer, const std::string& host) {
   std::vector<std::string> lines = transfer.identity->headers;
+  for (std::string& line : lines) {
+    if (line.ends_with(": ")) line.replace(line.size() - 2, 2, ";");  // libcurl's way to send an empty value.
+  }
+  lines.push_back("Host: " + host);
   lines.push_back(fmt::format("Accept: {}", transfer.accept()));
   if (!transfer.content_type().empty()) {
     lines.push_back(fmt::format("Content-Type: {}", transfer.content_type()));
@@ -31,7 +35,7 @@ class CurlCarrier final : public Carrier {
   void start(Transfer& transfer) override {
     const HttpRequest& request = transfer.request;
     CURL* handle = pool_.borrow();
-    Load& load = loads_[transfer.id] = {&transfer, handle, headers_for(transfer)};
+    Load& load = loads_[transfer.id] = {&transfer, handle, headers_for(transfer, pool_.host_header())};
     curl_easy_setopt(handle, CURLOPT_WRITEFUNCTION, on_data);
     curl_easy_setopt(handle, CURLOPT_PREREQFUNCTION, on_connected);
     curl_easy_setopt(handle, CURLOPT_PRIVATE, &transfer);

@@ -2,13 +2,15 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-#include <array>
 #include <cstdlib>
+#include <filesystem>
 #include <new>
 #include <system_error>
 
 #include "adapters/cli/version.h"
+#include "adapters/kube/proxy.h"
+#include "core/base/text.h"
+#include "store/files.h"
 
 namespace reckon {
 namespace {
@@ -16,6 +18,7 @@ namespace {
 constexpr size_t kMostSpareHandles = 64;
 constexpr long kConnectSeconds = 10;
 constexpr long kPodConnectSeconds = 2;
+constexpr long kHttpPort = 80;
 constexpr long kUploadBuffer = 16L * 1024;
 constexpr long kMostKeptConnections = 64;  // For a server that speaks HTTP/1.1 only.
 
@@ -24,12 +27,17 @@ void set_blob(CURL* handle, CURLoption option, const std::string& pem) {
   if (!pem.empty()) curl_easy_setopt(handle, option, &blob);
 }
 
-bool may_use_https_proxy(const ClusterConfig& config) {
-  if (!config.proxy_url.empty()) return config.proxy_url.starts_with("https:");
-  return std::ranges::any_of(std::array{"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}, [](const char* name) {
-    const char* url = std::getenv(name);
-    return url != nullptr && std::string_view(url).starts_with("https:");
-  });
+// What $SSL_CERT_FILE and $SSL_CERT_DIR hold. libcurl reads neither, and OpenSSL finds only files named by hash.
+std::string roots_from_environment() {
+  const char* file = std::getenv("SSL_CERT_FILE");
+  const char* folders = std::getenv("SSL_CERT_DIR");
+  std::string roots = file != nullptr ? read_file(file).value_or("") : "";
+  for (const std::string_view folder : split(folders != nullptr ? folders : "", ':')) {
+    std::error_code missing;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, missing))
+      roots.append("\n").append(read_file(entry.path()).value_or(""));
+  }
+  return roots.find("-----BEGIN CERTIFICATE") == std::string::npos ? "" : roots;
 }
 
 CURLM* new_multi() {
@@ -99,11 +107,13 @@ CurlPool::CurlPool(EventLoop& loop, const ClusterConfig& config, TlsMaterial tls
       tls_(std::move(tls)),
       progressed_(std::move(progressed)),
       base_url_(config.server),
+      proxy_(proxy_for(config)),
+      added_roots_(tls_.authority.empty() && !config.insecure ? roots_from_environment() : ""),
       multi_(new_multi()),
       timer_(loop, [this] { act(CURL_SOCKET_TIMEOUT, 0); }) {
   const ServerAddress address = parse_server_address(config.server).value_or(ServerAddress());
-  on_loopback_ = address.host == "localhost" || address.host == "[::1]" || address.host.starts_with("127.");
-  if (!config.tls_server_name.empty() && address.scheme == "https") {
+  host_header_ = address.host_header();
+  if (!config.tls_server_name.empty() && address.has_tls()) {
     // libcurl verifies the name in the URL, so that is where this one goes.
     const bool ipv6 = config.tls_server_name.find(':') != std::string::npos;
     const std::string name = ipv6 ? "[" + config.tls_server_name + "]" : config.tls_server_name;
@@ -150,25 +160,21 @@ CURL* CurlPool::new_handle() const {
     curl_easy_setopt(handle, CURLOPT_CAINFO, nullptr);
     curl_easy_setopt(handle, CURLOPT_CAPATH, nullptr);
   }
-  set_blob(handle, CURLOPT_CAINFO_BLOB, tls_.authority);
-  set_blob(handle, CURLOPT_PROXY_CAINFO_BLOB, tls_.authority);  // As in kubectl. The system's folder counts too.
+  const std::string& roots = tls_.authority.empty() ? added_roots_ : tls_.authority;
+  set_blob(handle, CURLOPT_CAINFO_BLOB, roots);
+  set_blob(handle, CURLOPT_PROXY_CAINFO_BLOB, roots);  // As in kubectl. The system's folder counts too.
   set_blob(handle, CURLOPT_SSLCERT_BLOB, tls_.certificate);
   set_blob(handle, CURLOPT_SSLKEY_BLOB, tls_.key);
 
-  // As in kubectl: proxy-url beats NO_PROXY, and the environment's proxy is never used for this machine.
-  if (!config_.proxy_url.empty() || on_loopback_) {
-    const bool socks = config_.proxy_url.starts_with("socks5:");
-    const std::string proxy = socks ? "socks5h" + config_.proxy_url.substr(6) : config_.proxy_url;
-    curl_easy_setopt(handle, CURLOPT_PROXY, proxy.c_str());
-    curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
-  }
+  curl_easy_setopt(handle, CURLOPT_PROXY, proxy_.c_str());
+  curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
+  if (proxy_.starts_with("http:")) curl_easy_setopt(handle, CURLOPT_PROXYPORT, kHttpPort);  // If the URL has none.
   // With TLS inside TLS, libcurl 7.88 leaves replies to other HTTP/2 streams in its buffer until more data comes.
-  if (may_use_https_proxy(config_))
+  if (proxy_.starts_with("https:"))
     curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
   if (config_.is_pod) {
     curl_easy_setopt(handle, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_3));
     curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
-    curl_easy_setopt(handle, CURLOPT_PROXY, "");
     curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kPodConnectSeconds);
   }
   return handle;

@@ -27,7 +27,9 @@ class CurlPool {
   CurlPool(EventLoop& loop, const ClusterConfig& config, TlsMaterial tls, std::function<void()> progressed);
   ~CurlPool();
 
+  // Its host is the name for TLS, so a request must carry host_header().
   const std::string& base_url() const { return base_url_; }
+  const std::string& host_header() const { return host_header_; }
 
   // A handle that has everything set that does not depend on the request.
   CURL* borrow();
@@ -52,7 +54,9 @@ class CurlPool {
   TlsMaterial tls_;
   std::function<void()> progressed_;
   std::string base_url_;
-  bool on_loopback_ = false;
+  std::string host_header_;
+  std::string proxy_;
+  std::string added_roots_;
   CurlList connect_to_;
   CURLM* multi_;
   Timer timer_;

@@ -14,7 +14,7 @@
 
 #include "adapters/system/clock.h"
 #include "core/base/text.h"
-#include "core/value/json.h"
+#include "core/value/yaml.h"
 #include "store/files.h"
 
 namespace reckon {
@@ -112,8 +112,9 @@ Result<std::string> output_of(const ExecPlugin& plugin, Duration limit, const st
 }
 
 Result<ExecCredential> credential_in(std::string_view output, std::string_view api_version) {
-  const Value printed = parse_json(output).value_or(Value());
-  if (printed["kind"].str() != "ExecCredential" || printed["apiVersion"].str() != api_version) {
+  const Value printed = parse_first_yaml_document(output).value_or(Value());
+  if (printed["kind"].or_else("ExecCredential").str() != "ExecCredential" ||
+      printed["apiVersion"].str() != api_version) {
     return fail(fmt::format("did not print an ExecCredential of {}", api_version));
   }
   const Value status = printed["status"];

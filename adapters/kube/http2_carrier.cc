@@ -41,7 +41,7 @@ class Http2Carrier final : public Carrier {
     explicit Connection(Http2Carrier& carrier)
         : stream(TlsStream::open(carrier.loop_, carrier.config_, carrier.tls_,
                                  [this, owner = &carrier] { owner->progress(*this); })),
-          session(stream->base_url()),
+          session(carrier.config_.server),
           last_used(carrier.loop_.now()) {}
 
     std::unique_ptr<TlsStream> stream;

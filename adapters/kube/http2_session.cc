@@ -98,7 +98,7 @@ struct Http2Session::Callbacks {
 
 Http2Session::Http2Session(std::string_view base_url) : user_agent_(fmt::format("reckon/{}", version())) {
   const ServerAddress address = parse_server_address(base_url).value_or(ServerAddress());
-  authority_ = address.port == "443" ? address.host : fmt::format("{}:{}", address.host, address.port);
+  authority_ = address.host_header();
   path_prefix_ = address.prefix;
 
   nghttp2_session_callbacks* callbacks = nullptr;
@@ -140,8 +140,7 @@ void Http2Session::learn_headers(const std::shared_ptr<const Identity>& identity
   identity_headers_.clear();
   for (const std::string_view line : identity->headers) {
     const size_t colon = line.find(':');
-    const std::string_view value = trim(line.substr(colon + 1));
-    if (!value.empty()) identity_headers_.emplace_back(to_lower(line.substr(0, colon)), value);
+    identity_headers_.emplace_back(to_lower(line.substr(0, colon)), trim(line.substr(colon + 1)));
   }
 }
 

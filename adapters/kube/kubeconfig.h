@@ -5,11 +5,13 @@
 #include <string_view>
 #include <vector>
 
+#include "adapters/kube/server_address.h"
 #include "core/base/result.h"
+#include "core/value/value.h"
 
 namespace reckon {
 
-// Given inline, or as a file that may be replaced while we run.
+// Given inline, or as a file that may be replaced while we run. A token may be both: the file wins once it can be read.
 struct Material {
   std::string data;
   std::string path;
@@ -39,23 +41,17 @@ struct ClusterConfig {
   Material key;
   Material token;
   std::optional<ExecPlugin> exec;
-  std::vector<std::string> headers;  // Impersonation and basic authentication.
+  std::vector<std::string> headers;  // Impersonation and basic authentication. They are sent even without TLS.
 };
 
 // The first of: the file `path`, the files in $KUBECONFIG, the Pod's service account, ~/.kube/config.
 // An empty `context` means the current one. Errors name the file and the entry.
-Result<ClusterConfig> load_cluster_config(const std::string& path, const std::string& context);
+// `impersonation` has a user's `as` fields, which override the kubeconfig's one by one.
+Result<ClusterConfig> load_cluster_config(const std::string& path, const std::string& context,
+                                          const Value& impersonation = {});
 
 // For a kubeconfig that comes from a Secret: it may name no file and no program, and errors quote nothing of it.
 Result<ClusterConfig> parse_inline_kubeconfig(std::string_view text);
-
-struct ServerAddress {
-  std::string scheme;
-  std::string host;  // An IPv6 address keeps its brackets.
-  std::string port;  // Never empty.
-  std::string prefix;
-};
-std::optional<ServerAddress> parse_server_address(std::string_view url);
 
 // Whether it can go into a header as it is.
 bool is_header_text(std::string_view text);

@@ -7,11 +7,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <cstdlib>
 #include <new>
 
 #include "adapters/kube/curl_pool.h"
-#include "core/base/text.h"
+#include "adapters/kube/proxy.h"
 
 namespace reckon {
 namespace {
@@ -57,7 +56,6 @@ class CurlTlsStream final : public TlsStream {
 
   State state() const override { return state_; }
   const TransferFailure& failure() const override { return failure_; }
-  const std::string& base_url() const override { return pool_.base_url(); }
   bool backed_up() const override { return backed_up_; }
 
   void read(FunctionRef<void(std::string_view)> take) override {
@@ -186,19 +184,12 @@ class CurlTlsStream final : public TlsStream {
   CurlPool pool_;  // Its own, since libcurl closes such a connection only with its pool.
 };
 
-bool is_https(std::string_view url) { return to_lower(url).starts_with("https:"); }
-
 }  // namespace
 
 bool TlsStream::can_reach(const ClusterConfig& config) {
   const char* library = curl_version_info(CURLVERSION_NOW)->ssl_version;
-  if (library == nullptr || !std::string_view(library).starts_with("OpenSSL/") || !is_https(config.server))
-    return false;
-  if (!config.proxy_url.empty()) return !is_https(config.proxy_url);
-  return std::ranges::none_of(std::array{"https_proxy", "HTTPS_PROXY", "all_proxy", "ALL_PROXY"}, [](const char* name) {
-    const char* proxy = std::getenv(name);
-    return proxy != nullptr && is_https(proxy);
-  });
+  return library != nullptr && std::string_view(library).starts_with("OpenSSL/") &&
+         config.server.starts_with("https:") && !proxy_for(config).starts_with("https:");
 }
 
 std::unique_ptr<TlsStream> TlsStream::open(EventLoop& loop, const ClusterConfig& config, const TlsMaterial& tls,

@@ -27,7 +27,6 @@ class TlsStream {
 
   virtual State state() const = 0;
   virtual const TransferFailure& failure() const = 0;
-  virtual const std::string& base_url() const = 0;
 
   // Hands over a bounded amount of what has arrived.
   virtual void read(FunctionRef<void(std::string_view)> take) = 0;

@@ -26,6 +26,10 @@ Value parsed(std::string_view text) {
 
 std::string_view version_of(const Value& object) { return object.member("metadata").member("resourceVersion").str(); }
 
+bool is_list(const Value& reply) {
+  return !version_of(reply).empty() || reply["items"] || reply["kind"].str().ends_with("List");
+}
+
 }  // namespace
 
 Watcher::Watcher(ApiServer& server, Source source, ClusterInputs& inputs, Detail detail)
@@ -100,7 +104,7 @@ void Watcher::page_ended(const HttpResponse& response) {
   const Value list = response.ok() ? parsed(state.page.envelope()) : Value();
   if (response.status == http::kGone && !state.continue_token.empty()) {
     enter(Listing(), backoff_.next(server_.jitter));  // The snapshot was compacted away.
-  } else if (version_of(list).empty()) {
+  } else if (!is_list(list)) {
     stumble(response, "list", Listing{state.continue_token});
   } else if (const std::string_view token = list.at("/metadata/continue").str(); !token.empty()) {
     enter(Listing{std::string(token)});
@@ -114,8 +118,10 @@ void Watcher::page_ended(const HttpResponse& response) {
 }
 
 HttpRequest Watcher::watch_request(Duration length) const {
-  return {.path = fmt::format("{}watch=1&resourceVersion={}&allowWatchBookmarks=true&timeoutSeconds={}",
-                              resource_.query_path(source_), percent_encode(version_), length / kSecond),
+  // From 0 the server first repeats every object, and so brings what has changed since the list.
+  const std::string from = version_.empty() ? "0" : percent_encode(version_) + "&allowWatchBookmarks=true";
+  return {.path = fmt::format("{}watch=1&resourceVersion={}&timeoutSeconds={}", resource_.query_path(source_), from,
+                              length / kSecond),
           .accept = detail_ == Detail::kMetadata ? Accept::kMetadata : Accept::kJson,
           .timeout = length + kWatchMargin,
           .is_watch = true};
@@ -142,12 +148,14 @@ void Watcher::take_event(Watching& state, std::string_view line) {
     return;
   }
   const std::string_view version = version_of(object);
-  if (version.empty()) {
+  const bool resumable = !version_.empty();
+  if (resumable ? version.empty() : !object.is_object()) {
     state.garbled = !trim(line).empty();
     return;
   }
   if (type == "MODIFIED" || type == "ADDED") inputs_.changed(source_, object);
   if (type == "DELETED") inputs_.deleted(source_, object);
+  if (!resumable) return;
   version_ = version;
   state.delivered = true;
 }
@@ -172,7 +180,7 @@ void Watcher::watch_ended(const HttpResponse& response) {
   } else if (status != http::kOk) {
     stumble(response, "watch", Checking{status == 0});
   } else if (response.ok() && now >= state.asked_until - kSecond) {
-    enter(Watching());
+    enter(version_.empty() ? State(Listing()) : State(Watching()));
   } else {
     if (response.timed_out) warn("a watch went silent; reconnecting", {});
     enter(Checking{response.timed_out}, healthy ? 0 : backoff_.next(server_.jitter));
@@ -180,6 +188,7 @@ void Watcher::watch_ended(const HttpResponse& response) {
 }
 
 void Watcher::begin(Checking& /*state*/) {
+  if (version_.empty()) return enter(Listing());
   call_ = server_.transport.send({.path = resource_.query_path(source_) + "limit=1", .accept = Accept::kMetadataList},
                                  [this](const HttpResponse& response) { checked(response); });
 }
@@ -187,8 +196,10 @@ void Watcher::begin(Checking& /*state*/) {
 void Watcher::checked(const HttpResponse& response) {
   const Value list = response.ok() ? reply_of(response) : Value();
   const bool lost_touch = std::get<Checking>(state_).lost_touch;
-  if (version_of(list).empty()) {
+  if (!is_list(list)) {
     stumble(response, "list", Checking{lost_touch || response.status != http::kTooManyRequests});
+  } else if (version_of(list).empty()) {
+    enter(Listing());
   } else if (is_older_version(version_of(list), version_)) {
     start_over("the server's resource version went back, as after restoring etcd", Listing());
   } else if (lost_touch) {

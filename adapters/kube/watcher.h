@@ -11,6 +11,7 @@
 namespace reckon {
 
 // Keeps one source current: it lists in pages, watches from the list's version, and mends whatever breaks.
+// If the list has no version, as with OpenShift's Projects, no watch can be resumed: a new list follows each.
 //
 // It reports from the loop only, never from its constructor, and must not be destroyed while it reports.
 class Watcher {
@@ -77,7 +78,7 @@ class Watcher {
   Detail detail_;
   Resource resource_;
   State state_ = Resolving();
-  std::string version_;       // Up to which everything has been reported.
+  std::string version_;       // Up to which everything has been reported. Empty if lists have none.
   bool was_in_step_ = false;  // It has synced, and not failed since.
   std::optional<Duration> fails_at_;
   Backoff backoff_;

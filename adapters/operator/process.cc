@@ -45,10 +45,8 @@ HttpResponse Process::get(const HttpRequest& request) {
   return result.value_or(HttpResponse{.error = "interrupted"});
 }
 
-Result<std::string> Process::connect(const std::string& kubeconfig, const std::string& context) {
-  Result<ClusterConfig> config = load_cluster_config(kubeconfig, context);
-  RECKON_TRY(config);
-  credentials_ = std::make_shared<Credentials>(loop_, std::move(*config));
+Result<std::string> Process::connect(ClusterConfig config) {
+  credentials_ = std::make_shared<Credentials>(loop_, std::move(config));
   transport_ = make_curl_transport(loop_, credentials_, Connections::kBusy);
   server_ = std::make_unique<ApiServer>(loop_, *transport_, jitter_seed());
   const std::string& server = credentials_->config().server;

@@ -18,7 +18,7 @@ class Process {
 
   // Makes sure that the server answers and takes the credentials. Gives the UID of kube-system, or "" without the
   // right to read it. If a signal comes meanwhile, this and check_rights() fail and interrupted() is true.
-  Result<std::string> connect(const std::string& kubeconfig, const std::string& context);
+  Result<std::string> connect(ClusterConfig config);
 
   // That the controllers may list the kinds without which they cannot start, as far as those are installed.
   Result<void> check_rights(const Settings& settings);

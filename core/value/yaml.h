@@ -21,6 +21,9 @@ Result<std::vector<Value>> parse_yaml_documents(std::string_view text, size_t fi
 // At most one document; none gives absent. Text that is JSON is read as JSON.
 Result<Value> parse_yaml(std::string_view text);
 
+// The same, but what follows the first document is never looked at.
+Result<Value> parse_first_yaml_document(std::string_view text);
+
 // Block style, as kubectl prints it, and safe for a terminal. It reads back as the same value.
 std::string to_yaml(const Value& value);
 

@@ -57,7 +57,7 @@ class Reader {
     yaml_parser_delete(&parser_);
   }
 
-  Result<std::vector<Value>> documents() {
+  Result<std::vector<Value>> documents(size_t most = SIZE_MAX) {
     std::vector<Value> all;
     RECKON_TRY(advance());
     for (;;) {
@@ -69,6 +69,7 @@ class Reader {
       const Result<Node> document = node(0);
       RECKON_TRY(document);
       if (!document->value.is_null()) all.push_back(document->value);
+      if (all.size() == most) return all;
       RECKON_TRY(advance());
     }
   }
@@ -205,6 +206,17 @@ class Reader {
   size_t aliased_ = 0;
 };
 
+Result<Value> one_document(std::string_view text, size_t most_read) {
+  // Some of JSON's escapes are not YAML 1.1's.
+  if (trim(text).starts_with('{')) {
+    if (Result<Value> json = parse_json(text)) return json;
+  }
+  const Result<std::vector<Value>> documents = Reader(text, 1).documents(most_read);
+  RECKON_TRY(documents);
+  if (documents->size() > 1) return fail(fmt::format("expected one YAML document, found {}", documents->size()));
+  return documents->empty() ? Value() : documents->front();
+}
+
 }  // namespace
 
 Value resolve_yaml_scalar(std::string_view text) {
@@ -220,15 +232,8 @@ Result<std::vector<Value>> parse_yaml_documents(std::string_view text, size_t fi
   return Reader(text, first_line).documents();
 }
 
-Result<Value> parse_yaml(std::string_view text) {
-  // Some of JSON's escapes are not YAML 1.1's.
-  if (trim(text).starts_with('{')) {
-    if (Result<Value> json = parse_json(text)) return json;
-  }
-  const Result<std::vector<Value>> documents = parse_yaml_documents(text);
-  RECKON_TRY(documents);
-  if (documents->size() > 1) return fail(fmt::format("expected one YAML document, found {}", documents->size()));
-  return documents->empty() ? Value() : documents->front();
-}
+Result<Value> parse_yaml(std::string_view text) { return one_document(text, SIZE_MAX); }
+
+Result<Value> parse_first_yaml_document(std::string_view text) { return one_document(text, 1); }
 
 }  // namespace reckon

@@ -101,6 +101,27 @@ TEST_F(SourcesTest, ACutWatchResumesAfterItsLastWholeLine) {
   EXPECT_THAT(news(), ElementsAre("changed x", "deleted x"));
 }
 
+TEST_F(SourcesTest, AListWithoutAVersionSyncsAndIsRepeatedAfterEachWatch) {
+  open_all();
+  reply("limit=500", {200, R"({"metadata":{},"items":[)" + widget_json("x", 3) + "]}"});
+  transport.stream(await("watch=1&resourceVersion=0&timeoutSeconds="),
+                   event("ADDED", widget_json("y", 9)) + event("DELETED", R"({"metadata":{"name":"x"}})"));
+  EXPECT_THAT(news(), ElementsAre("began", "listed x", "ended", "changed y", "deleted x"));
+  for (const Duration lasted : {Watcher::kLongestWatch, Duration{0}}) {
+    loop.advance(lasted);
+    reply("watch=1&resourceVersion=0&", {200});
+    reply("limit=500", {200, R"({"kind":"WidgetList","metadata":{},"items":null})"});
+    EXPECT_THAT(news(), ElementsAre("began", "ended"));
+    await("watch=1");
+  }
+}
+
+TEST_F(SourcesTest, AReplyThatIsNoListDeletesNothing) {
+  open_all();
+  reply("limit=500", {200, R"({"kind":"Status","metadata":{}})"});
+  EXPECT_THAT(news(), Not(Contains("ended")));
+}
+
 TEST_F(SourcesTest, EveryKindOfGapListsAgain) {
   sync_at_10();
   const std::vector<HttpResponse> endings = {{410}, {200, event("ERROR", R"({"code":410})")}, {200, "{not json\n"}};
