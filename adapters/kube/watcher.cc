@@ -17,7 +17,6 @@ constexpr int kPageSize = 500;
 constexpr Duration kPageTimeout = 70 * kSecond;  // The server gives up after 60 s.
 constexpr Duration kShortestHealthyWatch = kSecond;
 constexpr Duration kPatienceWithOthers = 3 * kSecond;  // Controllers report on another cluster's absence.
-constexpr size_t kLongestDetail = 512;
 
 Value parsed(std::string_view text) {
   bool cut = false;
@@ -232,10 +231,10 @@ void Watcher::stumble(const HttpResponse& response, std::string_view verb, State
   if (!fails_at_) {
     const bool patient = (was_in_step_ && !forbidden) || missing || response.status == http::kTooManyRequests;
     fails_at_ = server_.loop.now() + (patient ? (scope.cluster().empty() ? kPatience : kPatienceWithOthers) : 0);
-    const bool may_quote = scope.cluster().empty() && scope.kind() != kSecret.kind;
-    if (!forbidden && !missing && response.status != http::kTooManyRequests) {
-      warn(failure.message, may_quote ? reply_of(response)["message"].str() : "");
-    }
+    // The server's message may quote an object, as when it cannot convert one.
+    const bool converting = reply_of(response)["message"].str().find("conversion webhook") != std::string_view::npos;
+    if (!forbidden && !missing && response.status != http::kTooManyRequests)
+      warn(failure.message, converting ? "its conversion webhook fails" : "");
   }
   if (server_.loop.now() >= *fails_at_) {
     was_in_step_ = false;
@@ -251,8 +250,7 @@ void Watcher::stumble(const HttpResponse& response, std::string_view verb, State
 }
 
 void Watcher::warn(std::string_view message, std::string_view detail) const {
-  log_line(Level::kWarning, message,
-           {{"source", source_.to_string()}, {"detail", Value(clip(detail, kLongestDetail)).unless_empty()}});
+  log_line(Level::kWarning, message, {{"source", source_.to_string()}, {"detail", Value(detail).unless_empty()}});
 }
 
 }  // namespace reckon

@@ -172,7 +172,8 @@ class Manager {
     };
     postgres::add_answerers(answerers, loop_, connect);
     Operator running(controllers_, std::move(log->state), settings_,
-                     {server_, connect, answerers, writer, journal, options_.filter});
+                     {server_, connect, answerers, writer, journal, options_.filter,
+                      [&](const WriteOutcome& outcome) { reporter.report_outcome(outcome); }});
     RECKON_TRY(writer.sync());  // One that cannot log must not take the Lease.
     if (std::exchange(said_full_, false)) log_line(Level::kInfo, "there is room on the disk again; resuming");
     announce(settings_, process_.server_url(), last_seq);

@@ -73,6 +73,11 @@ void Operator::plan_next_step() {
   }
 }
 
+void Operator::write_finished(const WriteOutcome& outcome) {
+  inputs().write_finished(outcome);
+  if (world_.on_outcome) world_.on_outcome(outcome);
+}
+
 void Operator::carry_out(const Effects::SourceOrder& order) {
   if (!order.source.is_question()) {
     order.open ? sources_.open(order.source, order.kubeconfig) : sources_.close(order.source);

@@ -35,6 +35,7 @@ class Operator final : private ClusterInputs {
     LogWriter& log;
     Journal& journal;  // The log, or something in front of it.
     ArrivalFilter filter = {};
+    std::function<void(const WriteOutcome&)> on_outcome = {};
   };
 
   // It begins as a standby. `state` is the fold of the log.
@@ -79,7 +80,7 @@ class Operator final : private ClusterInputs {
   void failed(const Source& source, std::string_view reason, std::string_view message) override {
     inputs().failed(source, reason, message);
   }
-  void write_finished(const WriteOutcome& outcome) override { inputs().write_finished(outcome); }
+  void write_finished(const WriteOutcome& outcome) override;
   Value known(const Key& key) const override { return state().objects().object(key); }
 
   // The engine, inside a turn that has room for one more input.

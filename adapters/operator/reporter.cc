@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
+#include "adapters/operator/line_text.h"
 #include "core/api/view.h"
-#include "replay/write_diff.h"
 
 namespace reckon {
 namespace {
@@ -45,7 +45,7 @@ void Reporter::append(const Record& record, const State& before) {
   if (const auto* decision = record.as<Decision>()) {
     report_decision(*decision, record.seq, before);
   } else if (const auto* outcome = record.as<WriteFinished>()) {
-    report_outcome(*outcome, before);
+    if (outcome->held_back()) report_held_back(*outcome, before);
   } else if (const auto* change = record.as<SourceChanged>()) {
     report_source(*change, before);
   } else if (const auto* gone = record.as<ObjectGone>()) {
@@ -85,7 +85,10 @@ void Reporter::report_decision(const Decision& decision, Seq seq, const State& b
   const Value complaint = decision.error.unless_empty();
   if (is_news(task.key, task.controller.str(), complaint) && may_log(Level::kError)) {
     log_line(Level::kError, "reconciling failed; retrying",
-             {{"controller", task.controller}, {"object", task.key.to_string()}, {"error", complaint}, {"seq", seq}});
+             {{"controller", task.controller},
+              {"object", task.key.to_string()},
+              {"error", error_without_values(decision, before)},
+              {"seq", seq}});
   }
   if (decision.shadow) report_shadow_writes(decision, seq, before);
 }
@@ -103,35 +106,37 @@ void Reporter::report_shadow_writes(const Decision& decision, Seq seq, const Sta
              {{"controller", decision.task.controller},
               {"verb", name_of(write.verb)},
               {"object", write.key.to_string()},
-              {"changes", describe_write(write, before.objects().object(write.key), *redactor_)["changes"]},
+              {"changes", changed_paths(write, before.objects().object(write.key), *redactor_)},
               {"seq", seq}});
   }
 }
 
-void Reporter::report_outcome(const WriteFinished& outcome, const State& before) {
-  if (outcome.held_back()) {
-    if (!may_log(Level::kWarning)) return;
-    log_line(Level::kWarning, "holding back a write that another manager keeps undoing",
-             {{"controller", outcome.task.controller},
-              {"verb", verb_of(outcome, before)},
-              {"object", outcome.key.to_string()},
-              {"manager", outcome.message},
-              {"for", format_duration(outcome.retry_after)}});
-    return;
-  }
-  const Level level = level_of(outcome.result);
-  const bool stored = outcome.result == WriteResult::kStored;
-  if (stored) is_news(outcome.key, "write", {});
-  if (level < Level::kInfo && !is_news(outcome.key, "write", outcome.message.or_else(outcome.code))) return;
-  if (!may_log(level)) return;
-  log_line(level, stored ? "wrote" : "write failed",
+void Reporter::report_held_back(const WriteFinished& outcome, const State& before) {
+  if (!may_log(Level::kWarning)) return;
+  log_line(Level::kWarning, "holding back a write that another manager keeps undoing",
            {{"controller", outcome.task.controller},
             {"verb", verb_of(outcome, before)},
             {"object", outcome.key.to_string()},
+            {"manager", outcome.message},
+            {"for", format_duration(outcome.retry_after)}});
+}
+
+void Reporter::report_outcome(const WriteOutcome& outcome) {
+  const Write& write = outcome.request.write;
+  const Level level = level_of(outcome.result);
+  const bool stored = outcome.result == WriteResult::kStored;
+  const Value error = stored ? Value() : Value(failure_without_values(outcome));
+  if (stored) is_news(write.key, "write", {});
+  if (level < Level::kInfo && !is_news(write.key, "write", error)) return;
+  if (!may_log(level)) return;
+  log_line(level, stored ? "wrote" : "write failed",
+           {{"controller", outcome.request.task.controller},
+            {"verb", name_of(write.verb)},
+            {"object", write.key.to_string()},
             {"result", stored ? Value() : Value(name_of(outcome.result))},
-            {"error", outcome.message.unless_empty()},
-            {"resourceVersion", outcome.resource_version},
-            {"seq", outcome.decision}});
+            {"error", error.unless_empty()},
+            {"resourceVersion", stored ? outcome.reply.at("/metadata/resourceVersion") : Value()},
+            {"seq", outcome.request.decision}});
 }
 
 bool Reporter::is_news(const Key& key, std::string_view topic, const Value& text) {

@@ -6,6 +6,7 @@
 
 #include "adapters/system/logging.h"
 #include "adapters/system/loop.h"
+#include "core/engine/cluster_inputs.h"
 #include "core/engine/recorder.h"
 #include "core/engine/redact.h"
 
@@ -23,11 +24,14 @@ class Reporter final : public Journal {
 
   void append(const Record& record, const State& before) override;
 
+  // The record of an outcome has only the refusal's text, in which paths cannot be told from values.
+  void report_outcome(const WriteOutcome& outcome);
+
  private:
   void report_source(const SourceChanged& change, const State& before);
   void report_decision(const Decision& decision, Seq seq, const State& before);
   void report_shadow_writes(const Decision& decision, Seq seq, const State& before);
-  void report_outcome(const WriteFinished& outcome, const State& before);
+  void report_held_back(const WriteFinished& outcome, const State& before);
 
   // Whether `text` differs from the last for this key and topic. An absent text forgets the last.
   bool is_news(const Key& key, std::string_view topic, const Value& text);

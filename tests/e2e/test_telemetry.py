@@ -176,7 +176,7 @@ def test_a_shadow_run_is_quiet_until_the_cluster_differs(plane, api, cloud, reck
     assert [decision["writes"] for decision in eventually(lambda: decisions(reckon))] == [[]]
 
     api.patch_status(cloud.version, {"containerImages": {"ksmImage": "ksm:2"}})
-    shadow.wait_for_output("ksm:2")
+    shadow.wait_for_output("/spec/ceilometer/ksmImage")
     shadow.stop()
     assert [write["kind"] for write in decisions(reckon)[-1]["writes"]] == ["Telemetry", "OpenStackControlPlane"]
     assert plane.writes(mark) == []
