@@ -2,6 +2,10 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <charconv>
+#include <cmath>
+
 #include "adapters/cli/output.h"
 
 namespace reckon {
@@ -14,6 +18,32 @@ constexpr Flag kAs{"as", "USER", "Impersonate this user or service account"};
 constexpr Flag kAsUid{"as-uid", "UID", "Impersonate this UID too"};
 constexpr Flag kAsGroup{"as-group", "GROUP", "Impersonate this group too; repeat it for more"};
 constexpr Flag kAsExtra{"as-user-extra", "KEY=VALUE", "Impersonate this extra field too; repeat it for more"};
+constexpr Flag kQps{"kube-api-qps", "NUMBER",
+                    "Requests a second, but for watches and the Lease (default, or if negative: no limit)"};
+constexpr Flag kBurst{"kube-api-burst", "N",
+                      "Requests that may go at once (default a second's worth; alone, it sets the rate to 20)"};
+
+constexpr double kQpsForBurstAlone = 20;
+constexpr double kLeastQps = 0.001;
+constexpr int64_t kMostBurst = 1'000'000;
+
+Result<std::optional<RateLimit>> rate_limit(const Arguments& arguments) {
+  if (!arguments.has(kQps.name) && !arguments.has(kBurst.name)) return std::nullopt;
+  double qps = kQpsForBurstAlone;
+  if (arguments.has(kQps.name)) {
+    const std::string text = arguments.text(kQps.name);
+    const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), qps);
+    if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(qps) ||
+        (qps >= 0 && qps < kLeastQps))
+      return fail(
+          fmt::format("--{} takes a number from {} up, or -1 for no limit, not \"{}\"", kQps.name, kLeastQps, text));
+  }
+  const auto one_second = static_cast<int64_t>(std::clamp<double>(std::ceil(qps), 1, kMostBurst));
+  const Result<int64_t> burst = arguments.integer(kBurst.name, one_second, 1, kMostBurst);
+  RECKON_TRY(burst);
+  if (qps < 0) return std::nullopt;
+  return RateLimit{static_cast<Duration>(std::ceil(kSecond / qps)), *burst};
+}
 
 Result<Value> impersonation(const Arguments& arguments) {
   Value groups;
@@ -34,16 +64,18 @@ Result<Value> impersonation(const Arguments& arguments) {
 }  // namespace
 
 std::vector<Flag> with_cluster_flags(std::vector<Flag> flags) {
-  flags.insert(flags.end(), {kKubeconfig, kContext, kAs, kAsUid, kAsGroup, kAsExtra});
+  flags.insert(flags.end(), {kKubeconfig, kContext, kAs, kAsUid, kAsGroup, kAsExtra, kQps, kBurst});
   return flags;
 }
 
 Result<std::string> connect_as_flagged(Process& process, const Arguments& arguments) {
   const Result<Value> as = impersonation(arguments);
   RECKON_TRY(as);
+  const Result<std::optional<RateLimit>> limit = rate_limit(arguments);
+  RECKON_TRY(limit);
   Result<ClusterConfig> config =
       load_cluster_config(arguments.text(kKubeconfig.name), arguments.text(kContext.name), *as);
-  Result<std::string> uid = config ? process.connect(std::move(*config)) : fail(config.error());
+  Result<std::string> uid = config ? process.connect(std::move(*config), *limit) : fail(config.error());
   if (uid) return uid;
   return fail(with_advice(uid.error(), "correct the kubeconfig, or name another with --kubeconfig"));
 }

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <set>
 
 #include "adapters/manager/configuration.h"
@@ -23,6 +24,18 @@ std::vector<Flag> with_controller_flags(std::vector<Flag> flags, std::span<const
                      *help_texts.insert(help).first, 0, key.aliases});
   }
   return flags;
+}
+
+Result<void> check_controller_flags(const Arguments& arguments, std::span<const Controller> chosen) {
+  const std::vector<ConfigKey> used = manager_keys(chosen);
+  for (const Controller& controller : arguments.controllers) {
+    for (const ConfigKey& key : manager_keys({&controller, 1})) {
+      if (!arguments.has(key.flag) || std::ranges::count(used, key.flag, &ConfigKey::flag) > 0) continue;
+      return fail(fmt::format("--{0} is for the {1} controller; drop it, or add {1} to --controllers", key.flag,
+                              controller.name));
+    }
+  }
+  return {};
 }
 
 }  // namespace reckon

@@ -26,10 +26,11 @@ std::string default_lease_name(std::span<const Controller> controllers) {
   return "reckon";
 }
 
-std::string unique_identity() {
+// A Lease knows its holder by name alone, and a Pod's successor may run beside it under the same name.
+std::string unique_identity(const std::string& pod_name) {
   std::array<char, 256> host{};
   gethostname(host.data(), host.size() - 1);
-  std::string identity = fmt::format("{}_", host.data());
+  std::string identity = fmt::format("{}_", pod_name.empty() ? host.data() : pod_name);
   const std::string bytes = random_bytes(16);
   for (size_t i = 0; i < bytes.size(); ++i) {
     const bool starts_group = i >= 4 && i <= 10 && i % 2 == 0;
@@ -91,7 +92,7 @@ void set_unless_empty(ConfigLayer& layer, std::string_view key, const char* text
 std::vector<Flag> with_manager_flags(std::vector<Flag> flags) {
   flags.insert(flags.end(), {kControllersFlag, kShadowFlag, kNamespacesFlag, kOperatorNamespaceFlag, kConfigMapFlag,
                              kSecretFlag, kLeaderElectFlag, kLeaseNameFlag, kLeaseNamespaceFlag, kLeaseDurationFlag,
-                             kRenewDeadlineFlag, kRetryPeriodFlag});
+                             kRenewDeadlineFlag, kRetryPeriodFlag, kPodNameFlag});
   return flags;
 }
 
@@ -103,10 +104,8 @@ Result<std::vector<ConfigLayer>> read_config_objects(const Arguments& arguments,
     const Result<std::string> name = object_name(arguments, flag);
     RECKON_TRY(name);
     if (name->empty()) continue;
-    if (home.empty()) {
-      log_line(Level::kWarning, fmt::format("skipping --{}: OPERATOR_NAMESPACE is not set", flag.name));
-      continue;
-    }
+    if (home.empty())
+      return fail(fmt::format("outside a Pod, --{} needs --operator-namespace or OPERATOR_NAMESPACE", flag.name));
     const Resource resource{"v1", std::string(kind.resource)};
     const Key key(kind, home, *name);
     const HttpResponse response = get({.path = resource.object_path(key)});
@@ -149,7 +148,7 @@ Result<std::optional<ElectionOptions>> election_options(const Arguments& argumen
   const Result<std::vector<std::string>> names = lease_names(arguments, controllers);
   RECKON_TRY(names);
   ElectionOptions options{arguments.text(kLeaseNamespaceFlag.name, default_namespace), names->front(),
-                          unique_identity()};
+                          unique_identity(arguments.text(kPodNameFlag.name))};
   options.further_names.assign(names->begin() + 1, names->end());
   RECKON_TRY(read_timings(arguments, options));
   if (!arguments.on(kLeaderElectFlag.name) || arguments.on(kShadowFlag.name)) return std::nullopt;

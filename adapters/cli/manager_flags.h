@@ -36,6 +36,8 @@ constexpr Flag kRenewDeadlineFlag{"leader-elect-renew-deadline", "DURATION",
                                   "How long a leader writes without renewing (default 10s)", 0,
                                   "leader-renew-deadline"};
 constexpr Flag kRetryPeriodFlag{"leader-elect-retry-period", "DURATION", "Time between Lease requests (default 2s)"};
+constexpr Flag kPodNameFlag{"pod-name", "NAME",
+                            "Names the Lease's holder, before a part that is unique (default the host name)"};
 
 // The flags above.
 std::vector<Flag> with_manager_flags(std::vector<Flag> flags);

@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "adapters/cli/cluster_flags.h"
 #include "adapters/cli/commands.h"
 #include "adapters/cli/controller_flags.h"
@@ -17,6 +19,22 @@
 namespace reckon {
 namespace {
 
+constexpr Flag kConcurrencyFlag{"max-concurrent-reconciles", "N", "The most objects with writes under way (default 48)",
+                                0, "vspherecluster-concurrency,vsphereclusteridentity-concurrency"};
+
+// Upstream has a cap for each kind, so several may be given. The lowest keeps them all.
+Result<size_t> most_writes(const Arguments& arguments) {
+  std::optional<int64_t> lowest;
+  for (const std::string& text : arguments.all(kConcurrencyFlag.name)) {
+    Arguments one;
+    one.add(kConcurrencyFlag.name, text);
+    const Result<int64_t> cap = one.integer(kConcurrencyFlag.name, 0, 1, UINT16_MAX);
+    RECKON_TRY(cap);
+    lowest = std::min(*cap, lowest.value_or(*cap));
+  }
+  return static_cast<size_t>(lowest.value_or(Writer::kMostInFlight));
+}
+
 // All that can be checked without a cluster or a file.
 Result<ManagerOptions> options_from(const Arguments& arguments, std::span<const Controller> controllers,
                                     std::string_view home) {
@@ -30,9 +48,14 @@ Result<ManagerOptions> options_from(const Arguments& arguments, std::span<const 
     log_line(Level::kInfo, "a shadow takes no Lease: ignoring --leader-elect");
   if (const std::string filter = arguments.text("watch-filter"); !filter.empty() && !is_label_value(filter))
     return fail(fmt::format("--watch-filter takes a label's value, not \"{}\"", filter));
-  return ManagerOptions{arguments.text(kDataDirFlag.name),
-                        [&arguments, log = *log] { return open_log_for_writing(arguments, log); }, *endpoints,
-                        *election};
+  RECKON_TRY(check_controller_flags(arguments, controllers));
+  const Result<size_t> writes = most_writes(arguments);
+  RECKON_TRY(writes);
+  return ManagerOptions{.data_dir = arguments.text(kDataDirFlag.name),
+                        .open_log = [&arguments, log = *log] { return open_log_for_writing(arguments, log); },
+                        .endpoints = *endpoints,
+                        .election = *election,
+                        .most_writes = *writes};
 }
 
 Result<Settings> settings_from(Process& process, const Arguments& arguments, std::span<const Controller> controllers,
@@ -102,7 +125,6 @@ Result<Exit> run(const Arguments& arguments) {
 }  // namespace
 
 Command run_command(std::span<const Controller> controllers) {
-  constexpr std::string_view kIgnored = "Has no effect; accepted so that upstream's manifests work";
   const std::vector<Flag> own = {
       kDataDirFlag,
       kKeyFileFlag,
@@ -111,10 +133,7 @@ Command run_command(std::span<const Controller> controllers) {
       {"watch-filter", "VALUE", "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value"},
       kWebhookPortFlag,
       kWebhookHostFlag,
-      {"max-concurrent-reconciles", "N", kIgnored, 0, "vspherecluster-concurrency,vsphereclusteridentity-concurrency"},
-      {"kube-api-qps", "N", kIgnored},
-      {"kube-api-burst", "N", kIgnored},
-      {"pod-name", "NAME", kIgnored}};
+      kConcurrencyFlag};
   return {
       .name = "run",
       .operands = "",

@@ -1,6 +1,7 @@
 #include "adapters/kube/writer.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/api/view.h"
 #include "core/value/json.h"
@@ -62,8 +63,16 @@ void Writer::drop_unsent() {
   }
 }
 
+size_t Writer::objects_under_way(const Value& controller) const {
+  std::set<Key> objects;
+  for (const Flight& flight : flights_) {
+    if (const TaskId& task = flight.outcome.request.task; task.controller == controller) objects.insert(task.key);
+  }
+  return objects.size();
+}
+
 void Writer::pump() {
-  while (!queue_.empty() && flights_.size() < kMostInFlight && !pause_.running()) {
+  while (!queue_.empty() && flights_.size() < most_in_flight_ && !pause_.running()) {
     flights_.push_back({{std::move(queue_.front())}});
     queue_.pop_front();
     launch(std::prev(flights_.end()));

@@ -11,11 +11,11 @@ namespace reckon {
 // Sends each write at most once, in order and a bounded number at a time, and reports exactly one outcome for each.
 class Writer {
  public:
-  static constexpr size_t kMostInFlight = 48;
+  static constexpr size_t kMostInFlight = 48;         // By default.
   static constexpr Duration kTimeout = 40 * kSecond;  // The server gives up after 34 s.
 
-  Writer(ApiServer& server, ClusterInputs& inputs)
-      : server_(server), inputs_(inputs), pause_(server.loop, [this] { pump(); }) {}
+  Writer(ApiServer& server, ClusterInputs& inputs, size_t most_in_flight)
+      : server_(server), inputs_(inputs), most_in_flight_(most_in_flight), pause_(server.loop, [this] { pump(); }) {}
 
   void send(WriteRequest request);
 
@@ -23,6 +23,9 @@ class Writer {
   void drop_unsent();
 
   bool idle() const { return queue_.empty() && flights_.empty(); }
+
+  // How many of the objects that this controller reconciles have a write in flight.
+  size_t objects_under_way(const Value& controller) const;
 
  private:
   struct Flight {
@@ -47,6 +50,7 @@ class Writer {
 
   ApiServer& server_;
   ClusterInputs& inputs_;
+  size_t most_in_flight_;
   std::deque<WriteRequest> queue_;
   std::list<Flight> flights_;
   Timer pause_;  // No write starts while it runs, as after a 429.

@@ -21,9 +21,8 @@ constexpr ConfigKey kOwnKeys[] = {
 constexpr ConfigKey kWebhookKeys[] = {{webhook_pki::kCertificateDirectory, "", Type::kText,
                                        "Serve webhooks with tls.crt and tls.key from this folder", "webhook-cert-dir"}};
 
-// CloudNativePG's switches for what the postgres controller does not do. Ignoring one would be a silent surprise.
-constexpr std::string_view kUnbuiltFor = "postgres";
-constexpr ConfigKey kUnbuilt[] = {
+// Upstream's switches for what a controller does not do. Ignoring one would be a silent surprise.
+constexpr ConfigKey kUnbuiltInPostgres[] = {
     {"CLUSTERS_ROLLOUT_DELAY", "0", Type::kInteger},
     {"CREATE_ANY_SERVICE", "false", Type::kBool},
     {"ENABLE_AZURE_PVC_UPDATES", "false", Type::kBool},
@@ -34,6 +33,20 @@ constexpr ConfigKey kUnbuilt[] = {
     {"MONITORING_QUERIES_SECRET", ""},
     {"PLUGIN_SOCKET_DIR", "/plugins"},
 };
+constexpr ConfigKey kUnbuiltInVsphere[] = {{"VSPHERE_NETWORK_PROVIDER", "", Type::kText,
+                                            "Must be empty: it is for Supervisor clusters, which vsphere leaves alone",
+                                            "network-provider"}};
+
+struct Unbuilt {
+  std::string_view controller;
+  std::span<const ConfigKey> keys;
+};
+constexpr Unbuilt kUnbuilt[] = {{"postgres", kUnbuiltInPostgres}, {"vsphere", kUnbuiltInVsphere}};
+
+std::string_view controller_lacking(std::string_view key) {
+  const auto has_key = [&](const Unbuilt& row) { return std::ranges::count(row.keys, key, &ConfigKey::name) > 0; };
+  return std::ranges::find_if(kUnbuilt, has_key)->controller;
+}
 
 void add_missing(std::vector<ConfigKey>& keys, std::span<const ConfigKey> more) {
   for (const ConfigKey& key : more) {
@@ -91,7 +104,9 @@ ConfigLayer layer_of(const Value& object, ConfigLayer::Source source) {
 
 std::vector<ConfigKey> manager_keys(std::span<const Controller> controllers) {
   std::vector<ConfigKey> keys = implemented_keys(controllers);
-  if (std::ranges::count(controllers, kUnbuiltFor, &Controller::name) > 0) add_missing(keys, kUnbuilt);
+  for (const auto& [controller, unbuilt] : kUnbuilt) {
+    if (std::ranges::count(controllers, controller, &Controller::name) > 0) add_missing(keys, unbuilt);
+  }
   return keys;
 }
 
@@ -106,7 +121,7 @@ Result<Configuration> merge_configuration(std::span<const Controller> controller
     if (std::ranges::count(implemented, key.name, &ConfigKey::name) == 0) {
       if (layer == nullptr || !*value || *value == *value_of(key, nullptr)) continue;
       return fail(fmt::format("{} in {} asks for what the {} controller does not do; remove it", key.name, layer->name,
-                              kUnbuiltFor));
+                              controller_lacking(key.name)));
     }
     const bool secret = layer != nullptr && layer->source == ConfigLayer::Source::kSecret;
     if (secret) merged.secret_keys = merged.secret_keys.appended(key.name);

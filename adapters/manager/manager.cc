@@ -173,7 +173,7 @@ class Manager {
     postgres::add_answerers(answerers, loop_, connect);
     Operator running(controllers_, std::move(log->state), settings_,
                      {server_, connect, answerers, writer, journal, options_.filter,
-                      [&](const WriteOutcome& outcome) { reporter.report_outcome(outcome); }});
+                      [&](const WriteOutcome& outcome) { reporter.report_outcome(outcome); }, options_.most_writes});
     RECKON_TRY(writer.sync());  // One that cannot log must not take the Lease.
     if (std::exchange(said_full_, false)) log_line(Level::kInfo, "there is room on the disk again; resuming");
     announce(settings_, process_.server_url(), last_seq);
@@ -193,6 +193,7 @@ class Manager {
     operator_ = &running;
     subjects_.state = &running.state();
     subjects_.log = &writer;
+    subjects_.writer = &running.writer();
     subjects_.log_problem.clear();
     disk_check_.start(kDiskCheckPeriod);
     loop_.watch(writer.progress_fd(), {.read = true}, [this, &writer](EventLoop::Readiness) {
@@ -207,6 +208,7 @@ class Manager {
     operator_ = nullptr;
     subjects_.state = nullptr;
     subjects_.log = nullptr;
+    subjects_.writer = nullptr;
     subjects_.disk_hangs = false;
   }
 

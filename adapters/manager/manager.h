@@ -20,6 +20,7 @@ struct ManagerOptions {
   std::optional<ElectionOptions> election = {};  // Without it, this process always leads.
   WebhookServer* webhooks = nullptr;
   ArrivalFilter filter = {};
+  size_t most_writes = Writer::kMostInFlight;
 };
 
 // Keeps an Operator running in a connected process until a signal, with leadership, capabilities, probes and metrics.

@@ -109,6 +109,11 @@ std::string Monitor::metrics() {
     for (const WebhookServer::RequestCount& requests : subjects_.webhooks->requests())
       out.add(requests.count, Value::object({{"webhook", requests.webhook}, {"code", requests.code}}));
   }
+  if (subjects_.state != nullptr && subjects_.writer != nullptr) {
+    out.gauge("controller_runtime_active_workers", "Objects with writes under way.");
+    for (const Settings::ControllerInfo& controller : subjects_.state->settings().controllers)
+      out.add(subjects_.writer->objects_under_way(controller.name), Value::object({{"controller", controller.name}}));
+  }
   records_.expose(out);
   transport_.expose(out, subjects_.state);
   if (subjects_.state != nullptr) expose_state(out, *subjects_.state);

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "adapters/kube/writer.h"
 #include "adapters/manager/election.h"
 #include "adapters/manager/endpoints.h"
 #include "adapters/manager/metered_transport.h"
@@ -20,6 +21,7 @@ class Monitor {
   struct Subjects {
     const State* state = nullptr;
     const LogWriter* log = nullptr;
+    const Writer* writer = nullptr;
     const Election* elector = nullptr;
     const WebhookServer* webhooks = nullptr;
     std::string log_problem = "it is not open yet";

@@ -206,8 +206,6 @@ void expose_state(Exposition& out, const State& state) {
   };
   out.gauge("workqueue_depth", "Keys that are due.");
   each_controller(by_queue, [&](const Value& name) { return state.tasks().queued(name); });
-  out.gauge("controller_runtime_active_workers", "Keys with writes under way.");
-  each_controller(by_controller, tasks_that([](const TaskState& task) { return !task.open_writes.empty(); }));
   out.gauge("reckon_failing_objects", "Objects that are being retried with back-off.");
   each_controller(by_controller, tasks_that([](const TaskState& task) { return task.retry_at != 0; }));
   out.gauge("reckon_controller_active", "1 while the cluster serves a kind that the controller reconciles.");

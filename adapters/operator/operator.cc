@@ -15,7 +15,7 @@ Operator::Operator(std::span<const Controller> controllers, State state, const S
       loop_(world.server.loop),
       engine_(controllers, std::move(state), world.journal),
       sources_(world.server, world.connect, *this, !settings.namespaces.empty()),
-      writer_(world.server, *this),
+      writer_(world.server, *this, world.most_writes),
       events_(world.server),
       step_timer_(loop_, [this] { step(); }),
       sync_timer_(loop_, [this] {

@@ -36,6 +36,7 @@ class Operator final : private ClusterInputs {
     Journal& journal;  // The log, or something in front of it.
     ArrivalFilter filter = {};
     std::function<void(const WriteOutcome&)> on_outcome = {};
+    size_t most_writes = Writer::kMostInFlight;  // In flight at once, and so the most objects with any.
   };
 
   // It begins as a standby. `state` is the fold of the log.
@@ -60,6 +61,7 @@ class Operator final : private ClusterInputs {
   bool sending() const { return !writer_.idle() || !events_.idle(); }
 
   const State& state() const { return engine_.state(); }
+  const Writer& writer() const { return writer_; }
 
  private:
   enum class Phase : uint8_t { kRunning, kStopping, kStopped };

@@ -45,9 +45,10 @@ HttpResponse Process::get(const HttpRequest& request) {
   return result.value_or(HttpResponse{.error = "interrupted"});
 }
 
-Result<std::string> Process::connect(ClusterConfig config) {
+Result<std::string> Process::connect(ClusterConfig config, const std::optional<RateLimit>& limit) {
   credentials_ = std::make_shared<Credentials>(loop_, std::move(config));
   transport_ = make_curl_transport(loop_, credentials_, Connections::kBusy);
+  if (limit) transport_ = std::make_unique<ThrottledTransport>(loop_, std::move(transport_), *limit);
   server_ = std::make_unique<ApiServer>(loop_, *transport_, jitter_seed());
   const std::string& server = credentials_->config().server;
 

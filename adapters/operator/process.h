@@ -1,10 +1,12 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "adapters/kube/api_server.h"
 #include "adapters/kube/credentials.h"
+#include "adapters/kube/throttled_transport.h"
 #include "adapters/system/event_loop.h"
 #include "core/engine/settings.h"
 
@@ -18,7 +20,8 @@ class Process {
 
   // Makes sure that the server answers and takes the credentials. Gives the UID of kube-system, or "" without the
   // right to read it. If a signal comes meanwhile, this and check_rights() fail and interrupted() is true.
-  Result<std::string> connect(ClusterConfig config);
+  // `limit` applies to all that goes through transport().
+  Result<std::string> connect(ClusterConfig config, const std::optional<RateLimit>& limit);
 
   // That the controllers may list the kinds without which they cannot start, as far as those are installed.
   Result<void> check_rights(const Settings& settings);

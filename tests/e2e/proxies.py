@@ -15,6 +15,7 @@ import threading
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any, cast
 
 from harness.rights import SIGNERS
 
@@ -128,11 +129,15 @@ class _Forwarder(http.server.BaseHTTPRequestHandler):
     def forward(self) -> None:
         body = self.rfile.read(int(self.headers.get("Content-Length", 0)))
         fault = self.server.note(self.command, self.path, dict(self.headers))
+        if self.command != "GET" and self.server.write_delay:
+            self.server.hold_write()
         upstream = http.client.HTTPSConnection("127.0.0.1", self.server.upstream_port, context=self.server.trust)
         with contextlib.suppress(OSError, http.client.HTTPException), contextlib.closing(upstream):
             if not fault or fault.forward:
-                headers = {**self.headers, "Authorization": f"Bearer {self.server.token}"}
-                upstream.request(self.command, self.path.removeprefix("/prefix"), body, headers)
+                del self.headers["Authorization"]
+                self.headers["Authorization"] = f"Bearer {self.server.token}"
+                # As a message, and not a dict, the headers keep their repeats.
+                upstream.request(self.command, self.path.removeprefix("/prefix"), body, cast(Any, self.headers))
                 reply = upstream.getresponse()
             if not fault:
                 self.relay(reply)
@@ -188,11 +193,21 @@ class HttpProxy(_Proxy):
         self.token = token
         self.faults: list[Fault] = []
         self.watch_delay = 0.0  # Seconds by which the events of new watches are late.
+        self.write_delay = 0.0
+        self.most_writes_held = self._writes_held = 0
         self.requests: list[tuple[str, str, dict[str, str]]] = []
         self._lock = threading.Lock()
         super().__init__(_Forwarder, upstream_port)
         self.url = f"http://127.0.0.1:{self.port}/prefix"
         SIGNERS[self.url] = self
+
+    def hold_write(self) -> None:
+        with self._lock:
+            self._writes_held += 1
+            self.most_writes_held = max(self.most_writes_held, self._writes_held)
+        time.sleep(self.write_delay)
+        with self._lock:
+            self._writes_held -= 1
 
     def note(self, method: str, path: str, headers: dict[str, str]) -> Fault | None:
         with self._lock:

@@ -72,6 +72,8 @@ def test_a_missing_object_is_skipped_and_an_unreadable_one_is_not(plane, reckon,
     operator = reckon.run(plane.kubeconfig, *flags)
     operator.wait_for_output('"started"')
     assert len(lines(operator, "skipping configuration")) == 2
+    homeless = reckon.run(plane.kubeconfig, ALL, *OBJECTS, data_dir=tmp_path / "other")
+    assert homeless.process.wait(60) == 2 and "--config-map-name needs --operator-namespace" in homeless.output
     (tmp_path / "kubeconfig").write_text(plane.kubeconfig_text(plane.token_with_rights([])))
     refused = reckon.run(tmp_path / "kubeconfig", *flags, data_dir=tmp_path / "other")
     assert refused.process.wait(60) == 2 and "no right to get configmaps" in refused.output
@@ -89,6 +91,12 @@ def test_a_missing_object_is_skipped_and_an_unreadable_one_is_not(plane, reckon,
         ("--pprof-bind-address=0.0.0.0:6060", "loopback"),
         ("--namespace=Shop", "--namespace"),
         ("--sync-period=often", "--sync-period"),
+        ("--network-provider=NSX", "--network-provider asks for what the vsphere controller does not do"),
+        ("--kube-api-qps=0", "--kube-api-qps takes a number"),
+        ("--kube-api-qps=nan", "--kube-api-qps takes a number"),
+        ("--kube-api-burst=0", "--kube-api-burst takes a whole number"),
+        ("--vspherecluster-concurrency=0 --max-concurrent-reconciles=5", "--max-concurrent-reconciles takes"),
+        ("--as-user-extra=team", "--as-user-extra takes KEY=VALUE"),
     ],
 )
 def test_a_wrong_flag_is_refused_before_anything_is_touched(reckon, flags, complaint):

@@ -16,6 +16,7 @@ ERRORS = [
     ("run --data-dir new --controllers all,pg", "choose from aks-pool"),
     ("run --data-dir new --controllers all --kubeconfig notes.txt", "name another with --kubeconfig"),
     ("run --data-dir new --controllers pg", "choose from aks-pool"),
+    ("run --data-dir new --controllers postgres --sync-period 1m", "add vsphere to --controllers"),
     ("run --data-dir new --log-destination no/where", "check the path"),
     ("record --data-dir new", "see 'reckon record --help'"),
     ("record --data-dir new pods -n Shop", "takes names of lower-case letters"),

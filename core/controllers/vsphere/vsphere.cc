@@ -26,11 +26,6 @@ constexpr ConfigKey kSyncPeriod{"VSPHERE_SYNC_PERIOD", "10m", Type::kDuration,
 constexpr ConfigKey kInsecure{"VSPHERE_INSECURE", "false", Type::kBool,
                               "Accept any certificate from a vCenter whose cluster has no thumbprint",
                               "vsphere-insecure"};
-constexpr ConfigKey kNetworkProvider{.name = "VSPHERE_NETWORK_PROVIDER",
-                                     .fallback = "",
-                                     .help = "Checked and logged only: it concerns Supervisor clusters",
-                                     .flag = "network-provider",
-                                     .choices = "NSX|vsphere-network|DummyLBNetworkProvider"};
 constexpr ConfigKey kHome{kPodNamespace, "capv-system", Type::kText, "Namespace of the Secrets that identities name"};
 
 constexpr std::string_view kFinalizer = "vspherecluster.infrastructure.cluster.x-k8s.io";
@@ -185,19 +180,18 @@ Plan reduce_cluster(const View& view, const Key& key) {
 }  // namespace
 
 Controller controller() {
-  return {
-      .name = "vsphere",
-      .summary = "Logs in to the vCenter of each VSphereCluster and reports whether that works",
-      .reconcilers = {{kVSphereCluster, reduce_cluster},
-                      {kIdentity, reduce_identity},
-                      {kSecret, reduce_claims, "vsphere-claims", kHome.name}},
-      .uses = {{kVSphereCluster, Watch::kAll, kMayPatch | kMayPatchStatus},
-               {kIdentity, Watch::kAll, kMayPatch | kMayPatchStatus},
-               {kCluster, Watch::kAll},
-               {kSecret, Watch::kAsRead, kMayPatch | kMayDelete},
-               {kNamespace, Watch::kAsRead}},
-      .questions = {kCredentialsFile, kSession},
-      .config = {kFile, kFileServers, kKeepAlive, kKeepAliveDuration, kSyncPeriod, kInsecure, kNetworkProvider, kHome}};
+  return {.name = "vsphere",
+          .summary = "Logs in to the vCenter of each VSphereCluster and reports whether that works",
+          .reconcilers = {{kVSphereCluster, reduce_cluster},
+                          {kIdentity, reduce_identity},
+                          {kSecret, reduce_claims, "vsphere-claims", kHome.name}},
+          .uses = {{kVSphereCluster, Watch::kAll, kMayPatch | kMayPatchStatus},
+                   {kIdentity, Watch::kAll, kMayPatch | kMayPatchStatus},
+                   {kCluster, Watch::kAll},
+                   {kSecret, Watch::kAsRead, kMayPatch | kMayDelete},
+                   {kNamespace, Watch::kAsRead}},
+          .questions = {kCredentialsFile, kSession},
+          .config = {kFile, kFileServers, kKeepAlive, kKeepAliveDuration, kSyncPeriod, kInsecure, kHome}};
 }
 
 }  // namespace reckon::vsphere

@@ -24,11 +24,12 @@ class OperatorTest : public ManualServerTest, public Journal {
   }
 
   // Lists this many Widgets, each of which first needs a patch for its finalizer.
-  void start(int widgets) {
+  void start(int widgets, size_t most_writes = Writer::kMostInFlight) {
     log = std::move(*LogWriter::open(memory_log(), {.threading = Threading::kInline}));
     Settings settings;
     settings.add_controllers(controllers);
-    running.emplace(controllers, State(), settings, Operator::World{server, {}, answerers, *log.writer, *this});
+    running.emplace(controllers, State(), settings,
+                    Operator::World{server, {}, answerers, *log.writer, *this, {}, {}, most_writes});
     running->set_leader(true);
     reply("/apis/test.dev/v1", {200, kTestResources});
     std::string items = widget_json("w", 1);
@@ -99,6 +100,17 @@ TEST_F(OperatorTest, ThrottlingHoldsBackTheQueue) {
   loop.advance(kSecond);
   EXPECT_THAT(open_methods(), SizeIs(Writer::kMostInFlight));
   EXPECT_THAT(results, ElementsAre(WriteResult::kThrottled));
+}
+
+TEST_F(OperatorTest, TheCapOnObjectsHoldsUntilAConflictIsReadAgain) {
+  start(5, 2);
+  EXPECT_THAT(open_methods(), ElementsAre(Method::kPatch, Method::kPatch));
+  reply("widgets/w", {409});
+  EXPECT_THAT(open_methods(), ElementsAre(Method::kPatch, Method::kGet));
+  EXPECT_EQ(running->writer().objects_under_way("widget"), 2);
+  EXPECT_EQ(running->writer().objects_under_way("other"), 0);
+  reply("widgets/w", {403});
+  EXPECT_THAT(open_methods(), ElementsAre(Method::kGet, Method::kPatch));
 }
 
 TEST_F(OperatorTest, LosingLeadershipDropsWhatWasNotSent) {
