@@ -139,7 +139,11 @@ class Replayer {
 
   void judge(const Record& record, const Decision& recorded, const Decision& recomputed, const State& state) {
     // Only now, since a reducer that merely passes secrets on comes to the same decision with their tokens.
-    if (masked_ && std::ranges::any_of(recorded.reads, [&](const Read& read) { return read_a_mask(read, state); })) {
+    // Another version may read other fields, so there the writes alone are the decision.
+    const bool same = state.settings().version != options_.version && !recomputed.suspended &&
+                      compare_writes(recorded, recomputed, state).empty();
+    if (masked_ && !same &&
+        std::ranges::any_of(recorded.reads, [&](const Read& read) { return read_a_mask(read, state); })) {
       unverifiable("it read a masked value");
       return;
     }
