@@ -65,6 +65,25 @@ Value invalid(const Kind& kind, std::string_view name, std::span<const Verdict::
       Value::object({{"group", group}, {"kind", kind.kind}, {"name", name}, {"causes", Value::array(causes)}}));
 }
 
+// An object that was stored with a problem must stay editable, so what it had already is only a warning.
+Verdict new_problems(const Admission& admission, const AdmissionRequest& request) {
+  Verdict verdict = admission.validate(request);
+  if (verdict.problems.empty() || !request.old_object) return verdict;
+  const Verdict before = admission.validate({request.old_object, request.old_object, request.config});
+  std::vector<Verdict::Problem> added;
+  for (const Verdict::Problem& problem : verdict.problems) {
+    const auto same = [&](const Verdict::Problem& old) {
+      return old.field == problem.field && old.message == problem.message;
+    };
+    if (std::ranges::any_of(before.problems, same)) {
+      verdict.warnings.push_back(fmt::format("{}: {}", problem.field, problem.message));
+    } else {
+      added.push_back(problem);
+    }
+  }
+  return {added, verdict.warnings};
+}
+
 Value validate(const Admission& admission, const AdmissionRequest& request) {
   if (admission.validate == nullptr) return allowed();
   // An object that was stored invalid must still be able to lose its finalizers.
@@ -72,7 +91,7 @@ Value validate(const Admission& admission, const AdmissionRequest& request) {
       request.object["spec"] == request.old_object["spec"]) {
     return allowed();
   }
-  const Verdict verdict = admission.validate(request);
+  const Verdict verdict = new_problems(admission, request);
   const std::vector<Value> warnings(verdict.warnings.begin(), verdict.warnings.end());
   const std::string_view name = request.object.at("/metadata/name").str();
   return (verdict.problems.empty() ? allowed() : invalid(admission.kind, name, verdict.problems))

@@ -18,7 +18,7 @@ struct AdmissionRequest {
   Value config = {};      // What View::setting() reads.
 };
 
-// It allows the request unless it has problems.
+// It allows the request unless it has problems. An update may keep those that the stored object has, word for word.
 struct Verdict {
   struct Problem {
     std::string field;  // As people write it: spec.schedule.

@@ -72,6 +72,21 @@ status:
     - {reason: FieldValueInvalid, field: spec.other, message: wrong})"));
 }
 
+TEST(Admission, AnUpdateMayKeepAProblemButNotAddOne) {
+  Webhook hook = kHooks[1];
+  hook.admission.validate = [](const AdmissionRequest& request) {
+    Verdict verdict;
+    for (const auto& [field, why] : request.object["spec"].members())
+      verdict.problems.push_back({std::string(field), std::string(why.str())});
+    return verdict;
+  };
+  EXPECT_EQ(respond(hook, gadget("a: odd"), gadget("{a: odd, b: odd}")), yaml("{allowed: true, warnings: ['a: odd']}"));
+  EXPECT_EQ(respond(hook, gadget("{a: odd, b: odd}"), gadget("a: odd")).at("/status/details/causes"),
+            yaml("[{reason: FieldValueInvalid, field: b, message: odd}]"));
+  EXPECT_EQ(respond(hook, gadget("a: worse"), gadget("a: odd"))["allowed"], false);
+  EXPECT_EQ(respond(hook, gadget("a: odd"))["allowed"], false);
+}
+
 TEST(Admission, AnInvalidObjectCanStillLoseItsFinalizers) {
   const Value deleting = gadget("throws: true").with("/metadata/deletionTimestamp", "2026-01-01T00:00:00Z");
   EXPECT_EQ(respond(kHooks[1], deleting, deleting), yaml("allowed: true"));
