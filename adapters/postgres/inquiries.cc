@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <vector>
 
 #include "core/base/text.h"
+#include "core/controllers/postgres/quantity.h"
 #include "core/value/json.h"
 
 namespace reckon::postgres {
@@ -13,6 +15,8 @@ namespace {
 constexpr Duration kAnswerTimeout = 10 * kSecond;
 constexpr Duration kElectionPause = 250 * kMillisecond;
 constexpr int kQuickRounds = 5;  // A change, such as a reload, takes a moment to show.
+constexpr int kSettledRounds = 2;
+constexpr uint64_t kFarBehind = uint64_t{256} << 20;  // More WAL than is written between two replies of one round.
 constexpr size_t kLongestText = 16 * size_t{1024};
 constexpr size_t kLongestField = 256;
 constexpr std::string_view kNoAddress = "the Pod has no IP address";
@@ -39,8 +43,7 @@ Value failure(const HttpResponse& response) {
 
 Value body_of(const HttpResponse& response) { return parse_json(response.body).value_or(Value()); }
 
-Value status_of(const HttpResponse& response) {
-  const Value body = body_of(response);
+Value status_of(const HttpResponse& response, const Value& body) {
   if (!response.ok() || body["isPrimary"].type() != Value::Type::kBool) return failure(response);
   Value status = Value::object();
   for (const std::string_view field : kStatusFields) {
@@ -49,6 +52,18 @@ Value status_of(const HttpResponse& response) {
     if (plain && (value != false || field == "isPrimary")) status = status.with_member(field, value);
   }
   return status;
+}
+
+// A standby's WAL receiver is also active while it tries to connect, so the primary's word counts too. A primary with
+// neither senders nor slots says nothing of them.
+bool is_behind(std::string_view name, const Value& standby, const Value& primary) {
+  const uint64_t held = std::max(parse_lsn(standby["receivedLsn"].str()), parse_lsn(standby["replayLsn"].str()));
+  if (held != 0 && parse_lsn(primary["currentLsn"].str()) > held + kFarBehind) return true;
+  const Value senders = primary["replicationInfo"];
+  if (senders.empty() && primary["replicationSlotsInfo"].empty()) return false;
+  return std::ranges::none_of(senders.children(), [&](const Value& sender) {
+    return sender["applicationName"] == name && sender["state"].or_else("streaming") == "streaming";
+  });
 }
 
 Value without_field(Value pods, std::string_view field) {
@@ -95,14 +110,19 @@ class StatusPoll final : public Stepper {
 
   void begin_round() {
     pods_ = Value::object();
+    primary_ = {};
     for (Peer& peer : peers_) {
       if (!peer.transport) {
         take(peer, error_answer(kNoAddress));
         continue;
       }
-      peer.call =
-          peer.transport->send({.path = "/pg/status", .timeout = kAnswerTimeout},
-                               [this, &peer](const HttpResponse& response) { take(peer, status_of(response)); });
+      peer.call = peer.transport->send({.path = "/pg/status", .timeout = kAnswerTimeout},
+                                       [this, &peer](const HttpResponse& response) {
+                                         const Value body = body_of(response);
+                                         const Value status = status_of(response, body);
+                                         if (status["isPrimary"].is_true()) primary_ = body;
+                                         take(peer, status);
+                                       });
     }
   }
 
@@ -111,26 +131,50 @@ class StatusPoll final : public Stepper {
     if (pods_.size() == peers_.size()) later(0, [this] { end_round(); });
   }
 
+  Value behind() const {
+    Value names = Value::array();
+    for (const auto& [name, status] : pods_.members()) {
+      if (status["isPrimary"] == false && is_behind(name, status, primary_)) names = names.appended(name);
+    }
+    return names;
+  }
+
+  bool all_stream() const {
+    const auto is_well = [](const Value& status) {
+      return status["isPrimary"].is_true() || status["isWalReceiverActive"].is_true();
+    };
+    return !primary_ || (behind().empty() && std::ranges::all_of(pods_.children(), is_well));
+  }
+
   void end_round() {
     const bool electing = context_.arguments["electing"].is_true();
     const Value received = without_field(pods_, "replayLsn");
-    const Value steady = electing ? Value(received == last_received_) : Value();
-    const Value news = Value::array({electing ? received : without_field(received, "receivedLsn"), steady});
+    const Value facts = Value::array({without_field(received, "receivedLsn"), behind()});
+    held_rounds_ = facts == std::exchange(last_facts_, facts) ? std::min(held_rounds_ + 1, kSettledRounds) : 0;
+    const Value steady = electing                                   ? Value(received == last_received_)
+                         : context_.arguments["settling"].is_true() ? Value(held_rounds_ == kSettledRounds)
+                                                                    : Value();
+    const Value news = Value::array({facts, electing ? received : Value(), steady});
     const bool changed = news != last_news_;
     last_received_ = received;
     last_news_ = news;
     quick_rounds_ = changed ? kQuickRounds : std::max(quick_rounds_ - 1, 0);
 
-    const Duration usual = std::max<int64_t>(context_.arguments["everySeconds"].integer(), 1) * kSecond;
+    // A switchover to a standby is refused until a round has seen it stream again.
+    const int64_t seconds = all_stream() ? context_.arguments["everySeconds"].integer() : 1;
+    const Duration usual = std::max<int64_t>(seconds, 1) * kSecond;
     later(quick_rounds_ == 0 ? usual : electing ? kElectionPause : kSecond, [this] { begin_round(); });
-    if (changed) deliver(Value::object({{"pods", pods_}, {"steady", steady}}));
+    if (changed) deliver(Value::object({{"pods", pods_}, {"behind", behind()}, {"steady", steady}}));
   }
 
   std::vector<Peer> peers_;
   Value pods_;
+  Value primary_;  // All that it said in this round.
+  Value last_facts_;
   Value last_received_;
   Value last_news_;
   int quick_rounds_ = 0;
+  int held_rounds_ = 0;
 };
 
 // One request at a time, to one Pod.

@@ -181,5 +181,12 @@ def test_postgres_is_reconciled_and_guarded_by_its_webhooks(release, api, namesp
         admit("ScheduledBackup", bad_schedule)
     admit("ScheduledBackup", bad_schedule, where=release.namespace)
 
-    admit("Cluster", cluster, dry_run="")
+    stored = admit("Cluster", cluster, dry_run="")
     api.wait_for(ref(("batch/v1", "Job"), namespace, "db-1-initdb"))
+
+    api.patch_status(stored, {"currentPrimary": "db-1"})
+    running = {"instancesStatus": {"healthy": ["db-1", "db-2"]}}
+    status = api.path(stored) + "/status?dryRun=All"
+    api.call("PATCH", status, {"status": running | {"targetPrimary": "db-2"}})
+    with pytest.raises(ApiError, match="denied the request.*status.targetPrimary"):
+        api.call("PATCH", status, {"status": running | {"targetPrimary": "db-3"}})

@@ -242,7 +242,9 @@ Value FakePostgres::poll(const Value& arguments) {
     }
     pods = pods.with_member(address["name"].str(), edit_status ? edit_status(address["name"].str(), status) : status);
   }
-  return Value::object({{"pods", pods}, {"steady", arguments["electing"]}});
+  return Value::object({{"pods", pods},
+                        {"behind", Value::array(std::vector<Value>(far_behind.begin(), far_behind.end()))},
+                        {"steady", arguments["settling"].or_else(arguments["electing"])}});
 }
 
 Value FakePostgres::talk(std::string_view question, const Value& arguments) {

@@ -38,6 +38,7 @@ class FakePostgres {
   Names crashed;      // Its container is down.
   Names unreachable;  // It runs and is Ready, but reckon gets no answer.
   Names lagging;      // It receives no WAL.
+  Names far_behind;   // It is reported so, even while it receives WAL.
   Names stuck;        // A Pod stays pending, a Job unfinished and a snapshot uncut.
 
   // Changes each Pod's status just before it is answered.

@@ -26,10 +26,10 @@ Value rule(std::string_view group, std::string_view resource, std::string_view v
 
 }  // namespace
 
-Value instance_rules(std::string_view cluster, const Value& secret_names) {
+Value instance_rules(std::string_view cluster, const Value& config_map_names, const Value& secret_names) {
   const Value own = Value::array({cluster});
   return Value::array({
-      rule("", "configmaps", "get watch", own),
+      rule("", "configmaps", "get watch", config_map_names),
       rule("", "secrets", "get watch", secret_names),
       rule(kGroup, "clusters", "get list watch", own),
       rule(kGroup, "clusters/status", "get patch update watch", own),
@@ -57,12 +57,12 @@ Value pooler_rules(std::string_view pooler, const Value& secret_names) {
                        rule("", "secrets", "get watch", secret_names)});
 }
 
-void bind_role(Change& binding, const Object& owner) {
+void bind_role(Change& binding, const Object& owner, const Value& account) {
   binding
       .set("/roleRef",
            Value::object({{"apiGroup", group_of(kRole.api_version)}, {"kind", kRole.kind}, {"name", owner.name()}}))
       .set("/subjects", Value::array({Value::object(
-                            {{"kind", kServiceAccount.kind}, {"name", owner.name()}, {"namespace", owner.ns()}})}));
+                            {{"kind", kServiceAccount.kind}, {"name", account}, {"namespace", owner.ns()}})}));
 }
 
 void list_pull_secrets(Change& account, const Value& references) {

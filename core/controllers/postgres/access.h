@@ -10,11 +10,11 @@
 namespace reckon::postgres {
 
 // What upstream's instance manager needs. reckon must itself hold each of these rights.
-Value instance_rules(std::string_view cluster, const Value& secret_names);
+Value instance_rules(std::string_view cluster, const Value& config_map_names, const Value& secret_names);
 Value pooler_rules(std::string_view pooler, const Value& secret_names);
 
-// Joins the Role and the ServiceAccount of this name.
-void bind_role(Change& binding, const Object& owner);
+// Gives the ServiceAccount the Role of the owner's name.
+void bind_role(Change& binding, const Object& owner, const Value& account);
 
 // Lists these pull Secrets, drops those that it listed before, and leaves others' entries.
 void list_pull_secrets(Change& account, const Value& references);

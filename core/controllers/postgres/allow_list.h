@@ -8,6 +8,7 @@
 
 namespace reckon::postgres {
 
+constexpr std::string_view kNotSupported = "is not supported by reckon";
 constexpr std::string_view kUnsupported = "is not supported by reckon; remove it";
 
 // Whether `word` is among the `words`, which are separated by spaces.

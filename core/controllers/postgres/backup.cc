@@ -24,6 +24,7 @@ constexpr std::string_view kBackupNameLabel = "cnpg.io/backupName";
 constexpr std::string_view kControlDataAnnotation = "cnpg.io/pgControldata";
 constexpr std::string_view kRedoFile = "Latest checkpoint's REDO WAL file";
 constexpr std::string_view kLabelsToAnnotate[] = {kInstanceLabel, kRoleLabel, kOldRoleLabel, kClaimRoleLabel};
+constexpr std::string_view kOthersFenced = "other instances are fenced";
 constexpr int kDefaultDeadlineMinutes = 10;
 constexpr Duration kLongestOutage = kHour;  // A shutdown alone may take half of it.
 
@@ -115,15 +116,24 @@ class BackupPass {
     return {};
   }
 
+  // A standby that does not stream would give a snapshot of some time ago, under today's date. The Cluster's reconciler
+  // asks the same question, so this costs no poll.
   Object choose_target() const {
     const Instances instances(view_, cluster_);
     const std::string_view primary = cluster_.str("/status/currentPrimary");
     if (primary != cluster_.str("/status/targetPrimary")) return {};
-    const auto usable = [&](const Object& pod) { return is_ready(pod) && named(instances.volumes, pod.name()); };
+    const auto usable = [&](const Object& pod) {
+      // One snapshot must hold all of the instance, also before its Cluster's phase says that the spec is refused.
+      return is_ready(pod) && named(instances.volumes, pod.name()) &&
+             std::ranges::count(instances.extra_volumes, pod.name(), instance_of) == 0;
+    };
     if (self_.at("/spec/target").or_else(cluster_.at("/spec/backup/target")) != "primary") {
       for (const Object& pod : instances.pods) {
         const Value image = pod.at("/spec/containers/[name=postgres]/image");
-        if (pod.name() != primary && usable(pod) && image == cluster_.at("/status/image")) return pod;
+        if (pod.name() == primary || !usable(pod) || image != cluster_.at("/status/image")) continue;
+        const Round round(view_, cluster_, instances);
+        if (!round.known) return {};
+        if (round.of(pod.name()).streams() && !is_fenced(cluster_, pod.name())) return pod;
       }
     }
     return usable(named(instances.pods, primary)) ? named(instances.pods, primary) : Object();
@@ -139,7 +149,9 @@ class BackupPass {
     }
     if (fenced_for_backup(cluster_)) return stay_pending("the last Backup's fence to be lifted");
     const Object pod = choose_target();
-    if (!pod) return stay_pending("a Ready instance");
+    if (!pod && !online() && !fenced_names(cluster_).empty() && cluster_.at("/status/readyInstances").integer() > 0)
+      return fail(kOthersFenced);
+    if (!pod) return stay_pending("a standby that streams, or a Ready primary");
     // One of this name can only be from an earlier Backup, and must not pass for a new one.
     const Attempt<Object> namesake = view_.try_get(kVolumeSnapshot, self_.ns(), self_.name());
     if (namesake.failed()) return fail(fmt::format("cannot read VolumeSnapshots: {}", namesake.message.str()));
@@ -159,6 +171,8 @@ class BackupPass {
   }
 
   void go_on() {
+    if (const auto read = view_.try_get(kVolumeSnapshot, self_.ns(), self_.name()); read.reason == kNotServed)
+      return fail(read.message.str());
     const Object snapshot = view_.get(kVolumeSnapshot, self_.ns(), self_.name());
     if (snapshot && snapshot.label(kBackupNameLabel) != self_.name())
       return fail("a VolumeSnapshot of this name is someone else's");
@@ -242,7 +256,7 @@ class BackupPass {
       plan_.then(fence_for_backup(cluster_, pod.name(), self_));
       return;
     }
-    if (fenced != Value::array({pod.name()})) return fail("other instances are fenced");
+    if (fenced != Value::array({pod.name()})) return fail(kOthersFenced);
     plan_.waiting(fmt::format("PostgreSQL to shut down in {}", pod.name()));
     if (is_ready(pod)) return;
     const Value control = control_data(pod);
@@ -303,7 +317,7 @@ class BackupPass {
         .set("/status/endWal", control_field(control, kRedoFile))
         .set("/status/backupLabelFile", result["labelFile"])
         .set("/status/snapshotBackupStatus/elements",
-             Value::array({Value::object({{"name", snapshot.name()}, {"type", "PG_DATA"}})}));
+             Value::array({Value::object({{"name", snapshot.name()}, {"type", kDataRole}})}));
   }
 
   void complete(const Object& snapshot) {
@@ -343,6 +357,8 @@ Plan reduce_backup(const View& view, const Key& /*key*/) {
         Change::edit(backup).set("/status/phase", kBackupInvalid).set("/status/error", describe(verdict));
     return Plan().report(status).waiting("a valid definition");
   }
+  if (const std::optional<std::string> why = view.missing(kCluster, backup.ns(), backup.str("/spec/cluster/name")))
+    return Plan().report(Change::edit(backup).set("/status/error", *why)).waiting(*why);
   return BackupPass(view).plan();
 }
 

@@ -43,7 +43,7 @@ bool backup_is_open(const Object& backup) {
 }
 
 std::vector<Object> backups_of(const View& view, const Object& cluster) {
-  std::vector<Object> backups = view.list(kBackup, cluster.ns());
+  std::vector<Object> backups = view.list_if_served(kBackup, cluster.ns());
   std::erase_if(backups, [&](const Object& backup) { return backup.at("/spec/cluster/name") != cluster.name(); });
   return backups;
 }

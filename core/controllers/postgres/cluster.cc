@@ -3,9 +3,12 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "core/controllers/postgres/allow_list.h"
 #include "core/controllers/postgres/cluster_pass.h"
 #include "core/controllers/postgres/common.h"
+#include "core/controllers/postgres/extra_storage.h"
 #include "core/controllers/postgres/fence.h"
+#include "core/controllers/postgres/metadata.h"
 #include "core/controllers/postgres/settings.h"
 #include "core/controllers/postgres/validation.h"
 #include "core/value/patch.h"
@@ -14,16 +17,16 @@
 namespace reckon::postgres {
 namespace {
 
-// The first rule that acts or waits ends the pass.
-constexpr bool (*kRules[])(ClusterPass&) = {
-    // Who is primary.
-    strip_stale_primary_labels,
-    follow_switch,
-    await_round,
-    label_roles,
-    hold_for_guards,
-    fail_over,
-    leave_doomed_place,
+using Rule = bool (*)(ClusterPass&);
+
+// The first rule that acts or waits ends the pass. These say who is primary, and hold whatever the spec says.
+constexpr Rule kPrimaryRules[] = {
+    refuse_switchover, strip_stale_primary_labels, follow_switch, await_round, label_roles, hold_for_guards,
+    fail_over,         leave_doomed_place,
+};
+
+// These make and delete Pods and volumes, so they need a spec that can be honoured.
+constexpr Rule kInstanceRules[] = {
     // Which instances exist.
     revive_primary,
     hold_for_trouble,
@@ -32,6 +35,7 @@ constexpr bool (*kRules[])(ClusterPass&) = {
     await_jobs,
     await_active_pods,
     mark_volumes_ready,
+    recall_primary,
     use_dangling_volume,
     create_first_volume,
     scale,
@@ -42,14 +46,53 @@ constexpr bool (*kRules[])(ClusterPass&) = {
     declare_healthy,
 };
 
-// An instance that a Backup has stopped must not stay down for this.
-Plan refuse(const View& view, const Object& cluster, const std::string& why) {
+bool name_lost_pods(ClusterPass& pass) {
+  std::vector<std::string> names;
+  for (const Object& volume : pass.instances.volumes) {
+    const Object pod = named(pass.instances.pods, volume.name());
+    if (!pod || has_finished(pod)) names.emplace_back(volume.name());
+  }
+  return !names.empty() &&
+         pass.wait_in(kPhaseInvalid, fmt::format("no Pod is made for {} until the spec is valid", join(names, ", ")));
+}
+
+// In their place otherwise.
+constexpr Rule kRefusedRules[] = {recall_primary, hold_for_full_disks, name_lost_pods};
+
+bool ends_pass(ClusterPass& pass, std::span<const Rule> rules) {
+  return std::ranges::any_of(rules, [&](Rule rule) { return rule(pass); });
+}
+
+// With as much of the status as validation looks at.
+AdmissionRequest request_for(const View& view, const Object& cluster) {
+  Value status;
+  const auto copy = [&](std::string_view field) {
+    status = status.with_member(field, cluster.at(fmt::format("/status/{}", field)));
+  };
+  std::ranges::for_each(kVolumeGroups, copy);
+  for (const std::string_view field : {"currentPrimary", "instances", "pgDataImageInfo", "pvcCount"}) copy(field);
+  AdmissionRequest request = admission_request(view, cluster);
+  request.object = request.object.with_member("status", status);
+  request.config = request.config.with_member(kPostgresImage.name, setting(view, kPostgresImage));
+  return request;
+}
+
+// A status can be lost. But a Cluster gets its defaults before its first volume, so one without them never had any.
+bool has_started(const View& view, const Object& cluster) {
+  if (!cluster.at("/status/currentPrimary").empty() || cluster.at("/status/instances").integer() > 0) return true;
+  if (!cluster.at("/spec/postgresql/parameters/archive_mode")) return false;
+  return std::ranges::any_of(view.try_list(kClaim, cluster.ns(), cluster_selector(cluster.name())).value,
+                             [&](const Object& claim) { return is_owned(claim, cluster); });
+}
+
+Plan refuse_to_start(const View& view, const Object& cluster, const std::string& why) {
   Change status = Change::edit(cluster);
   set_phase(status, kPhaseInvalid, why);
   return Plan()
       .then(lift_spent_fence(view, cluster))
       .report(status.event("Warning", "InvalidDefinition", why))
-      .waiting("a valid definition");
+      .waiting("a valid definition")
+      .failed(why);
 }
 
 // Sets only the parts that differ, so that the rest of the spec stays the user's.
@@ -65,72 +108,6 @@ void set_differences(Change& change, const std::string& pointer, const Value& ha
 
 }  // namespace
 
-void set_phase(Change& status, std::string_view phase, std::string_view reason) {
-  const Condition ready = phase == kPhaseHealthy
-                              ? Condition{"Ready", "True", "ClusterIsReady", {}, "Cluster is Ready"}
-                              : Condition{"Ready", "False", "ClusterIsNotReady", {}, "Cluster Is Not Ready"};
-  status.set("/status/phase", phase)
-      .set("/status/phaseReason", Value(reason).unless_empty())
-      .set_condition(ready, ConditionStyle::kKubernetes);
-}
-
-ClusterPass::ClusterPass(const View& view, const Object& cluster)
-    : view(view),
-      cluster(cluster),
-      instances(view, cluster),
-      round(view, cluster, instances),
-      status(Change::edit(cluster)) {}
-
-void ClusterPass::enter(std::string_view new_phase, std::string_view reason) {
-  if (new_phase != phase()) {
-    status.event("Normal", "PhaseChanged", reason.empty() ? new_phase : fmt::format("{}: {}", new_phase, reason));
-  }
-  set_phase(status, new_phase, reason);
-}
-
-void ClusterPass::aim_at(std::string_view new_target) {
-  if (new_target == target()) return;
-  status.set("/status/targetPrimary", new_target).set("/status/targetPrimaryTimestamp", format_micro_time(view.now()));
-}
-
-bool ClusterPass::act(const Change& change) {
-  if (change.settled()) return false;
-  if (const auto refusal = change.refusal()) {
-    status.set("/status/phaseReason", fmt::format("the API server refused a write: {}", *refusal));
-  }
-  steps_.push_back(change);
-  return true;
-}
-
-bool ClusterPass::wait(std::string what) {
-  plan.waiting(std::move(what));
-  return true;
-}
-
-bool ClusterPass::wait_in(std::string_view new_phase, const std::string& reason) {
-  // Those two phases are commands, to the instance manager and to later passes.
-  const std::string whole = no_failover.empty() ? reason : fmt::format("{}; {}", reason, no_failover);
-  if (!is_restarting_primary()) enter(new_phase, whole);
-  return wait(whole);
-}
-
-void ClusterPass::keep(const Change& change, const Object& object) {
-  if (const auto refusal = change.refusal()) {
-    note_trouble(fmt::format("cannot write {}: {}", object.key().to_string(), *refusal));
-    plan.report(change);
-  } else {
-    plan.also(change);
-  }
-}
-
-void ClusterPass::note_trouble(std::string what) { troubles.push_back(std::move(what)); }
-
-Plan ClusterPass::finish() {
-  plan.then(status);
-  for (const Change& step : steps_) plan.then(step);
-  return std::move(plan);
-}
-
 bool hold_for_trouble(ClusterPass& pass) {
   if (pass.troubles.empty()) return false;
   // A running Cluster still gets its Pods back; declare_healthy() tells of the trouble.
@@ -142,24 +119,32 @@ Plan reduce_cluster(const View& view, const Key& /*key*/) {
   if (cluster.deleting()) return {};
   if (reconciliation_disabled(cluster)) return Plan().waiting("its reconciliationLoop annotation to be removed");
 
-  AdmissionRequest request = admission_request(view, cluster);
-  request.object = request.object.with("/status/pgDataImageInfo", cluster.at("/status/pgDataImageInfo"));
-  request.config = request.config.with_member(kPostgresImage.name, setting(view, kPostgresImage));
-  if (const Verdict verdict = validate_cluster(request); !verdict.problems.empty())
-    return refuse(view, cluster, describe(verdict));
+  const AdmissionRequest request = request_for(view, cluster);
+  Verdict verdict = validate_cluster(request);
+  if (!verdict.problems.empty() && !has_started(view, cluster))
+    return refuse_to_start(view, cluster, describe(verdict));
 
+  // Even into a spec that is refused: without them no instance manager does anything, and so none promotes.
   Change defaults = Change::edit(cluster);
   set_differences(defaults, "/spec", request.object["spec"], default_cluster(request)["spec"]);
-  if (!defaults.settled()) return Plan().then(defaults);
+  if (!defaults.settled()) {
+    const std::optional<std::string> refusal = defaults.refusal();
+    if (!refusal || !has_started(view, cluster)) return Plan().then(defaults);
+    verdict.problems.push_back({"spec", fmt::format("cannot be given its defaults: {}", *refusal)});
+  }
 
-  ClusterPass pass(view, cluster);
+  Instances instances(view, cluster);
+  const bool loadable = std::ranges::all_of(
+      verdict.problems, [](const Verdict::Problem& problem) { return problem.message.starts_with(kNotSupported); });
+  check_extra_volumes(cluster, instances, verdict);
+  ClusterPass pass(view, cluster, std::move(instances), {describe(verdict), loadable});
+  if (!defaults.settled()) pass.plan.report(defaults);
   pass.keep(lift_spent_fence(view, cluster), cluster);
   keep_secrets(pass);
   keep_supporting_objects(pass);
   report_status(pass);
-  for (const auto rule : kRules) {
-    if (rule(pass)) break;
-  }
+  if (!ends_pass(pass, kPrimaryRules))
+    ends_pass(pass, pass.refused() ? std::span<const Rule>(kRefusedRules) : kInstanceRules);
   return pass.finish();
 }
 

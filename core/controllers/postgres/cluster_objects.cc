@@ -40,6 +40,7 @@ Value selector(const ClusterPass& pass, std::string_view label, std::string_view
 void keep_services(ClusterPass& pass) {
   const Value port = Value::object({{"name", "postgres"}, {"protocol", "TCP"}, {"port", 5432}, {"targetPort", 5432}});
   for (const ServiceRow& row : kServices) {
+    if (pass.cluster.at("/spec/managed/services/disabledDefaultServices").contains(row.suffix)) continue;
     keep_owned(pass, kService, fmt::format("{}-{}", pass.cluster.name(), row.suffix), [&](Change& service) {
       add_labels(service, app_labels(pass.cluster));
       service.set("/spec/type", "ClusterIP")
@@ -62,13 +63,24 @@ void keep_budget(ClusterPass& pass, std::string_view name, std::string_view role
   }
 }
 
-Value secret_names(const Object& cluster) {
-  const auto ours = [&](std::string_view suffix) { return Value(fmt::format("{}-{}", cluster.name(), suffix)); };
-  return sorted(Value::array({app_secret_name(cluster), ours("ca"), ours("replication"), ours("server"),
-                              cluster.at("/spec/superuserSecret/name").or_else(ours("superuser"))}));
+// What the instance managers may read of a kind: `names`, and the custom queries. A refused field may need more, such
+// as an object store's credentials, so the Role then loses no name.
+Value readable_names(const ClusterPass& pass, const Object& role, const Kind& kind, Value names) {
+  for (const Value& name : custom_query_names(pass.cluster, kind).items()) names = including(names, name);
+  for (const Value& rule : (pass.refused() ? role.at("/rules") : Value()).items()) {
+    if (!rule["resources"].contains(kind.resource)) continue;
+    for (const Value& name : rule["resourceNames"].items()) names = including(names, name);
+  }
+  return sorted(names);
 }
 
-void keep_access(ClusterPass& pass) {
+Value secret_names(const Object& cluster) {
+  const auto ours = [&](std::string_view suffix) { return Value(fmt::format("{}-{}", cluster.name(), suffix)); };
+  return Value::array({app_secret_name(cluster), ours("ca"), ours("replication"), ours("server"),
+                       cluster.at("/spec/superuserSecret/name").or_else(ours("superuser"))});
+}
+
+void keep_account(ClusterPass& pass) {
   const Object& cluster = pass.cluster;
   Value pull_secrets = cluster.at("/spec/imagePullSecrets");
   if (const auto pull = copy_pull_secret(pass.view, cluster)) {
@@ -81,19 +93,41 @@ void keep_access(ClusterPass& pass) {
       !account || is_owned(account, cluster) ? ensure_owned(pass.view, cluster, account) : Change::edit(account);
   list_pull_secrets(change, pull_secrets);
   pass.keep(change, account);
+}
 
-  keep_owned(pass, kRole, cluster.name(),
-             [&](Change& role) { role.set("/rules", instance_rules(cluster.name(), secret_names(cluster))); });
+// Pods that upstream made may run under an account that the spec chose.
+Value account_in_use(const ClusterPass& pass) {
+  const Value own = pass.cluster.name();
+  if (!pass.refused()) return own;
+  const Value chosen = pass.cluster.at("/spec/serviceAccountName").or_else(own);
+  return pass.instances.pods.empty() ? chosen
+                                     : pass.instances.pods.front().at("/spec/serviceAccountName").or_else(chosen);
+}
+
+void keep_access(ClusterPass& pass) {
+  const Object& cluster = pass.cluster;
+  const Value account = account_in_use(pass);
+  if (account == cluster.name()) keep_account(pass);
+  const Object role = pass.view.get(kRole, cluster.ns(), cluster.name());
+  keep_owned(pass, kRole, cluster.name(), [&](Change& change) {
+    change.set("/rules",
+               instance_rules(cluster.name(), readable_names(pass, role, kConfigMap, Value::array({cluster.name()})),
+                              readable_names(pass, role, kSecret, secret_names(cluster))));
+  });
   // Without the right to bind, the API server refuses a binding whose Role it cannot find.
-  if (is_owned(pass.view.get(kRole, cluster.ns(), cluster.name()), cluster)) {
-    keep_owned(pass, kRoleBinding, cluster.name(), [&](Change& binding) { bind_role(binding, cluster); });
+  if (is_owned(role, cluster)) {
+    keep_owned(pass, kRoleBinding, cluster.name(), [&](Change& binding) { bind_role(binding, cluster, account); });
   }
 }
 
-// The primary holds it, so its spec is never ours to write.
-void keep_lease(ClusterPass& pass) {
+// The primary holds the one and writes the other, so their content is never ours to write.
+void keep_lease_and_quorum(ClusterPass& pass) {
   const Object lease = pass.view.get(kLease, pass.cluster.ns(), pass.cluster.name());
   if (!lease) pass.keep(ensure_owned(pass.view, pass.cluster, lease).label(kManagedByLabel, {}), lease);
+  // A primary that misses it reloads nothing, not even a renewed certificate.
+  if (!pass.cluster.at(kUsesFailoverQuorum).is_true()) return;
+  const Object quorum = get_if_readable(pass.view, kFailoverQuorum, pass.cluster, pass.cluster.name());
+  if (!quorum) pass.keep(ensure_owned(pass.view, pass.cluster, quorum), quorum);
 }
 
 void grow_volumes(ClusterPass& pass) {
@@ -114,7 +148,7 @@ void keep_supporting_objects(ClusterPass& pass) {
   keep_budget(pass, fmt::format("{}-primary", pass.cluster.name()), "primary", 1);
   keep_budget(pass, pass.cluster.name(), "replica", static_cast<int64_t>(pass.wanted()) - 2);
   keep_access(pass);
-  keep_lease(pass);
+  keep_lease_and_quorum(pass);
   grow_volumes(pass);
 }
 

@@ -37,6 +37,13 @@ std::vector<std::string> server_names(const ClusterPass& pass) {
     names.push_back(names.back() + ".svc");
     names.push_back(fmt::format("{}.{}", names.back(), setting(pass.view, kClusterDomain).str()));
   }
+  if (!pass.refused()) return names;
+  // Clients may verify a name that a refused field added.
+  for (const char* section : {"status", "spec"}) {
+    for (const Value& name : pass.cluster.at(fmt::format("/{}/certificates/serverAltDNSNames", section)).items()) {
+      if (std::ranges::count(names, name.str()) == 0) names.emplace_back(name.str());
+    }
+  }
   return names;
 }
 
@@ -73,8 +80,19 @@ Object keep_certificate_secret(ClusterPass& pass, const CertificateSpec& spec, c
   return secret;
 }
 
+// Under a refused spec the instances keep the Secrets that they have, and one that a user chose is the user's to renew.
+Object keep_loaded_secret(ClusterPass& pass, std::string_view field, const CertificateSpec& spec, const Object& ca) {
+  if (pass.refused()) {
+    const std::string_view suffix = std::string_view(spec.purpose).substr(pass.cluster.name().size() + 1);
+    const std::string name = certificate_secret_name(pass.cluster, field, suffix);
+    if (name != spec.purpose || pass.cluster.at("/spec/certificates")[field] == name)
+      return get_if_readable(pass.view, kSecret, pass.cluster, name);
+  }
+  return keep_certificate_secret(pass, spec, ca);
+}
+
 bool has_pooler(const ClusterPass& pass) {
-  return std::ranges::any_of(pass.view.list(kPooler, pass.cluster.ns()), [&](const Object& pooler) {
+  return std::ranges::any_of(pass.view.list_if_served(kPooler, pass.cluster.ns()), [&](const Object& pooler) {
     return pooler.at("/spec/cluster/name") == pass.cluster.name();
   });
 }
@@ -85,28 +103,31 @@ void keep_certificates(ClusterPass& pass) {
     return CertificateSpec{uid, name_with(pass, suffix), Usage::kClient, user};
   };
   const std::vector<std::string> names = server_names(pass);
-  const Object ca = keep_certificate_secret(
-      pass, {uid, name_with(pass, "ca"), Usage::kCa, std::string(pass.cluster.name()), std::string(pass.cluster.ns())},
-      {});
-  const Object server =
-      keep_certificate_secret(pass, {uid, name_with(pass, "server"), Usage::kServer, names[0], {}, names}, ca);
-  const Object replication = keep_certificate_secret(pass, client("replication", "streaming_replica"), ca);
+  const CertificateSpec authority{uid, name_with(pass, "ca"), Usage::kCa, std::string(pass.cluster.name()),
+                                  std::string(pass.cluster.ns())};
+  const Object ca = keep_loaded_secret(pass, "serverCASecret", authority, {});
+  const bool one_ca = !pass.refused() || certificate_secret_name(pass.cluster, "clientCASecret", "ca") == ca.name();
+  const Object client_ca = one_ca ? ca : keep_loaded_secret(pass, "clientCASecret", authority, {});
+  const Object server = keep_loaded_secret(pass, "serverTLSSecret",
+                                           {uid, name_with(pass, "server"), Usage::kServer, names[0], {}, names}, ca);
+  const Object replication =
+      keep_loaded_secret(pass, "replicationTLSSecret", client("replication", "streaming_replica"), client_ca);
 
   // It is kept renewed after the last Pooler has gone, for as long as it exists.
   const CertificateSpec pooler = client("pooler", "cnpg_pooler_pgbouncer");
   const bool pooled = has_pooler(pass);
   if (pooled || secret_named(pass, pooler.purpose))
-    keep_certificate_secret(pass, pooler, ca, Value::object({{kReloadLabel, "true"}}));
+    keep_certificate_secret(pass, pooler, client_ca, Value::object({{kReloadLabel, "true"}}));
   pass.status.set("/status/poolerIntegrations/pgBouncerIntegration/secrets",
                   pooled ? Value::array({pooler.purpose}) : Value());
 
   pass.status.set("/status/certificates/serverCASecret", ca.name())
-      .set("/status/certificates/clientCASecret", ca.name())
+      .set("/status/certificates/clientCASecret", client_ca.name())
       .set("/status/certificates/serverTLSSecret", server.name())
       .set("/status/certificates/replicationTLSSecret", replication.name())
       .set("/status/certificates/serverAltDNSNames", Value::array(std::vector<Value>(names.begin(), names.end())));
   report_version(pass, "serverCaSecretVersion", ca);
-  report_version(pass, "clientCaSecretVersion", ca);
+  report_version(pass, "clientCaSecretVersion", client_ca);
   report_version(pass, "serverSecretVersion", server);
   report_version(pass, "replicationSecretVersion", replication);
 }
@@ -166,9 +187,11 @@ void keep_login(ClusterPass& pass, const Object& secret, const Login& login) {
 
 void keep_logins(ClusterPass& pass) {
   const Value method = bootstrap_method(pass.cluster);
-  const Object app = secret_named(pass, app_secret_name(pass.cluster));
-  if (method.at("/secret/name").empty())
-    keep_login(pass, app, {"app", method["owner"].str(), method["database"].str()});
+  const bool ours = method.at("/secret/name").empty();
+  const std::string name = app_secret_name(pass.cluster);
+  const Object app = ours ? secret_named(pass, name) : get_if_readable(pass.view, kSecret, pass.cluster, name);
+  // Some refused specs, such as a replica cluster's, have no such Secret on purpose.
+  if (ours && !pass.refused()) keep_login(pass, app, {"app", method["owner"].str(), method["database"].str()});
   report_version(pass, "applicationSecretVersion", app);
 
   const bool access = pass.cluster.at("/spec/enableSuperuserAccess").is_true();
@@ -180,7 +203,7 @@ void keep_logins(ClusterPass& pass) {
   report_version(pass, "superuserSecretVersion",
                  !access          ? Object()
                  : chosen.empty() ? generated
-                                  : secret_named(pass, chosen));
+                                  : get_if_readable(pass.view, kSecret, pass.cluster, chosen));
 }
 
 }  // namespace

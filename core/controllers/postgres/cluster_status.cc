@@ -8,6 +8,8 @@
 #include "core/controllers/postgres/common.h"
 #include "core/controllers/postgres/quantity.h"
 #include "core/controllers/postgres/questions.h"
+#include "core/controllers/postgres/quorum.h"
+#include "core/controllers/postgres/switchover.h"
 
 namespace reckon::postgres {
 namespace {
@@ -25,11 +27,20 @@ void add_to(Value& groups, std::string_view group, std::string_view name) {
   groups = groups.with_member(group, groups[group].appended(name));
 }
 
-std::string_view volume_group(const Instances& instances, const Object& volume) {
-  if (named(instances.pods, volume.name())) {
+std::string_view volume_group(const Instances& instances, const Object& volume, std::string_view instance) {
+  if (named(instances.pods, instance)) {
     return volume.condition_is_true("Resizing") ? "resizingPVC" : "healthyPVC";
   }
-  return std::ranges::all_of(instances.jobs_for(volume.name()), has_succeeded) ? "danglingPVC" : "initializingPVC";
+  return std::ranges::all_of(instances.jobs_for(instance), has_succeeded) ? "danglingPVC" : "initializingPVC";
+}
+
+void report_image(ClusterPass& pass) {
+  const Value image = pass.cluster.at("/spec/imageName");
+  report(pass, "image", image);
+  // It pins the major version, so it waits until there is data: a wrong tag can be corrected before that.
+  if (!pass.instances.volumes.empty()) {
+    report(pass, "pgDataImageInfo", Value::object({{"image", image}, {"majorVersion", major_version(image.str())}}));
+  }
 }
 
 void report_instances(ClusterPass& pass) {
@@ -37,12 +48,12 @@ void report_instances(ClusterPass& pass) {
   Value volumes;
   for (const Object& volume : instances.volumes) {
     add_to(volumes, "instanceNames", volume.name());
-    add_to(volumes, volume_group(instances, volume), volume.name());
+    add_to(volumes, volume_group(instances, volume, volume.name()), volume.name());
   }
-  for (const std::string_view group :
-       {"instanceNames", "healthyPVC", "resizingPVC", "initializingPVC", "danglingPVC"}) {
-    report(pass, group, volumes[group]);
-  }
+  for (const Object& volume : instances.extra_volumes)
+    add_to(volumes, volume_group(instances, volume, instance_of(volume)), volume.name());
+  report(pass, "instanceNames", volumes["instanceNames"]);
+  for (const std::string_view group : kVolumeGroups) report(pass, group, sorted(volumes[group]));
   Value pods;
   for (const Object& pod : instances.pods) {
     if (!pod.deleting())
@@ -77,7 +88,7 @@ void report_round(ClusterPass& pass) {
 
   // These two outlive the primary, since an election checks its candidates against them.
   const Report primary = pass.round.of(pass.current());
-  if (primary.says("isPrimary") && primary.status["timeLineID"].integer() != 0) {
+  if (primary.leads() && primary.status["timeLineID"].integer() != 0) {
     report(pass, "timelineID", primary.status["timeLineID"]);
     report(pass, "systemID", primary.status["systemID"]);
   }
@@ -100,22 +111,20 @@ void report_fingerprint(ClusterPass& pass, const std::vector<Object>& backups) {
 
 void report_status(ClusterPass& pass) {
   const std::string_view name = pass.cluster.name();
-  const Value image = pass.cluster.at("/spec/imageName");
   // Only after a round can the rules say whether something else is still in the way.
   const bool unblocked = pass.phase() == kPhaseCannotCreate && pass.troubles.empty() && pass.round.known;
-  if (pass.phase() == kPhaseInvalid || unblocked) {
-    pass.status.set("/status/phase", {}).set("/status/phaseReason", {});
-  }
-  report(pass, "image", image);
-  // It pins the major version, so it waits until there is data: a wrong tag can be corrected before that.
-  if (!pass.instances.volumes.empty()) {
-    report(pass, "pgDataImageInfo", Value::object({{"image", image}, {"majorVersion", major_version(image.str())}}));
+  if (!pass.refused()) {
+    if (pass.phase() == kPhaseInvalid || unblocked) pass.status.set("/status/phase", {}).set("/status/phaseReason", {});
+    report_image(pass);
   }
   report(pass, "writeService", fmt::format("{}-rw", name));
   report(pass, "readService", fmt::format("{}-r", name));
   report(pass, "selector", fmt::format("{},{}=instance", cluster_selector(name), kPodRoleLabel));
   report_instances(pass);
   if (pass.round.known) report_round(pass);
+  report_streaming(pass);
+  report_quorum(pass);
+  report_custom_queries(pass);
 
   const std::vector<Object> backups = backups_of(pass.view, pass.cluster);
   report_fingerprint(pass, backups);

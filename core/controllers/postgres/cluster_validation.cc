@@ -5,11 +5,12 @@
 #include "core/api/selector.h"
 #include "core/base/text.h"
 #include "core/controllers/postgres/allow_list.h"
+#include "core/controllers/postgres/extra_storage.h"
 #include "core/controllers/postgres/fence.h"
 #include "core/controllers/postgres/metadata.h"
 #include "core/controllers/postgres/parameters.h"
 #include "core/controllers/postgres/quantity.h"
-#include "core/controllers/postgres/settings.h"
+#include "core/controllers/postgres/switchover.h"
 #include "core/controllers/postgres/validation.h"
 
 namespace reckon::postgres {
@@ -29,7 +30,7 @@ constexpr Accepted kAccepted[] = {
      "postInitTemplateSQL secret"},
     {"spec.bootstrap.recovery", "database owner secret"},
     {"spec.bootstrap.recovery.volumeSnapshots", "storage"},
-    {"spec.monitoring", "disableDefaultQueries"},
+    {"spec.monitoring", "customQueriesConfigMap customQueriesSecret disableDefaultQueries"},
     {"spec.postgresql", "enableAlterSystem parameters pg_hba pg_ident promotionTimeout shared_preload_libraries"},
     {"spec.postgresql.synchronous",
      "dataDurability maxStandbyNamesFromCluster method number standbyNamesPost standbyNamesPre"},
@@ -96,7 +97,8 @@ void check_image(Review& review) {
   const int64_t major = major_version(review.spec["imageName"].str());
   const int64_t stored = review.cluster.at("/status/pgDataImageInfo/majorVersion").integer();
   if (major < kOldestMajor) {
-    review.require(false, "spec.imageName", "needs a tag that starts with a PostgreSQL version of 13 or later");
+    review.require(!review.spec["imageName"] && review.spec["imageCatalogRef"], "spec.imageName",
+                   "needs a tag that starts with a PostgreSQL version of 13 or later");
   } else {
     review.require(stored == 0 || stored == major, "spec.imageName",
                    "must keep the major version of the data: reckon does no major upgrade");
@@ -182,6 +184,11 @@ void check_replication(Review& review) {
       static_cast<int64_t>(synchronous["standbyNamesPre"].size() + synchronous["standbyNamesPost"].size());
   review.require(!synchronous || synchronous["number"].integer() < instances + others,
                  "spec.postgresql.synchronous.number", "must be below the number of instances and extra standby names");
+  if (others > 0 && synchronous["number"].integer() <= others) {
+    review.verdict.warnings.emplace_back(
+        "spec.postgresql.synchronous: unless they are instances, the extra standbys can acknowledge a write alone, so "
+        "there is no automatic failover");
+  }
   size_t index = 0;
   for (const Value& line : review.spec.at("/postgresql/pg_hba").items()) {
     review.require(line.str().find("${podselector:") == std::string_view::npos,
@@ -213,41 +220,7 @@ void check_update(Review& review, const Value& old) {
       "spec.imageName", "cannot change together with parameters while primaryUpdateMethod is switchover");
 }
 
-Value with_fallback(const Value& spec, std::string_view pointer, const Value& fallback) {
-  return spec.with(pointer, spec.at(pointer).or_else(fallback));
-}
-
-Value with_default_bootstrap(const Value& spec) {
-  const bool recovery = spec.at("/bootstrap/recovery").is_object();
-  if (!recovery && spec.at("/bootstrap/pg_basebackup")) return spec;  // Refused, so initdb would only confuse.
-  const std::string_view pointer = recovery ? "/bootstrap/recovery" : "/bootstrap/initdb";
-  Value method = with_fallback(spec.at(pointer), "/database", "app");
-  method = with_fallback(method, "/owner", method["database"]);
-  if (!recovery) {
-    method = with_fallback(method, "/encoding", "UTF8");
-    method = with_fallback(with_fallback(method, "/localeCollate", "C"), "/localeCType", "C");
-  }
-  return spec.with(pointer, method);
-}
-
 }  // namespace
-
-Value default_cluster(const AdmissionRequest& request) {
-  Value spec = with_default_bootstrap(request.object["spec"]);
-  const auto fill = [&](std::string_view pointer, const Value& value) { spec = with_fallback(spec, pointer, value); };
-  fill("/imageName", request.config[kPostgresImage.name].or_else(kPostgresImage.fallback));
-  fill("/logLevel", "info");
-  fill("/monitoring", Value::object());
-  fill("/replicationSlots/highAvailability", Value::object({{"enabled", true}, {"slotPrefix", "_cnpg_"}}));
-  fill("/replicationSlots/synchronizeReplicas", Value::object({{"enabled", true}}));
-  fill("/probes/liveness/isolationCheck",
-       Value::object({{"enabled", true}, {"requestTimeout", 1000}, {"connectionTimeout", 1000}}));
-  if (spec.at("/affinity/enablePodAntiAffinity") != false) fill("/affinity/podAntiAffinityType", "preferred");
-  if (spec["backup"].is_object()) fill("/backup/target", "prefer-standby");
-  if (spec.at("/postgresql/synchronous").is_object()) fill("/postgresql/synchronous/dataDurability", "required");
-  spec = spec.with("/postgresql/parameters", with_default_parameters(spec.at("/postgresql/parameters")));
-  return request.object.with_member("spec", spec);
-}
 
 Verdict validate_cluster(const AdmissionRequest& request) {
   if (is_being_deleted(request)) return {};
@@ -260,7 +233,10 @@ Verdict validate_cluster(const AdmissionRequest& request) {
     check(review);
   }
   check_parameters(review.spec, review.verdict);
-  if (request.old_object) check_update(review, default_cluster({request.old_object, {}, request.config})["spec"]);
+  const Value old = request.old_object ? default_cluster({request.old_object, {}, request.config})["spec"] : Value();
+  check_extra_storage(review.spec, old, review.cluster["status"], review.verdict);
+  if (old) check_update(review, old);
+  check_switchover(request, review.verdict);
   return review.verdict;
 }
 

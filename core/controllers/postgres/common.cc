@@ -67,6 +67,27 @@ bool reconciliation_disabled(const Object& object) {
   return object.annotation("cnpg.io/reconciliationLoop") == "disabled";
 }
 
+bool is_replica_cluster(const Value& replica, std::string_view cluster_name) {
+  if (!replica.is_object()) return false;
+  return replica["enabled"] ? replica["enabled"].is_true()
+                            : replica["self"].or_else(cluster_name) != replica["primary"];
+}
+
+Object get_if_readable(const View& view, const Kind& kind, const Object& cluster, std::string_view name) {
+  const Attempt<Object> attempt = view.try_get(kind, cluster.ns(), name);
+  return attempt.failed() ? attempt.value : view.get(kind, cluster.ns(), name);
+}
+
+std::string certificate_secret_name(const Object& cluster, std::string_view field, std::string_view suffix) {
+  const Value name = cluster.at(fmt::format("/status/certificates/{}", field))
+                         .or_else(cluster.at(fmt::format("/spec/certificates/{}", field)));
+  return name.empty() ? fmt::format("{}-{}", cluster.name(), suffix) : std::string(name.str());
+}
+
+Value including(const Value& array, const Value& item) {
+  return item.empty() || array.contains(item) ? array : array.appended(item);
+}
+
 std::string cluster_selector(std::string_view cluster_name) {
   return fmt::format("{}={}", kClusterLabel, cluster_name);
 }

@@ -20,6 +20,18 @@ std::string describe(const Verdict& verdict);
 
 bool reconciliation_disabled(const Object& object);
 
+// Whether this spec.replica makes the Cluster follow another, so that its primary is a standby too.
+bool is_replica_cluster(const Value& replica, std::string_view cluster_name);
+
+// In the Cluster's namespace. For a name or a kind that only the spec calls for: no spec may stop a pass.
+Object get_if_readable(const View& view, const Kind& kind, const Object& cluster, std::string_view name);
+
+// The Secret that the instances load as this member of `certificates`. It is CLUSTER-`suffix` unless a user chose it.
+std::string certificate_secret_name(const Object& cluster, std::string_view field, std::string_view suffix);
+
+// The array with the item at its end, unless that is empty or in it already.
+Value including(const Value& array, const Value& item);
+
 // "cnpg.io/cluster=NAME".
 std::string cluster_selector(std::string_view cluster_name);
 

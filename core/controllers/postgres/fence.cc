@@ -44,7 +44,7 @@ Change lift_spent_fence(const View& view, const Object& cluster) {
   Change change = Change::edit(cluster);
   if (!fenced_for_backup(cluster)) return change;
   const Value note = parse_fence(cluster.annotation(kFencedForAnnotation));
-  const Object backup = view.get(kBackup, cluster.ns(), note["backup"].str());
+  const Object backup = view.get_if_served(kBackup, cluster.ns(), note["backup"].str());
   if (backup.uid() == note["uid"] && backup.at("/status/phase") == "started" && !backup.deleting()) return change;
   const Value names = fenced_names(cluster);
   std::vector<Value> others(names.children().begin(), names.children().end());

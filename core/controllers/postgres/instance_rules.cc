@@ -50,7 +50,7 @@ bool create_volume(ClusterPass& pass, int64_t serial, const Value& source) {
     claim.label("app.kubernetes.io/name", "postgresql")
         .label("app.kubernetes.io/component", "database")
         .label(kInstanceLabel, name)
-        .label(kClaimRoleLabel, "PG_DATA")
+        .label(kClaimRoleLabel, kDataRole)
         .annotate(kSerialAnnotation, std::to_string(serial))
         .annotate(kClaimStatusAnnotation, "initializing")
         .set("/spec/accessModes", Value::array({"ReadWriteOnce"}))
@@ -84,9 +84,14 @@ bool create_job(ClusterPass& pass, const Object& volume, const JobRole& role) {
 // The snapshot that a recovery starts from. If it is absent or will not do, the pass waits.
 Object usable_snapshot(ClusterPass& pass) {
   const Value name = pass.cluster.at(kRecoverySource)["name"];
-  Object snapshot = pass.view.try_get(kVolumeSnapshot, pass.cluster.ns(), name.str()).value;
+  // Not View::missing(): a failing /readyz would take the webhooks away from every other Cluster.
+  const Attempt<Object> read = pass.view.try_get(kVolumeSnapshot, pass.cluster.ns(), name.str());
+  Object snapshot = read.value;
   const Value major = snapshot.label("cnpg.io/majorVersion");
-  if (!snapshot) {
+  if (read.reason == kNotServed) {
+    pass.wait_in(kPhaseFirstPrimary,
+                 fmt::format("Cannot recover from VolumeSnapshot {}: {}", name.str(), read.message.str()));
+  } else if (!snapshot) {
     pass.wait_in(kPhaseFirstPrimary, fmt::format("Waiting for VolumeSnapshot {}", name.str()));
   } else if (major && major != std::to_string(major_version(pass.cluster.str("/spec/imageName")))) {
     pass.wait_in(kPhaseFirstPrimary,
@@ -121,18 +126,6 @@ bool fill_volume(ClusterPass& pass, const Object& volume) {
   return create_job(pass, volume, recovery ? recovery_role(snapshot) : initdb_role(pass.cluster));
 }
 
-// The status has been lost, but the volumes' labels remember.
-bool recall_primary(ClusterPass& pass) {
-  std::vector<Object> volumes = pass.instances.volumes;
-  if (volumes.size() > 1)
-    std::erase_if(volumes, [](const Object& volume) { return volume.label(kRoleLabel) != "primary"; });
-  if (volumes.size() != 1) {
-    return pass.wait_in(kPhaseUnrecoverable, "It is not known which volume is the primary's; set status.targetPrimary");
-  }
-  pass.aim_at(volumes.front().name());
-  return true;
-}
-
 // A standby whose volume is gone or going. Deleting its Pod also finishes an interrupted scale-down.
 bool is_doomed(const ClusterPass& pass, const Object& pod) {
   const Object claim = named(pass.instances.claims, pod.name());
@@ -164,7 +157,7 @@ bool scale_down(ClusterPass& pass) {
   }
   // One that does not stream goes first, since it holds the least.
   const auto streams = [&](const Object& volume) {
-    return pass.round.of(volume.name()).says("isWalReceiverActive") && !is_fenced(pass.cluster, volume.name());
+    return pass.round.of(volume.name()).streams() && !is_fenced(pass.cluster, volume.name());
   };
   const auto rank = [&](const Object& volume) { return std::pair(!streams(volume), serial_of(volume)); };
   Object last;
@@ -237,10 +230,21 @@ bool mark_volumes_ready(ClusterPass& pass) {
   return acted;
 }
 
+// The status has been lost, but the volumes' labels remember.
+bool recall_primary(ClusterPass& pass) {
+  std::vector<Object> volumes = pass.instances.volumes;
+  if (!pass.target().empty() || std::ranges::none_of(volumes, is_marked_ready)) return false;
+  if (volumes.size() > 1)
+    std::erase_if(volumes, [](const Object& volume) { return volume.label(kRoleLabel) != "primary"; });
+  if (volumes.size() != 1) {
+    return pass.wait_in(kPhaseUnrecoverable, "It is not known which volume is the primary's; set status.targetPrimary");
+  }
+  pass.aim_at(volumes.front().name());
+  return true;
+}
+
 // One at a time, the primary's first.
 bool use_dangling_volume(ClusterPass& pass) {
-  if (pass.target().empty() && std::ranges::any_of(pass.instances.volumes, is_marked_ready))
-    return recall_primary(pass);
   std::vector<Object> dangling = pass.instances.volumes;
   std::erase_if(dangling,
                 [&](const Object& volume) { return static_cast<bool>(named(pass.instances.pods, volume.name())); });

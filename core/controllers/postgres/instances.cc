@@ -10,6 +10,7 @@
 #include "core/controllers/postgres/metadata.h"
 #include "core/controllers/postgres/quantity.h"
 #include "core/controllers/postgres/questions.h"
+#include "core/controllers/postgres/quorum.h"
 
 namespace reckon::postgres {
 namespace {
@@ -20,7 +21,7 @@ constexpr int kHealthyPollSeconds = 10;
 auto merit(const Report& report) {
   const uint64_t replayed = parse_lsn(report.status["replayLsn"].str());
   const uint64_t held = std::max(parse_lsn(report.status["receivedLsn"].str()), replayed);
-  return std::tuple(report.answered(), report.says("isPrimary"), held, replayed);
+  return std::tuple(report.answered(), report.leads(), held, replayed);
 }
 
 Key poll_question(const View& view, const Object& cluster, const Instances& instances) {
@@ -36,12 +37,20 @@ Key poll_question(const View& view, const Object& cluster, const Instances& inst
                                      {"currentPrimary", cluster.at("/status/currentPrimary")},
                                      {"targetPrimary", target},
                                      {"targetPrimaryTimestamp", cluster.at("/status/targetPrimaryTimestamp")}});
-  const bool healthy = phase == kPhaseHealthy && instances.ready_count() == instances.volumes.size();
+  const bool healthy =
+      (phase == kPhaseHealthy || phase == kPhaseInvalid) && instances.ready_count() == instances.volumes.size();
   const Value arguments = Value::object({{"pods", Value::array(pods)},
                                          {"everySeconds", healthy ? kHealthyPollSeconds : 1},
                                          {"electing", target == kPendingTarget},
+                                         {"settling", quorum_is_changing(cluster) ? Value(true) : Value()},
                                          {"after", after}});
   return question(kPollInstances, arguments, trusted_ca(view, cluster));
+}
+
+// A claim that has lost its label is known by its name.
+bool holds_pgdata(const Object& claim, const Object& cluster) {
+  const Value role = claim.label(kClaimRoleLabel);
+  return role ? role == kDataRole : claim.name() == fmt::format("{}-{}", cluster.name(), serial_of(claim));
 }
 
 }  // namespace
@@ -60,6 +69,12 @@ bool is_ready(const Object& pod) { return is_active(pod) && pod.condition_is_tru
 
 bool has_succeeded(const Object& job) { return job.at("/status/succeeded").integer() > 0; }
 
+std::string_view instance_of(const Object& extra_volume) {
+  const std::string_view name = extra_volume.name();
+  const size_t serial = extra_volume.label(kClusterLabel).str().size() + 1;
+  return name.substr(0, name.find('-', serial));
+}
+
 int64_t serial_of(const Object& object) {
   const std::string_view digits = object.name().substr(object.name().rfind('-') + 1);
   int64_t serial = 0;
@@ -72,7 +87,8 @@ Value pod_address(const Object& pod) {
 }
 
 Value trusted_ca(const View& view, const Object& cluster) {
-  return view.get(kSecret, cluster.ns(), fmt::format("{}-ca", cluster.name())).at("/data/ca.crt");
+  return get_if_readable(view, kSecret, cluster, certificate_secret_name(cluster, "serverCASecret", "ca"))
+      .at("/data/ca.crt");
 }
 
 Object named(const std::vector<Object>& objects, std::string_view name) {
@@ -85,7 +101,11 @@ Instances::Instances(const View& view, const Object& cluster) {
   for (const Object& claim : view.list(kClaim, cluster.ns(), selector)) {
     const bool ours = is_owned(claim, cluster);
     (ours ? claims : foreign_claims).push_back(claim);
-    if (ours && !claim.deleting() && claim.at("/status/phase") != "Lost") volumes.push_back(claim);
+    if (!holds_pgdata(claim, cluster)) {
+      if (ours || claim.label(kClaimRoleLabel)) extra_volumes.push_back(claim);
+    } else if (ours && !claim.deleting() && claim.at("/status/phase") != "Lost") {
+      volumes.push_back(claim);
+    }
   }
   for (const Object& pod : view.list(kPod, cluster.ns(), selector)) {
     if (is_owned(pod, cluster)) pods.push_back(pod);
@@ -104,6 +124,20 @@ std::vector<Object> Instances::jobs_for(std::string_view instance) const {
 
 size_t Instances::ready_count() const { return std::ranges::count_if(pods, is_ready); }
 
+bool Instances::is_losing_storage(std::string_view instance) const {
+  return named(claims, instance).deleting() || std::ranges::any_of(extra_volumes, [&](const Object& volume) {
+           return instance_of(volume) == instance && volume.deleting();
+         });
+}
+
+// Instance managers of different versions hash the same configuration differently.
+bool disagree(const Report& a, const Report& b) {
+  constexpr std::string_view kManagerImage = "/spec/initContainers/[name=bootstrap-controller]/image";
+  const Value one = a.status["loadedConfigurationHash"];
+  const Value other = b.status["loadedConfigurationHash"];
+  return !one.empty() && !other.empty() && one != other && a.pod.at(kManagerImage) == b.pod.at(kManagerImage);
+}
+
 std::string Report::position() const {
   if (!answered()) return fmt::format("{} (silent)", pod.name());
   if (says("isPrimary")) return fmt::format("{} (primary)", pod.name());
@@ -118,9 +152,14 @@ Round::Round(const View& view, const Object& cluster, const Instances& instances
   known = answer.known();
   if (!known) return;
   steady = answer.value["steady"].is_true();
+  covers_replication = answer.value["behind"].is_array();
+  const bool replica = is_replica_cluster(cluster.at("/spec/replica"), cluster.name());
   for (const Object& pod : instances.pods) {
-    const Value status = answer.value["pods"][pod.name()];
-    if (is_active(pod)) ranking.push_back({pod, status["error"] ? Value() : status});
+    if (!is_active(pod)) continue;
+    const Value said = answer.value["pods"][pod.name()];
+    const Value status = said["error"] ? Value() : said;
+    ranking.push_back({pod, status, answer.value["behind"].contains(pod.name()),
+                       replica && status && cluster.at("/status/currentPrimary") == pod.name()});
   }
   std::ranges::stable_sort(ranking, std::greater(), merit);
 }

@@ -47,9 +47,12 @@ Value common_annotations(const View& view, const Object& cluster) {
 }
 
 Value app_labels(const Object& cluster) {
+  // A spec that is refused may name another version than the data has, or none.
+  const int64_t major =
+      cluster.at("/status/pgDataImageInfo/majorVersion").integer(major_version(cluster.str("/spec/imageName")));
   return Value::object({{"app.kubernetes.io/name", "postgresql"},
                         {"app.kubernetes.io/instance", cluster.name()},
-                        {"app.kubernetes.io/version", std::to_string(major_version(cluster.str("/spec/imageName")))},
+                        {"app.kubernetes.io/version", major == 0 ? Value() : std::to_string(major)},
                         {"app.kubernetes.io/component", "database"}});
 }
 

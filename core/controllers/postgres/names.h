@@ -11,6 +11,7 @@ constexpr Kind kCluster{"postgresql.cnpg.io/v1", "Cluster", "clusters"};
 constexpr Kind kBackup{"postgresql.cnpg.io/v1", "Backup", "backups"};
 constexpr Kind kScheduledBackup{"postgresql.cnpg.io/v1", "ScheduledBackup", "scheduledbackups"};
 constexpr Kind kPooler{"postgresql.cnpg.io/v1", "Pooler", "poolers"};
+constexpr Kind kFailoverQuorum{"postgresql.cnpg.io/v1", "FailoverQuorum", "failoverquorums"};
 
 constexpr Kind kPod{"v1", "Pod", "pods"};
 constexpr Kind kClaim{"v1", "PersistentVolumeClaim", "persistentvolumeclaims"};
@@ -41,6 +42,12 @@ constexpr std::string_view kRestartedAtAnnotation = "kubectl.kubernetes.io/resta
 constexpr std::string_view kFenceAnnotation = "cnpg.io/fencedInstances";
 constexpr std::string_view kDeadlineAnnotation = "cnpg.io/volumeSnapshotDeadline";
 constexpr std::string_view kLabelFileAnnotation = "cnpg.io/backupLabelFile";
+
+constexpr std::string_view kDataRole = "PG_DATA";
+constexpr std::string_view kUsesFailoverQuorum = "/spec/postgresql/synchronous/failoverQuorum";
+
+// The lists in a Cluster's status that its volumes are sorted into.
+constexpr std::string_view kVolumeGroups[] = {"healthyPVC", "resizingPVC", "initializingPVC", "danglingPVC"};
 
 constexpr std::string_view kPendingTarget = "pending";  // As `targetPrimary`: the old primary must stop.
 

@@ -37,9 +37,9 @@ constexpr std::pair<std::string_view, std::string_view> kDefaults[] = {
     {"wal_sender_timeout", "5s"},
 };
 
-// These may appear only with their default, if they have one.
+// These may appear only with their default, if they have one. So may archive_mode, which the defaulter overwrites.
 constexpr std::string_view kFixed =
-    "allow_system_table_mods archive_cleanup_command archive_command archive_mode bonjour bonjour_name cluster_name "
+    "allow_system_table_mods archive_cleanup_command archive_command bonjour bonjour_name cluster_name "
     "config_file data_directory data_sync_retry event_source external_pid_file hba_file hot_standby ident_file "
     "jit_provider listen_addresses log_destination log_directory log_file_mode log_filename log_rotation_age "
     "log_rotation_size log_truncate_on_rotation logging_collector port primary_conninfo primary_slot_name "
@@ -126,7 +126,7 @@ void check_sizes(const Value& parameters, const Value& resources, Verdict& verdi
 
 Value with_default_parameters(Value parameters) {
   for (const auto& [name, value] : kDefaults) {
-    if (!parameters[name] || name == "archive_mode") parameters = parameters.with_member(name, value);
+    if (!parameters[name]) parameters = parameters.with_member(name, value);
   }
   return parameters;
 }

@@ -198,7 +198,9 @@ Value volume_mount(std::string_view volume, std::string_view path) {
 }
 
 Value bootstrap_method(const Object& cluster) {
-  return cluster.at("/spec/bootstrap/recovery").or_else(cluster.at("/spec/bootstrap/initdb"));
+  return cluster.at("/spec/bootstrap/recovery")
+      .or_else(cluster.at("/spec/bootstrap/pg_basebackup"))
+      .or_else(cluster.at("/spec/bootstrap/initdb"));
 }
 
 std::string app_secret_name(const Object& cluster) {

@@ -18,7 +18,7 @@ Value env_variable(std::string_view name, const Value& value);
 Value container_port(std::string_view name, int port);
 Value volume_mount(std::string_view volume, std::string_view path);
 
-// spec.bootstrap.recovery or spec.bootstrap.initdb, and the name of the Secret with its owner's password.
+// The method in spec.bootstrap, and the name of the Secret with its owner's password.
 Value bootstrap_method(const Object& cluster);
 std::string app_secret_name(const Object& cluster);
 

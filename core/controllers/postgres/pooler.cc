@@ -70,6 +70,7 @@ class PoolerPass {
   Value image() const { return self_.at("/spec/pgbouncer/image").or_else(setting(view_, kPgBouncerImage)); }
 
   std::string why_inactive() const {
+    if (const std::optional<std::string> why = view_.missing(kCluster, self_.ns(), cluster_)) return *why;
     if (own(kCluster)) return "a Cluster has the same name as this Pooler";
     if (!view_.get(kCluster, self_.ns(), cluster_)) return fmt::format("Cluster {} does not exist", cluster_);
     for (const auto& [place, suffix] : kSecrets) {
@@ -130,7 +131,7 @@ class PoolerPass {
     const Value secrets = Value::array({secret_name("ca"), secret_name("pooler"), secret_name("server")});
     keep(owned(kRole).set("/rules", pooler_rules(self_.name(), secrets)));
     Change binding = owned(kRoleBinding);
-    bind_role(binding, self_);
+    bind_role(binding, self_, self_.name());
     keep(binding);
     const Value port =
         Value::object({{"name", "pgbouncer"}, {"protocol", "TCP"}, {"port", kPort}, {"targetPort", "pgbouncer"}});

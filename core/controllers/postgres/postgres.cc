@@ -32,6 +32,8 @@ Controller postgres_controller() {
                {kPooler, Watch::kAll, kMayPatchStatus},
                {kBackup, Watch::kAll, kMayCreate | kMayPatchStatus},
                {kScheduledBackup, Watch::kAll, kMayPatchStatus},
+               {kFailoverQuorum, Watch::kAsRead, kMayCreate},
+               {kConfigMap, Watch::kAsRead},
                {kPod, Watch::kAsRead, kMayKeep | kMayDelete},
                {kClaim, Watch::kAsRead, kMayKeep | kMayDelete},
                {kJob, Watch::kAsRead, kMayCreate | kMayDelete},

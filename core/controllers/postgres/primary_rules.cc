@@ -10,7 +10,9 @@
 #include "core/controllers/postgres/fence.h"
 #include "core/controllers/postgres/metadata.h"
 #include "core/controllers/postgres/pod_specs.h"
+#include "core/controllers/postgres/quorum.h"
 #include "core/controllers/postgres/settings.h"
+#include "core/controllers/postgres/switchover.h"
 
 namespace reckon::postgres {
 namespace {
@@ -25,8 +27,6 @@ constexpr std::string_view kPassedOverAnnotation = "cnpg.io/reckonPassedOverOnTi
 Change with_role(const Object& object, std::string_view role) {
   return Change::edit(object).label(kRoleLabel, role).label(kOldRoleLabel, role);
 }
-
-bool is_switching(const ClusterPass& pass) { return !pass.current().empty() && pass.current() != pass.target(); }
 
 // Its WAL may run past the point where the new timeline began, so its position means nothing. A timeline alone cannot
 // show this, since a healthy standby reports the old one until its next restartpoint.
@@ -43,10 +43,11 @@ bool is_candidate(const ClusterPass& pass, const Report& report) {
   const std::string_view name = report.pod.name();
   const Value system_id = pass.cluster.at("/status/systemID");
   const bool deposed = report.says("isPrimary") && name != pass.current() &&
-                       report.status["timeLineID"].integer() < pass.cluster.at("/status/timelineID").integer();
+                       (report.status["timeLineID"].integer() < pass.cluster.at("/status/timelineID").integer() ||
+                        was_refused_as_target(pass, name));
   return report.answered() && !deposed && !report.says("mightBeUnavailable") && !is_fenced(pass.cluster, name) &&
          (system_id.empty() || report.status["systemID"] == system_id) && named(pass.instances.volumes, name) &&
-         !may_have_diverged(pass, report);
+         !pass.instances.is_losing_storage(name) && !may_have_diverged(pass, report);
 }
 
 // The standbys that hold data and cannot be elected.
@@ -59,17 +60,15 @@ std::vector<Object> passed_over(const ClusterPass& pass) {
   return volumes;
 }
 
-// If `number` standbys are out of the running, they alone may hold an acknowledged write. Ready ones are left out,
-// since elect() waits for those. Empty if there are too few.
-std::string possible_sole_holders(const ClusterPass& pass) {
-  const Value synchronous = pass.cluster.at("/spec/postgresql/synchronous");
-  if (!synchronous || synchronous["dataDurability"] == "preferred") return {};
+// Those that cannot be elected and may alone hold an acknowledged write, or "". Silent ones that are Ready are left
+// out, since elect() waits for those.
+std::string sole_holders(const ClusterPass& pass) {
   std::vector<std::string> names;
   for (const Object& volume : passed_over(pass)) {
     const Report report = pass.round.of(volume.name());
     if (report.answered() || !is_ready(report.pod)) names.emplace_back(volume.name());
   }
-  return std::ssize(names) < synchronous["number"].integer() ? "" : join(names, ", ");
+  return join(possible_sole_holders(pass, std::move(names)), ", ");
 }
 
 void mark_passed_over(ClusterPass& pass) {
@@ -91,7 +90,7 @@ std::string positions(const Round& round) {
 // In a round begun after the target became `pending`, and once no standby can receive anything more.
 bool elect(ClusterPass& pass) {
   if (await_round(pass)) return true;
-  const bool synchronous = pass.cluster.at("/spec/postgresql/synchronous").is_object();
+  const bool synchronous = is_synchronous(pass.cluster);
   for (const Report& report : pass.round.ranking) {
     if (report.pod.name() == pass.current()) continue;
     if (report.says("isWalReceiverActive"))
@@ -102,7 +101,7 @@ bool elect(ClusterPass& pass) {
     }
   }
   const std::vector<Report> best = candidates(pass);
-  if (best.empty() || !possible_sole_holders(pass).empty()) {
+  if (best.empty() || !sole_holders(pass).empty()) {
     pass.aim_at(pass.current());
     return true;
   }
@@ -196,13 +195,13 @@ bool strip_stale_primary_labels(ClusterPass& pass) {
   if (pass.current().empty()) return false;
   return std::ranges::any_of(pass.instances.pods, [&](const Object& pod) {
     const bool labelled = pod.label(kRoleLabel) == "primary" || pod.label(kOldRoleLabel) == "primary";
-    const bool stale = pod.name() == pass.current() ? is_switching(pass) : labelled;
+    const bool stale = pod.name() == pass.current() ? pass.is_switching() : labelled;
     return stale && pass.act(with_role(pod, "unhealthy"));
   });
 }
 
 bool follow_switch(ClusterPass& pass) {
-  if (!is_switching(pass)) return false;
+  if (!pass.is_switching()) return false;
   if (pass.target() == kPendingTarget) return elect(pass);
   const Object target = named(pass.instances.pods, pass.target());
   if (is_active(target) && named(pass.instances.volumes, pass.target()) && !is_fenced(pass.cluster, pass.target()) &&
@@ -261,17 +260,21 @@ bool hold_for_full_disks(ClusterPass& pass) {
 
 bool fail_over(ClusterPass& pass) {
   if (pass.current().empty()) return false;
-  if (pass.phase() == kPhaseRecreatePrimary) return recreate_primary(pass);
+  if (pass.phase() == kPhaseRecreatePrimary && !pass.refused()) return recreate_primary(pass);
   const Report primary = pass.round.of(pass.current());
-  if (primary.says("isPrimary")) {
+  if (primary.leads()) {
     pass.status.set(kFailingSince, {});
     return false;
   }
   if (is_fenced(pass.cluster, pass.current()) || primary.says("mightBeUnavailable")) return false;
   const std::vector<Report> best = candidates(pass);
   if (best.empty() || best.front().pod.name() == pass.current() || !is_ready(best.front().pod)) return false;
-  if (const std::string holders = possible_sole_holders(pass); !holders.empty()) {
+  if (const std::string holders = sole_holders(pass); !holders.empty()) {
     pass.no_failover = fmt::format("no failover, since only {} may hold some acknowledged writes", holders);
+    return false;
+  }
+  if (was_refused_as_target(pass, best.front().pod.name()) && may_be_restarting_after_refusal(pass)) {
+    pass.no_failover = "no failover yet, since the primary may be restarting after a refused switchover";
     return false;
   }
   if (delay_failover(pass)) return true;
@@ -283,13 +286,12 @@ bool fail_over(ClusterPass& pass) {
 // A switchover away from a Node that is being drained, or from a volume that someone has deleted.
 bool leave_doomed_place(ClusterPass& pass) {
   const Report primary = pass.round.of(pass.current());
-  if (!primary.says("isPrimary") || primary.says("mightBeUnavailable") || pass.is_restarting_primary()) return false;
-  const bool volume_deleted = named(pass.instances.claims, pass.current()).deleting();
+  if (!primary.serves() || pass.is_restarting_primary()) return false;
+  const bool volume_deleted = pass.instances.is_losing_storage(pass.current());
   if (!volume_deleted && !(is_on_drained_node(pass, primary.pod) && standbys_have_moved(pass, primary.pod)))
     return false;
   for (const Report& standby : candidates(pass)) {
-    if (!is_ready(standby.pod) || !standby.says("isWalReceiverActive") || is_on_drained_node(pass, standby.pod))
-      continue;
+    if (!is_ready(standby.pod) || !standby.streams() || is_on_drained_node(pass, standby.pod)) continue;
     // A Node that has yet to be read may be drained too.
     const auto node = pass.view.try_get(kNode, "", standby.pod.str("/spec/nodeName"));
     if (!node.known() && !node.failed()) return pass.wait("a standby's Node to be read");

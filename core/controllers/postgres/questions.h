@@ -6,10 +6,12 @@
 
 namespace reckon::postgres {
 
-// Arguments: {pods, everySeconds, electing, after}. A new question starts a new round, so `after` holds whatever must
-// have happened before the round began.
-// Answer: {pods: {NAME: the fields of /pg/status that matter, or {error}}}. It is given again when a field other than
-// an LSN changes. While `electing`, LSNs count too, and `steady` says that no WAL was received since the last round.
+// Arguments: {pods, everySeconds, electing, settling, after}. A new question starts a new round, so `after` holds
+// whatever must have happened before the round began.
+// Answer: {pods: {NAME: the fields of /pg/status that matter, or {error}}, behind}. `behind` lists the standbys that
+// the primary does not stream to, or is far ahead of. The answer is given again when anything but an LSN changes. While
+// `electing`, LSNs count too, and `steady` says that no WAL was received since the last round. While `settling`, it
+// says that the answer has held for a few rounds.
 constexpr QuestionType kPollInstances{"postgres-status", QuestionType::Mode::kLive};
 
 // Answer: {fingerprint} of this process's client certificate, whose key never leaves its memory.

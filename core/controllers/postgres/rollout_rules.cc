@@ -16,18 +16,10 @@ bool is_outdated(const ClusterPass& pass, const Report& report) {
          (report.says("pendingRestart") || spec_is_outdated(pass.view, pass.cluster, report.pod));
 }
 
-// Instance managers of different versions hash the same configuration differently.
-bool disagree(const Report& a, const Report& b) {
-  constexpr std::string_view kManagerImage = "/spec/initContainers/[name=bootstrap-controller]/image";
-  const Value one = a.status["loadedConfigurationHash"];
-  const Value other = b.status["loadedConfigurationHash"];
-  return !one.empty() && !other.empty() && one != other && a.pod.at(kManagerImage) == b.pod.at(kManagerImage);
-}
-
 bool switch_to_best_standby(ClusterPass& pass) {
   for (const Report& standby : candidates(pass)) {
     if (standby.pod.name() == pass.current()) continue;
-    if (!standby.says("isWalReceiverActive")) break;
+    if (!standby.streams()) break;
     pass.enter(kPhaseUpgrade, fmt::format("Switching over to {} to update {}", standby.pod.name(), pass.current()));
     pass.aim_at(standby.pod.name());
     return true;

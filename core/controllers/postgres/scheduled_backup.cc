@@ -122,6 +122,12 @@ Plan reduce_scheduled_backup(const View& view, const Key& /*key*/) {
   if (!verdict.problems.empty()) {
     return Plan().report(Change::edit(self).set(kError, describe(verdict))).waiting("a valid definition");
   }
+  if (!self.at("/spec/suspend").is_true()) {
+    for (const Kind& kind : {kBackup, kCluster}) {
+      if (const std::optional<std::string> why = view.missing(kind, self.ns(), self.name()))
+        return Plan().report(Change::edit(self).set(kError, *why)).waiting(*why);
+    }
+  }
   const Result<Schedule> schedule = Schedule::parse(self.str("/spec/schedule"));
   return Scheduling(view, *schedule).plan();
 }

@@ -5,17 +5,17 @@ operator:
       - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
-      - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "watch"]}
-      - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "watch"]}
+      - {"apiGroups": [""], "resources": ["configmaps", "nodes"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
       - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "delete", "get", "list", "watch"]}
       - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "update", "watch"]}
       - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums"], "verbs": ["create", "get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["databaseroles", "databases", "publications", "subscriptions"], "verbs": ["get", "list", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/status", "databaseroles/status", "databases/status", "publications/status", "subscriptions/status"], "verbs": ["get", "patch", "update"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters/status", "failoverquorums/status", "poolers/status"], "verbs": ["get", "patch", "update", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/status"], "verbs": ["patch"]}
@@ -30,15 +30,16 @@ operator:
       - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
-      - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "watch"]}
+      - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "delete", "get", "list", "watch"]}
       - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "update", "watch"]}
       - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums"], "verbs": ["create", "get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["databaseroles", "databases", "publications", "subscriptions"], "verbs": ["get", "list", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/status", "databaseroles/status", "databases/status", "publications/status", "subscriptions/status"], "verbs": ["get", "patch", "update"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters/status", "failoverquorums/status", "poolers/status"], "verbs": ["get", "patch", "update", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/status"], "verbs": ["patch"]}
@@ -48,22 +49,24 @@ operator:
     home:
       - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
+      - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "delete", "get", "list", "watch"]}
       - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "watch"]}
       - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums"], "verbs": ["create", "get", "list", "watch"]}
       - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["create", "get", "list", "patch", "watch"]}
 shadow:
   everywhere:
     cluster:
-      - {"apiGroups": [""], "resources": ["nodes", "persistentvolumeclaims", "pods", "secrets", "serviceaccounts", "services"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": [""], "resources": ["configmaps", "nodes", "persistentvolumeclaims", "pods", "secrets", "serviceaccounts", "services"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
       - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["get", "list", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups", "clusters", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups", "clusters", "failoverquorums", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["get", "list", "watch"]}
   namespaced:
@@ -71,20 +74,21 @@ shadow:
       - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
     watched:
-      - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets", "serviceaccounts", "services"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": [""], "resources": ["configmaps", "persistentvolumeclaims", "pods", "secrets", "serviceaccounts", "services"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["get", "list", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups", "clusters", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups", "clusters", "failoverquorums", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["get", "list", "watch"]}
     home:
-      - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets", "serviceaccounts", "services"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": [""], "resources": ["configmaps", "persistentvolumeclaims", "pods", "secrets", "serviceaccounts", "services"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["get", "list", "watch"]}
 webhooks:
@@ -93,8 +97,7 @@ webhooks:
       - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
-      - {"apiGroups": [""], "resources": ["nodes"], "verbs": ["get", "list", "watch"]}
-      - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "watch"]}
+      - {"apiGroups": [""], "resources": ["configmaps", "nodes"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": [""], "resourceNames": ["kube-system"], "resources": ["namespaces"], "verbs": ["get"]}
       - {"apiGroups": ["admissionregistration.k8s.io"], "resourceNames": ["cnpg-mutating-webhook-configuration"], "resources": ["mutatingwebhookconfigurations"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["admissionregistration.k8s.io"], "resourceNames": ["cnpg-mutating-webhook-configuration-RELEASE_NAMESPACE"], "resources": ["mutatingwebhookconfigurations"], "verbs": ["get", "list", "patch", "watch"]}
@@ -105,9 +108,10 @@ webhooks:
       - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "update", "watch"]}
       - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums"], "verbs": ["create", "get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["databaseroles", "databases", "publications", "subscriptions"], "verbs": ["get", "list", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/status", "databaseroles/status", "databases/status", "publications/status", "subscriptions/status"], "verbs": ["get", "patch", "update"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters/status", "failoverquorums/status", "poolers/status"], "verbs": ["get", "patch", "update", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/status"], "verbs": ["patch"]}
@@ -128,15 +132,16 @@ webhooks:
       - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
-      - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "watch"]}
+      - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "delete", "get", "list", "watch"]}
       - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "update", "watch"]}
       - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups"], "verbs": ["create", "delete", "get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums"], "verbs": ["create", "get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters"], "verbs": ["get", "list", "patch", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["databaseroles", "databases", "publications", "subscriptions"], "verbs": ["get", "list", "update", "watch"]}
-      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums", "poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["poolers", "scheduledbackups"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["backups/status", "databaseroles/status", "databases/status", "publications/status", "subscriptions/status"], "verbs": ["get", "patch", "update"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["clusters/status", "failoverquorums/status", "poolers/status"], "verbs": ["get", "patch", "update", "watch"]}
       - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["scheduledbackups/status"], "verbs": ["patch"]}
@@ -147,10 +152,12 @@ webhooks:
       - {"apiGroups": [""], "resources": ["persistentvolumeclaims", "pods", "secrets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["serviceaccounts", "services"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": [""], "resources": ["events"], "verbs": ["create", "patch"]}
+      - {"apiGroups": [""], "resources": ["configmaps"], "verbs": ["get", "list", "watch"]}
       - {"apiGroups": ["apps"], "resources": ["deployments"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["apps"], "resources": ["deployments/finalizers"], "verbs": ["update"]}
       - {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["create", "delete", "get", "list", "watch"]}
       - {"apiGroups": ["coordination.k8s.io"], "resources": ["leases"], "verbs": ["create", "get", "list", "watch"]}
       - {"apiGroups": ["policy"], "resources": ["poddisruptionbudgets"], "verbs": ["create", "delete", "get", "list", "patch", "watch"]}
+      - {"apiGroups": ["postgresql.cnpg.io"], "resources": ["failoverquorums"], "verbs": ["create", "get", "list", "watch"]}
       - {"apiGroups": ["rbac.authorization.k8s.io"], "resources": ["rolebindings", "roles"], "verbs": ["create", "get", "list", "patch", "watch"]}
       - {"apiGroups": ["snapshot.storage.k8s.io"], "resources": ["volumesnapshots"], "verbs": ["create", "get", "list", "patch", "watch"]}

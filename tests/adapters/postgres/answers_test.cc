@@ -2,6 +2,7 @@
 
 #include "core/controllers/postgres/questions.h"
 #include "core/testkit/scenario.h"
+#include "core/value/json.h"
 #include "tests/adapters/kube/fakes.h"
 
 namespace reckon::postgres {
@@ -17,7 +18,7 @@ class PostgresAnswers : public ::testing::Test {
     add_answerers(answerers, loop, [this](ClusterConfig given) {
       config = std::move(given);
       auto made = std::make_unique<ManualTransport>();
-      pod = made.get();
+      pods.push_back(pod = made.get());
       return made;
     });
   }
@@ -46,6 +47,7 @@ class PostgresAnswers : public ::testing::Test {
   Answerers answerers;
   ClusterConfig config;
   ManualTransport* pod = nullptr;
+  std::vector<ManualTransport*> pods;
   std::vector<Value> answers;
 };
 
@@ -54,7 +56,7 @@ TEST_F(PostgresAnswers, MovingPositionsAloneAreNotDelivered) {
   EXPECT_EQ(config.server, "https://[2001:db8::1]:8000");
   EXPECT_TRUE(config.key.empty());
   for (int i = 0; i < 10; ++i) standby_at("0/" + std::to_string(i));
-  EXPECT_THAT(answers, ElementsAre(yaml("pods: {p: {isPrimary: false, receivedLsn: 0/0}}")));
+  EXPECT_THAT(answers, ElementsAre(yaml("{pods: {p: {isPrimary: false, receivedLsn: 0/0}}, behind: []}")));
   loop.advance(9 * kSecond);
   EXPECT_THAT(pod->open, IsEmpty());
 
@@ -69,9 +71,41 @@ TEST_F(PostgresAnswers, AnElectionLearnsWhenPositionsHold) {
   ask(kPollInstances, "{pods: [{name: p, ip: 192.0.2.1}], electing: true}");
   standby_at("0/1");
   standby_at("0/2");
-  EXPECT_EQ(answers.back(), yaml("{pods: {p: {isPrimary: false, receivedLsn: 0/2}}, steady: false}"));
+  EXPECT_EQ(answers.back(), yaml("{pods: {p: {isPrimary: false, receivedLsn: 0/2}}, behind: [], steady: false}"));
   standby_at("0/2");
   EXPECT_EQ(answers.back()["steady"], true);
+}
+
+TEST_F(PostgresAnswers, NewSettingsLearnWhenTheAnswerHolds) {
+  ask(kPollInstances, "{pods: [{name: p, ip: 192.0.2.1}], settling: true}");
+  standby_at("0/1");
+  standby_at("0/2");
+  EXPECT_EQ(answers.back()["steady"], false);
+  standby_at("0/3");
+  EXPECT_EQ(answers.back()["steady"], true);
+  reply(R"({"isPrimary": false, "loadedConfigurationHash": "new"})");
+  EXPECT_EQ(answers.back()["steady"], false);
+}
+
+TEST_F(PostgresAnswers, AStandbyIsBehindByItsPositionOrByThePrimarysWord) {
+  ask(kPollInstances, "{pods: [{name: p, ip: 192.0.2.1}, {name: s, ip: 192.0.2.2}], everySeconds: 10}");
+  const auto behind = [&](std::string_view primary) {
+    pod = pods[0];
+    reply(to_json(yaml(primary).with_member("isPrimary", true)));
+    pod = pods[1];
+    standby_at("1/0");
+    return answers.back()["behind"].contains("s");
+  };
+  EXPECT_FALSE(behind("currentLsn: 1/FFFFFF"));
+  EXPECT_TRUE(behind("currentLsn: 6/80000000"));
+  EXPECT_FALSE(behind("replicationInfo: [{applicationName: s, state: streaming}]"));
+  EXPECT_TRUE(behind("replicationInfo: [{applicationName: s, state: catchup}]"));
+  EXPECT_TRUE(behind("replicationInfo: [{applicationName: other, state: streaming}]"));
+  EXPECT_TRUE(behind("replicationSlotsInfo: [{slotName: _cnpg_s}]"));
+  for (int i = 0; i < 10; ++i) behind("currentLsn: 6/0");
+  EXPECT_THAT(answers, SizeIs(4));
+  loop.advance(kSecond);
+  EXPECT_THAT(pod->open, SizeIs(1));
 }
 
 TEST_F(PostgresAnswers, NothingIsSentToANameOrWithoutACa) {

@@ -8,9 +8,10 @@ from harness import EXAMPLES, UPSTREAM
 from harness.control_plane import ControlPlane
 from harness.reckon import Reckon
 from postgres.container import Image
-from postgres.database import NAMESPACE, VERSION, Database
+from postgres.database import NAMESPACE, VERSION, Database, cluster_manifest
 from postgres.network import private_network
 from postgres.runner import Runner
+from postgres.upstream import with_upstream_defaults
 
 # The dollar quotes must survive the kubelet's expansion, and the quotes the instance manager's splitting.
 SCHEMA = [
@@ -58,7 +59,7 @@ class Site:
         assert len(self.reckon.operators) > started, "reckon was never killed"
 
     def database(self, name, spec):
-        return Database(self.plane.api, self.runner, self.image, name, spec)
+        return Database(self.plane.api, self.runner, self.image, cluster_manifest(self.image, name, spec))
 
 
 @pytest.fixture(scope="module")
@@ -78,15 +79,18 @@ def site(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def first_database(site):
+def first_database(site, tmp_path_factory):
+    """It is stored as a stock CloudNativePG would store it."""
     spec = {
         "instances": 3,
         "bootstrap": {"initdb": {"dataChecksums": True, "postInitApplicationSQL": SCHEMA}},
         "postgresql": {"synchronous": {"method": "any", "number": 1}, "parameters": {"shared_buffers": "16MB"}},
         "backup": {"volumeSnapshot": {"onlineConfiguration": {"immediateCheckpoint": True}}},
     }
+    folder = tmp_path_factory.mktemp("upstream") / "operator"
+    cluster = with_upstream_defaults(cluster_manifest(site.image, "db", spec), site.plane, site.image.manager, folder)
     with site.killing_reckon():
-        database = site.database("db", spec)
+        database = Database(site.plane.api, site.runner, site.image, cluster)
         database.wait_until_healthy()
     return database
 

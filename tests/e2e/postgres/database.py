@@ -23,11 +23,15 @@ def manifest(kind: str, name: str, spec: Json) -> Json:
     return {"apiVersion": VERSION, "kind": kind, "metadata": {"namespace": NAMESPACE, "name": name}, "spec": spec}
 
 
+def cluster_manifest(image: Image, name: str, spec: Json) -> Json:
+    common = {"imageName": f"registry.example/postgresql:{image.major}.1", "storage": {"size": "1Gi"}}
+    return manifest("Cluster", name, {**common, "smartShutdownTimeout": 2, **spec})
+
+
 class Database:
-    def __init__(self, api: Api, runner: Runner, image: Image, name: str, spec: Json) -> None:
-        self.api, self.runner, self.image, self.name = api, runner, image, name
-        common = {"imageName": f"registry.example/postgresql:{image.major}.1", "storage": {"size": "1Gi"}}
-        self.cluster = api.create(manifest("Cluster", name, {**common, "smartShutdownTimeout": 2, **spec}))
+    def __init__(self, api: Api, runner: Runner, image: Image, cluster: Json) -> None:
+        self.api, self.runner, self.image, self.name = api, runner, image, name_of(cluster)
+        self.cluster = api.create(cluster)
 
     def status(self, field: str) -> Any:
         return self.api.get(self.cluster, f"/status/{field}")
@@ -59,6 +63,7 @@ class Database:
             cluster, pods = self.api.get(self.cluster), self.pods().values()
             status, wanted = cluster.get("status", {}), cluster["spec"]["instances"]
             settled = status.get("phase") == HEALTHY and status["currentPrimary"] == status["targetPrimary"]
+            settled &= all(condition["type"] != "StandbysStreaming" for condition in status.get("conditions", []))
             return settled and status["instances"] == wanted == len(pods) and all(map(is_ready, pods))
 
         self.until(healthy, "a healthy Cluster")

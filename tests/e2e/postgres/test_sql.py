@@ -2,8 +2,10 @@
 
 import base64
 import contextlib
+import json
 import re
 import time
+import urllib.request
 
 import pytest
 
@@ -26,6 +28,12 @@ def wait_for_new_primary(db, old):
     return db.until(lambda: (new := db.status("currentPrimary")) != old and new, "a new primary")
 
 
+def switch_over(db, target):
+    stamp = time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime())
+    request = {"targetPrimary": target, "targetPrimaryTimestamp": stamp, "phase": "Switchover in progress"}
+    db.api.patch_status(db.cluster, request)
+
+
 def check_nothing_lost(db, writer):
     db.wait_until_healthy()
     assert set(writer.acknowledged) <= db.rows()
@@ -39,6 +47,33 @@ def test_bootstrap_three_instances_replicate(db):
     assert db.sql("select pg_is_in_recovery()", "db-rw") == ["f"]
     assert db.sql("select pg_is_in_recovery()", "db-ro") == ["t"]
     assert db.sql("show synchronous_standby_names")[0].startswith("ANY 1")
+
+
+def test_bootstrap_with_upstreams_defaults_serves_custom_queries(db):
+    default = {"name": "cnpg-default-monitoring", "key": "queries"}
+    assert db.api.get(db.cluster, "/spec/monitoring/customQueriesConfigMap") == [default]
+    assert db.api.get(db.cluster, "/metadata/generation") == 1, "reckon wanted a default that upstream does not give"
+
+    def queries(name, number):
+        metric = {"n": {"usage": "GAUGE", "description": "A constant"}}
+        return {"queries": json.dumps({name: {"query": f"select {number} as n", "metrics": [metric]}})}
+
+    def serves(*lines):
+        address = db.pods()[db.status("currentPrimary")]["status"]["podIP"]
+        direct = urllib.request.build_opener(urllib.request.ProxyHandler({}))
+        with direct.open(f"http://{address}:9187/metrics", timeout=30) as reply:
+            return set(lines) <= set(reply.read().decode().splitlines())
+
+    def create(kind, name, **content):
+        metadata = {"namespace": NAMESPACE, "name": name}
+        return db.api.create({"apiVersion": "v1", "kind": kind, "metadata": metadata, **content})
+
+    config_map = create("ConfigMap", default["name"], data=queries("open", 1))
+    create("Secret", "private", stringData=queries("private", 2))
+    db.change({"monitoring": {"customQueriesSecret": [{"name": "private", "key": "queries"}]}})
+    db.until(lambda: serves("cnpg_open_n 1", "cnpg_private_n 2"), "both metrics")
+    db.api.patch(config_map, {"data": queries("edited", 3)})
+    db.until(lambda: serves("cnpg_edited_n 3"), "the edited query's metric")
 
 
 @pytest.mark.parametrize("killed", [False, True], ids=["undisturbed", "reckon-killed"])
@@ -93,12 +128,83 @@ def test_a_deleted_primary_fails_over_and_comes_back(db, site):
     check_nothing_lost(db, writer)
 
 
+def test_a_refused_field_stops_no_failover(db, site):
+    old = db.status("currentPrimary")
+    db.change({"monitoring": {"enablePodMonitor": True}})
+    db.until(lambda: db.status("phase") == "Invalid cluster definition", "the refusal")
+    with Writer(db) as writer, site.killing_reckon():
+        db.api.delete(db.pods()[old])
+        wait_for_new_primary(db, old)
+        writer.wait_for_more(20)
+        db.until(lambda: f"no Pod is made for {old}" in db.status("phaseReason"), "the lost Pod to be named")
+    db.change({"monitoring": {"enablePodMonitor": False}})
+    check_nothing_lost(db, writer)
+
+
+def test_the_quorum_is_the_one_that_the_primary_ran_with(db, site):
+    def set_number(number):
+        db.change({"postgresql": {"synchronous": {"number": number}}})
+
+    def wait_for_quorum(number):
+        message = "conditions/[type=SynchronousQuorum]/message"
+        db.until(lambda: json.loads(db.status(message))["number"] == number, f"a quorum of {number}")
+
+    set_number(2)
+    wait_for_quorum(2)
+    assert db.sql("show synchronous_standby_names")[0].startswith("ANY 2")
+    set_number(1)
+    wait_for_quorum(1)
+
+    primary = db.status("currentPrimary")
+    lost = [site.runner.pod(name) for name in (db.standbys()[0], primary)]
+    for pod in lost:
+        pod.held = True
+        pod.container.kill()
+    db.until(lambda: "no failover" in (db.status("phaseReason") or ""), "the failover to be held back")
+    with site.killing_reckon():
+        set_number(2)
+        time.sleep(15)
+        assert db.status("targetPrimary") == primary
+        set_number(1)
+        for pod in lost:
+            pod.held = False
+        db.wait_until_healthy()
+    db.check_replication()
+
+
+def test_a_standby_that_does_not_stream_is_neither_backed_up_nor_promoted(db, site):
+    stale, streaming = db.standbys()
+    with Writer(db) as writer, site.runner.pod(stale).sandbox.cut_off_from(site.runner.service_ip("db-rw")):
+        db.until(lambda: db.status("conditions/[type=StandbysStreaming]/message") == stale, "reckon to notice")
+        backup = db.api.create(manifest("Backup", "fresh", {"cluster": {"name": "db"}, "method": "volumeSnapshot"}))
+        db.until(lambda: db.api.get(backup, "/status/phase") == "completed", "the Backup")
+        assert db.api.get(backup, "/status/instanceID/podName") == streaming
+
+        # No webhook is served here, so the instance managers see the request too.
+        switch_over(db, stale)
+        db.until(lambda: db.status("conditions/[type=SwitchoverRefused]"), "the refusal")
+        time.sleep(30)
+        writer.wait_for_more(20)
+        assert db.status("currentPrimary") != stale
+    check_nothing_lost(db, writer)
+
+
+def test_a_fenced_primary_hands_over_once_its_pod_is_deleted(db):
+    old, target = db.status("currentPrimary"), db.standbys()[0]
+    db.api.patch(db.cluster, {"metadata": {"annotations": {"cnpg.io/fencedInstances": json.dumps([old])}}})
+    db.until(lambda: old not in db.status("instancesStatus/healthy"), "the primary to stop")
+    switch_over(db, target)
+    db.api.delete(db.pods()[old])
+    assert wait_for_new_primary(db, old) == target
+    db.api.patch(db.cluster, {"metadata": {"annotations": {"cnpg.io/fencedInstances": None}}})
+    db.wait_until_healthy()
+    db.check_replication()
+
+
 def test_switchover(db, site):
     old, target = db.status("currentPrimary"), db.standbys()[0]
     with Writer(db) as writer, site.killing_reckon():
-        stamp = time.strftime("%Y-%m-%dT%H:%M:%S.000000Z", time.gmtime())
-        request = {"targetPrimary": target, "targetPrimaryTimestamp": stamp, "phase": "Switchover in progress"}
-        db.api.patch_status(db.cluster, request)
+        switch_over(db, target)
         assert wait_for_new_primary(db, old) == target
         writer.wait_for_more(20)
     check_nothing_lost(db, writer)

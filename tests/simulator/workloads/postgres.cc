@@ -25,6 +25,7 @@ Cluster:
   /spec/imageName: ["pg:15.1", "pg:15.2"]
   /spec/postgresql/parameters/max_connections: ["100", "200"]
   /spec/primaryUpdateMethod: [restart, switchover]
+  /spec/monitoring/enablePodMonitor: [true, null, null]
 )";
 
 constexpr std::string_view kServedObjects = R"(
@@ -83,6 +84,7 @@ class Postgres : public Workload {
     return {.controller = "postgres",
             .objects = std::string(kObjects),
             .edits = kEdits,
+            .calm = "Cluster: {/spec/monitoring/enablePodMonitor: null}",
             .children = {"Pod", "Service", "PodDisruptionBudget"},
             .undeletable = {"Cluster"},
             .survives_restore = false};
@@ -158,7 +160,7 @@ class ServedPostgres final : public Postgres {
     Script script = Postgres::script();
     script.objects = kServedObjects;
     script.edits = edits_;
-    script.calm = "ScheduledBackup: {/spec/suspend: true}";
+    script.calm = "{Cluster: {/spec/monitoring/enablePodMonitor: null}, ScheduledBackup: {/spec/suspend: true}}";
     script.children.emplace_back("Deployment");
     return script;
   }

@@ -48,6 +48,24 @@ TEST_F(PostgresBackup, OnlineFromAStandbyAndRestored) {
   EXPECT_EQ(world.position("a", "copy-1"), 1);
 }
 
+TEST_F(PostgresBackup, TakesAStandbyThatStreamsOrElseThePrimary) {
+  change("spec: {instances: 3}");
+  world.lagging = {"db-2"};
+  run();
+  back_up("b");
+  EXPECT_EQ(of("b", "instanceID/podName"), "db-3");
+  world.far_behind = {"db-3"};
+  run();
+  back_up("c");
+  EXPECT_EQ(of("c", "instanceID/podName"), "db-1");
+  world.far_behind = {};
+  world.unreachable = {"db-3"};
+  run();
+  back_up("d");
+  EXPECT_EQ(of("d", "instanceID/podName"), "db-1");
+  EXPECT_EQ(of("d", "phase"), "completed");
+}
+
 TEST_F(PostgresBackup, OfflineWaitsForAShutdownAndLiftsOnlyItsOwnFence) {
   bool shutting_down = true;
   scenario.answerer = [&](const Key& question) {

@@ -15,21 +15,7 @@ constexpr std::string_view kSynchronous = "postgresql: {synchronous: {method: an
 constexpr std::string_view kUnrecoverable = "Cluster is unrecoverable and needs manual intervention";
 constexpr std::string_view kCannotCreate = "Unable to create required cluster objects";
 
-class PostgresFailover : public PostgresStory {
- protected:
-  // Overlays what one Pod says.
-  void say(const std::string& pod, const std::string& fields) {
-    world.edit_status = [=](std::string_view name, const Value& status) {
-      return name == pod ? apply_merge_patch(status, yaml(fields)) : status;
-    };
-  }
-
-  void crash(const char* pod) {
-    world.crashed.insert(pod);
-    world.step(scenario.now());
-    run();
-  }
-};
+using PostgresFailover = PostgresStory;
 
 TEST_F(PostgresFailover, ElectsTheStandbyWithMostWalAndTheOldPrimaryRejoins) {
   healthy_cluster();
@@ -89,6 +75,16 @@ TEST_F(PostgresFailover, AnotherDatabaseOrADeposedPrimaryIsNeverElected) {
   say("db-1", "{isPrimary: true, timeLineID: 1}");
   crash("db-3");
   EXPECT_EQ(status("currentPrimary"), "db-2");
+}
+
+TEST_F(PostgresFailover, ARivalThatKeepsUndoingItHoldsNoneOfItsWritesBack) {
+  healthy_cluster();
+  say("db-2", "isWalReceiverActive: true");
+  crash("db-1");
+  for (int i = 0; i < 20; ++i) {
+    scenario.patch("Pod/db-1", "metadata: {labels: {cnpg.io/instanceRole: primary}}").settle();
+    ASSERT_EQ(role("db-1"), "unhealthy") << i;
+  }
 }
 
 TEST_F(PostgresFailover, ASilentStandbyIsPassedOver) {
@@ -497,7 +493,8 @@ TEST_F(PostgresRollout, ABadImageStopsAtOneStandbyAndCanBeTakenBack) {
 TEST_F(PostgresRollout, AnotherMajorVersionIsRefusedAndNothingChanges) {
   healthy_cluster();
   change("spec: {imageName: 'pg:16.1'}");
-  EXPECT_THAT(scenario.writes(), ElementsAre("patch-status Cluster a/db"));
+  EXPECT_THAT(scenario.writes(), Each("patch-status Cluster a/db"));
+  EXPECT_EQ(status("pgDataImageInfo/majorVersion"), 15);
   EXPECT_THAT(status("phaseReason").str(), HasSubstr("spec.imageName"));
   change("spec: {imageName: 'pg:15.1'}");
   EXPECT_EQ(status("phase"), kHealthy);
@@ -520,6 +517,59 @@ TEST_F(PostgresSecrets, CertificatesAreRenewedByATimerAndThePasswordStays) {
   EXPECT_EQ(scenario.get("Secret/db-superuser", "/data/dbname"), base64_encode("*"));
   change("spec: {enableSuperuserAccess: false}");
   EXPECT_FALSE(scenario.get("Secret/db-superuser"));
+}
+
+using PostgresKinds = PostgresStory;
+
+TEST_F(PostgresKinds, OneThatOnlySomeObjectsNeedStopsNoOther) {
+  for (const char* kind : {"VolumeSnapshot", "Pooler", "Backup", "FailoverQuorum"})
+    scenario.fail_sources(kind, kNotServed);
+  create_cluster(R"(bootstrap: {recovery: {volumeSnapshots:
+      {storage: {apiGroup: snapshot.storage.k8s.io, kind: VolumeSnapshot, name: b}}}})",
+                 "copy");
+  create("ScheduledBackup", "nightly", yaml("{cluster: {name: db}, schedule: '@daily'}"));
+  healthy_cluster("backup: {volumeSnapshot: {className: fast}}");
+  EXPECT_THAT(scenario.get("Cluster/copy", "/status/phaseReason").str(),
+              HasSubstr("Cannot recover from VolumeSnapshot b"));
+  EXPECT_THAT(scenario.get("ScheduledBackup/nightly", "/status/error").str(), HasSubstr("does not serve Backup"));
+  crash("db-1");
+  EXPECT_EQ(status("currentPrimary"), "db-2");
+}
+
+TEST_F(PostgresKinds, WithoutClustersTheOthersSaySo) {
+  scenario.fail_sources("Cluster", kNotServed);
+  create("Backup", "b", yaml("{cluster: {name: db}, method: volumeSnapshot}"));
+  create("Pooler", "p", yaml("{cluster: {name: db}, pgbouncer: {}}"));
+  run();
+  EXPECT_THAT(scenario.get("Backup/b", "/status/error").str(), HasSubstr("does not serve Cluster"));
+  EXPECT_THAT(scenario.get("Pooler/p", "/status/phaseReason").str(), HasSubstr("does not serve Cluster"));
+}
+
+using PostgresMonitoring = PostgresStory;
+
+TEST_F(PostgresMonitoring, CustomQueriesAreGrantedAndTheirVersionsReported) {
+  healthy_cluster(R"(monitoring: {customQueriesSecret: [{name: private, key: a}, {name: private, key: b}],
+                                  customQueriesConfigMap: [{name: cnpg-default-monitoring, key: queries}]})");
+  EXPECT_EQ(scenario.get("Role/db", "/rules/0/resourceNames"), yaml("[cnpg-default-monitoring, db]"));
+  EXPECT_EQ(scenario.get("Role/db", "/rules/1/resourceNames"),
+            yaml("[db-app, db-ca, db-replication, db-server, db-superuser, private]"));
+
+  scenario.given("{apiVersion: v1, kind: ConfigMap, metadata: {namespace: a, name: cnpg-default-monitoring}}")
+      .given("{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: private}}")
+      .settle()
+      .patch("Secret/private", "data: {a: eA==}")
+      .settle();
+  EXPECT_EQ(status("configMapResourceVersion/metrics/cnpg-default-monitoring"),
+            scenario.get("ConfigMap/cnpg-default-monitoring", "/metadata/resourceVersion"));
+  EXPECT_EQ(status("secretsResourceVersion/metrics/private"),
+            scenario.get("Secret/private", "/metadata/resourceVersion"));
+
+  scenario.fail_sources("ConfigMap", kForbidden);
+  crash("db-1");
+  EXPECT_EQ(status("currentPrimary"), "db-2");
+  change("spec: {monitoring: {customQueriesSecret: null, customQueriesConfigMap: null}}");
+  EXPECT_EQ(scenario.get("Role/db", "/rules/0/resourceNames"), yaml("[db]"));
+  EXPECT_FALSE(status("secretsResourceVersion/metrics"));
 }
 
 class PostgresSettings : public PostgresStory {

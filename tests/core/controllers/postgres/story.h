@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
+#include "core/api/admission.h"
 #include "core/controllers/postgres/postgres.h"
 #include "core/testkit/scenario.h"
 #include "core/value/patch.h"
@@ -70,10 +71,35 @@ class PostgresStory : public ::testing::Test {
     run();
   }
 
+  // Overlays what one Pod says.
+  void say(const std::string& pod, const std::string& fields) {
+    world.edit_status = [=](std::string_view name, const Value& status) {
+      return name == pod ? apply_merge_patch(status, yaml(fields)) : status;
+    };
+  }
+
+  void crash(const char* pod) {
+    world.crashed.insert(pod);
+    world.step(scenario.now());
+    run();
+  }
+
   Value status(std::string_view field) const { return scenario.get("Cluster/db", fmt::format("/status/{}", field)); }
+  Value condition(std::string_view type) const { return status(fmt::format("conditions/[type={}]/message", type)); }
   Value uid(std::string_view name) const { return scenario.get(name, "/metadata/uid"); }
   Value role(std::string_view pod) const {
     return scenario.get(fmt::format("Pod/{}", pod), "/metadata/labels/cnpg.io~1instanceRole");
+  }
+
+  // What the validating webhook says to this patch of the Cluster: "" if it admits it.
+  std::string denial(std::string_view patch) const {
+    const std::vector<Webhook> hooks = webhooks_of(std::array{postgres_controller()});
+    const Value stored = scenario.get("Cluster/db");
+    const Value review =
+        yaml("{apiVersion: admission.k8s.io/v1, kind: AdmissionReview, request: {uid: u, operation: UPDATE}}")
+            .with("/request/object", apply_merge_patch(stored, yaml(patch)))
+            .with("/request/oldObject", stored);
+    return std::string(answer_review(hooks[1], review, {}).value().at("/response/status/message").str());
   }
 
   std::vector<std::string> writes_starting(std::string_view prefix) {

@@ -94,6 +94,26 @@ TEST(PostgresValidation, SomeChangesAreRefusedButNeverADeletion) {
   EXPECT_THAT(fields(validate_cluster({changed, old.with("/metadata/deletionTimestamp", "now")})), IsEmpty());
 }
 
+TEST(PostgresValidation, DefaultsFollowRefusedFields) {
+  constexpr std::string_view kRows[][3] = {
+      {"{imageName: null, imageCatalogRef: {name: c, major: 15}}", "/spec/imageName", "null"},
+      {"replica: {enabled: true, source: s}", "/spec/postgresql/parameters/archive_mode", "always"},
+      {"replica: {primary: other, source: s}", "/spec/postgresql/parameters/archive_mode", "always"},
+      {"replica: {primary: db, source: s}", "/spec/postgresql/parameters/archive_mode", "'on'"},
+      {"bootstrap: {pg_basebackup: {source: s}}", "/spec/bootstrap",
+       "pg_basebackup: {source: s, database: app, owner: app}"},
+      {"bootstrap: {initdb: {import: {type: monolith}}}", "/spec/bootstrap/initdb/database", "null"},
+      {"tablespaces: [{name: t}]", "/spec/tablespaces/0/owner/name", "app"},
+  };
+  for (const auto& [spec, pointer, wanted] : kRows) {
+    const Value defaulted = default_cluster({cluster(spec)});
+    EXPECT_EQ(defaulted.at(pointer), yaml(wanted)) << spec;
+    EXPECT_THAT(validate_cluster({defaulted}).problems, ::testing::SizeIs(1)) << spec;
+  }
+  const Value running = cluster().with("/status/pgDataImageInfo", yaml("{image: 'pg:15.8', majorVersion: 15}"));
+  EXPECT_EQ(default_cluster({cluster("imageName: null"), running}).at("/spec/imageName"), "pg:15.8");
+}
+
 TEST(PostgresValidation, OfTheOtherKinds) {
   const Value pooler = yaml(R"({metadata: {name: db}, spec: {cluster: {name: db}, serviceAccountName: s,
       pgbouncer: {authQuery: q, parameters: {listen_port: '1', verbose: '1'}}}})");
