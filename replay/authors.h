@@ -24,6 +24,9 @@ struct Author {
 // From an audit entry's {user, manager, userAgent}.
 Author author_from_actor(const Value& actor);
 
+// Whether the request is a delete, a deletecollection or an eviction.
+bool asks_for_deletion(const Value& actor);
+
 // Who made the field differ between two successive versions.
 Author author_of(const Value& before, const Value& after, std::string_view pointer, const Value& actor);
 
@@ -34,10 +37,14 @@ struct FieldChange {
 
 // Fields that the API server changes on each write.
 bool is_bookkeeping(std::string_view pointer);
+Value without_bookkeeping(const Value& object);
 
 // What differs between two successive versions, masked and without bookkeeping.
 std::vector<FieldChange> field_changes(const Key& key, const Value& before, const Value& after, const Value& actor,
                                        const Redactor& redactor);
+
+// " by alice", " by an unnamed writer", or "" if the change is by the one that the heading names.
+std::string unless_by(const Author& author, const Author& heading);
 
 // The first that is known.
 Author main_author(const std::vector<FieldChange>& changes);

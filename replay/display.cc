@@ -43,13 +43,24 @@ std::string display_moment(uint64_t seq, Time time) {
 }
 
 std::string display_moment(const Value& moment) {
-  return display_moment(moment["seq"].integer(), parse_time(moment["time"].str()).value_or(0));
+  const std::string text = display_moment(moment["seq"].integer(), parse_time(moment["time"].str()).value_or(0));
+  return moment["timeGuessed"] ? text + " or later (a guessed time)" : text;
 }
 
 std::string display_difference(const Difference& difference, const Palette& palette, size_t limit) {
+  // Long values that begin alike are shown from near where they part.
+  constexpr size_t kContext = 20;
+  const std::string before = brief(difference.before, SIZE_MAX);
+  const std::string after = brief(difference.after, SIZE_MAX);
+  const size_t alike = std::ranges::mismatch(before, after).in1 - before.begin();
+  const bool cut = std::max(before.size(), after.size()) > limit && alike > std::max(kContext, limit / 2);
+  const size_t skipped = cut ? clip(before, alike - kContext).size() : 0;
+  const auto shown = [&](std::string_view text) {
+    text.remove_prefix(skipped);
+    return fmt::format("{}{}{}", cut ? "..." : "", clip(text, limit), text.size() > limit ? "..." : "");
+  };
   return fmt::format("{}: {} -> {}", printable(difference.pointer.empty() ? "the object" : difference.pointer),
-                     palette(Ink::kRed, brief(difference.before, limit)),
-                     palette(Ink::kGreen, brief(difference.after, limit)));
+                     palette(Ink::kRed, shown(before)), palette(Ink::kGreen, shown(after)));
 }
 
 std::string display_table(const std::vector<std::vector<std::string>>& rows) {

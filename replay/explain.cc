@@ -17,6 +17,7 @@ namespace {
 constexpr size_t kMostDecisions = 16;
 constexpr size_t kMostCauses = 8;
 constexpr size_t kMostEarlierChanges = 5;
+constexpr std::string_view kDeletionTime = "/metadata/deletionTimestamp";
 
 std::string_view event_of(const Version& version) {
   if (version.key.is_question()) return "answered";
@@ -34,7 +35,7 @@ class Explainer {
   Value step(const Influence& influence, std::string_view field, bool follow) {
     const Version& version = influence.version;
     const std::vector<FieldChange> changes = changes_of(influence, redactor_);
-    Value result = with_members(key_value(redactor_.key(version.key)), moment_value(version.seq, version.time))
+    Value result = with_members(key_value(redactor_.key(version.key)), moment_value(version))
                        .with_member("event", event_of(version))
                        .with_member("listed", version.origin == Origin::kList ? Value(true) : Value());
     for (const FieldChange& change : changes)
@@ -46,9 +47,19 @@ class Explainer {
     const Value before = is_replacement(version.before, version.after) ? Value() : version.before;
     const Author author =
         changes.empty() ? author_of(before, version.after, field, version.actor) : main_author(changes);
-    result = with_members(result, author.to_value());
+    const Value finisher = version.actor["finishedBy"];
+    result = with_members(with_members(result, author.to_value()),
+                          Value::object({{"finishedBy", finisher ? author_from_actor(finisher).to_value().with_member(
+                                                                       "verb", finisher["verb"])
+                                                                 : Value()},
+                                         {"inferred", version.after ? version.actor["inferred"] : Value()},
+                                         {"unseen", author.user ? Value() : version.actor["unseen"].unless_empty()}}));
     const std::optional<PastDecision> made = past_.writer_of(version);
     if (!made) return result;
+    if (only_finished_deletion(*made, version)) {
+      const std::string name = fmt::format("reckon's {} controller", made->decision.task.controller.str());
+      result = result.with_member("finishedBy", Value::object({{"manager", name}, {"verb", "patch"}}));
+    }
     result = result.with_member("write", write_of(*made, version, field));
     return result.with_member("decision", decision(*made, follow && explained_.size() < kMostDecisions &&
                                                               explained_.insert(made->seq).second));
@@ -117,22 +128,6 @@ class Explainer {
   std::set<Seq> explained_;
 };
 
-// Everything but what the API server changes on each write.
-Value meaningful_fields(const Value& object) {
-  std::set<std::string> pointers = {"/spec",
-                                    "/status",
-                                    "/data",
-                                    "/metadata/labels",
-                                    "/metadata/annotations",
-                                    "/metadata/finalizers",
-                                    "/metadata/ownerReferences",
-                                    "/metadata/deletionTimestamp"};
-  for (const auto& [name, value] : object.members()) {
-    if (name != "metadata") pointers.insert(pointer_to("", name));
-  }
-  return Value::array(std::vector<Value>(pointers.begin(), pointers.end()));
-}
-
 Value owners_value(const Value& object, std::string_view pointer) {
   Value owners = Value::array();
   if (!object.at(pointer)) return owners;
@@ -141,13 +136,32 @@ Value owners_value(const Value& object, std::string_view pointer) {
   return owners;
 }
 
+Value finalizers_of(const Value& object) {
+  Value finalizers = object.at("/metadata/finalizers");
+  if (object["kind"] != kNamespace.kind) return finalizers;
+  for (const Value& name : object.at("/spec/finalizers").items()) finalizers = finalizers.appended(name);
+  return finalizers;
+}
+
+// The version that marked the object for deletion. A later delete may have moved the time.
+std::optional<Version> marking_of(Past& past, const Key& key, Seq until) {
+  const Value pointers = Value::array({kDeletionTime});
+  for (const Version& version : past.changes(key, pointers, until, kMostEarlierChanges).found) {
+    if (version.after.at(kDeletionTime) &&
+        (!version.before.at(kDeletionTime) || is_replacement(version.before, version.after)))
+      return version;
+  }
+  return std::nullopt;
+}
+
 // Conditions that say that something is missing. Those such as "Paused" or "DiskPressure" are good when false.
 Value unmet_conditions(const Value& object) {
   Value unmet;
   for (const Value& condition : object.at("/status/conditions").items()) {
     const std::string_view type = condition["type"].str();
     const bool wanted = type.ends_with("Ready") || type.ends_with("Available") || type.ends_with("Scheduled");
-    if (wanted && condition["status"].str() != "True") unmet = unmet.appended(condition);
+    const bool unwanted = object["kind"] == kNamespace.kind || type.ends_with("Failure") || type == "Failed";
+    if (condition["status"].str() == "True" ? unwanted : wanted) unmet = unmet.appended(condition);
   }
   return unmet;
 }
@@ -158,7 +172,7 @@ Result<Value> explain(Past& past, const State& state, const Key& key, std::strin
                       const Redactor& redactor) {
   const ObjectState* held = find_any_version(state, key);
   const Value object = held == nullptr ? Value() : redactor.object(key, held->object);
-  const Value pointers = pointer.empty() ? meaningful_fields(object) : Value::array({pointer});
+  const Value pointers = Value::array({pointer});
   Past::Search search = past.changes(key, pointers, state.last_seq(), 1 + (pointer.empty() ? 0 : kMostEarlierChanges));
   if (!pointer.empty()) {
     // An object that came or went without the field says nothing about it.
@@ -172,25 +186,30 @@ Result<Value> explain(Past& past, const State& state, const Key& key, std::strin
     const Value step = explainer.step({version, pointers}, pointer, !change);
     (change ? earlier : change) = change ? earlier.appended(step) : step;
   }
+  const bool terminating = !object.at(kDeletionTime).empty();
+  const std::optional<Version> marking = terminating ? marking_of(past, key, state.last_seq()) : std::nullopt;
+  const Value deletion =
+      marking ? explainer.step({*marking, Value::array({kDeletionTime})}, kDeletionTime, false) : Value();
   Value tasks;
   for (const TaskState* task : state.tasks().all()) {
     if (same_object(task->id.key, key)) tasks = tasks.appended(explainer.task_value(*task));
   }
   RECKON_TRY(past.status());
-  return with_members(
-      key_value(held == nullptr ? key : held->key),
-      Value::object(
-          {{"at", moment_value(state.last_seq(), state.now())},
-           {"exists", held != nullptr},
-           {"field", Value(pointer).unless_empty()},
-           {"value", pointer.empty() ? Value() : object.at(pointer)},
-           {"owners", owners_value(object, pointer)},
-           {"change", change},
-           {"earlier", earlier},
-           {"notSearchedUpTo", search.gave_up_at == 0 ? Value() : Value(search.gave_up_at)},
-           {"tasks", tasks},
-           {"finalizers", object.at("/metadata/deletionTimestamp") ? object.at("/metadata/finalizers") : Value()},
-           {"unmetConditions", unmet_conditions(object)}}));
+  return with_members(key_value(held == nullptr ? key : held->key),
+                      Value::object({{"at", moment_value(state.last_seq(), state.now())},
+                                     {"exists", held != nullptr},
+                                     {"field", Value(pointer).unless_empty()},
+                                     {"value", pointer.empty() ? Value() : object.at(pointer)},
+                                     {"owners", owners_value(object, pointer)},
+                                     {"change", change},
+                                     {"earlier", earlier},
+                                     {"notSearchedUpTo", search.gave_up_at == 0 ? Value() : Value(search.gave_up_at)},
+                                     {"tasks", tasks},
+                                     {"terminating", terminating ? Value(true) : Value()},
+                                     {"deletion", deletion},
+                                     {"finalizers", terminating ? finalizers_of(object) : Value()},
+                                     {"event", Value(event_text(object)).unless_empty()},
+                                     {"unmetConditions", unmet_conditions(object)}}));
 }
 
 }  // namespace reckon

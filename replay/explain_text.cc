@@ -4,6 +4,7 @@
 #include "core/value/pointer.h"
 #include "replay/authors.h"
 #include "replay/explain.h"
+#include "replay/timeline.h"
 
 namespace reckon {
 namespace {
@@ -12,6 +13,7 @@ constexpr size_t kMostChangesShown = 8;
 constexpr size_t kLongestAnswer = 600;
 constexpr size_t kLongestAnswerField = 40;
 constexpr size_t kMostAnswerLines = 12;
+constexpr std::string_view kByNobody = " by someone whom this history does not name";
 
 std::string subject_of(const Value& about) {
   if (about["question"]) return fmt::format("question {} {}", about["question"].str(), brief(about["arguments"]));
@@ -19,7 +21,7 @@ std::string subject_of(const Value& about) {
 }
 
 std::string author_text(const Value& step) {
-  if (const Value controller = step.at("/decision/controller"))
+  if (const Value controller = step.at("/decision/controller"); controller && !step["finishedBy"])
     return fmt::format(" by reckon's {} controller", controller.str());
   const Author author = author_from_actor(step);
   return author.known() ? " by " + author.to_string() : "";
@@ -100,10 +102,18 @@ class Printer {
       owners.push_back(fmt::format("{} ({}{}{})", owner["manager"].str(), owner["operation"].str(),
                                    owner["subresource"] ? " of " : "", owner["subresource"].str()));
     }
+    if (explanation["event"]) line(0, explanation["event"].str());
     if (!owners.empty()) line(0, "Managed by " + join(owners, ", "));
   }
 
   void waiting(const Value& explanation) {
+    if (const Value deletion = explanation["deletion"]; deletion["event"] == "updated") {
+      const std::string author = author_text(deletion);
+      heading(fmt::format("It is Terminating: its deletion was asked for{}, in {}", author.empty() ? kByNobody : author,
+                          display_moment(deletion)));
+    } else if (explanation["terminating"]) {
+      heading("It is Terminating, and already was when this history first shows it");
+    }
     if (const Value finalizers = explanation["finalizers"])
       heading("Its deletion waits for the finalizers " + brief(finalizers, SIZE_MAX));
     for (const Value& task : explanation["tasks"].items()) held_up(task);
@@ -145,16 +155,31 @@ class Printer {
     const std::string_view event = step["event"].str();
     std::string author = author_text(step);
     if (event == "seen" && !author.empty()) author = ", as written" + author;
-    if (event == "updated" && author.empty()) author = " by someone whom this history does not name";
+    if ((event == "updated" || event == "deleted") && author.empty()) author = kByNobody;
     raw(depth, fmt::format("{} was {}{}, in {}", palette_(Ink::kBold, subject_of(step)),
                            event == "seen" ? "first seen" : event, palette_(Ink::kCyan, author), display_moment(step)));
     if (step["listed"] && event != "seen")
       line(depth + 1, "A list showed this, so it may have happened earlier.", Ink::kYellow);
     changes(step, depth + 1, field);
+    evidence(step, depth + 1);
     if (step["question"] && !step["changes"].empty()) whole_answer(step["after"], depth + 1);
     if (step.at("/write/adjusted"))
       line(depth + 1, "The write did not ask for this value: the API server or a webhook set it.", Ink::kYellow);
     if (step["decision"]) decision(step["decision"], step.at("/write/verb").str(), depth + 1);
+  }
+
+  void evidence(const Value& step, size_t depth) {
+    if (step["finishedBy"])
+      line(depth, fmt::format("Its deletion was under way; {}.", ending_text(step["finishedBy"])));
+    if (step["inferred"])
+      line(depth, "The reply lacks the object, so this version is inferred from the request.", Ink::kFaint);
+    for (const Value& request : step["unseen"].items()) {
+      if (request["user"])
+        line(depth,
+             fmt::format("It may have been the {} by {}, whose audit entry lacks the object.", request["verb"].str(),
+                         request["user"].str()),
+             Ink::kYellow);
+    }
   }
 
   void changes(const Value& step, size_t depth, std::string_view field) {
@@ -167,7 +192,8 @@ class Printer {
     for (size_t i = 0; i < all.size() && i < kMostChangesShown; ++i) {
       const Value change = all.item(i);
       raw(depth,
-          display_difference({std::string(change["pointer"].str()), change["before"], change["after"]}, palette_));
+          display_difference({std::string(change["pointer"].str()), change["before"], change["after"]}, palette_) +
+              (step["decision"] ? "" : printable(unless_by(author_from_actor(change), author_from_actor(step)))));
     }
     if (all.size() > kMostChangesShown) line(depth, fmt::format("and {} more", all.size() - kMostChangesShown));
   }

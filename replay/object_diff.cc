@@ -31,7 +31,7 @@ Value credited(FieldChange change, const std::vector<Version>& versions) {
     if (pointer.empty() && version.before && version.after) continue;
     change.author = author_of(is_replacement(version.before, version.after) ? Value() : version.before, version.after,
                               pointer, version.actor);
-    return with_members(change_value(change), moment_value(version.seq, version.time));
+    return with_members(change_value(change), moment_value(version));
   }
   return change_value(change);
 }

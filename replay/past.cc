@@ -76,8 +76,16 @@ std::optional<Version> version_of(const Record& record, const State& state) {
 bool touches(const Value& before, const Value& after, const Value& pointers) {
   if (before == after) return false;
   if (!before || !after || is_replacement(before, after)) return true;
-  return std::ranges::any_of(pointers.children(),
-                             [&](const Value& pointer) { return before.at(pointer.str()) != after.at(pointer.str()); });
+  return std::ranges::any_of(pointers.children(), [&](const Value& pointer) {
+    return pointer.empty() ? without_bookkeeping(before) != without_bookkeeping(after)
+                           : before.at(pointer.str()) != after.at(pointer.str());
+  });
+}
+
+bool only_finished_deletion(const PastDecision& made, const Version& version) {
+  return !version.after && std::ranges::none_of(made.decision.writes, [&](const Write& write) {
+    return write.verb == Verb::kDelete && same_object(write.key, version.key);
+  });
 }
 
 Result<void> Past::fill(size_t segment, Digest& digest) const {

@@ -76,7 +76,10 @@ class Past {
   size_t segments_read_ = 0;
 };
 
-// Whether the version changed one of the fields, or whether the object exists.
+// Whether the decision removed the object by taking off a finalizer, so that someone else had asked for that.
+bool only_finished_deletion(const PastDecision& made, const Version& version);
+
+// Whether the version changed one of the fields, or whether the object exists. "" is all but the bookkeeping.
 bool touches(const Value& before, const Value& after, const Value& pointers);
 
 }  // namespace reckon

@@ -2,6 +2,8 @@
 
 #include "core/api/question.h"
 #include "core/base/function_ref.h"
+#include "replay/past.h"
+#include "replay/timeline.h"
 
 namespace reckon {
 namespace {
@@ -110,6 +112,11 @@ Value time_value(Time time) { return time == 0 ? Value(nullptr) : Value(format_m
 
 Value moment_value(Seq seq, Time time) { return Value::object({{"seq", seq}, {"time", time_value(time)}}); }
 
+Value moment_value(const Version& version) {
+  return moment_value(version.seq, version.time)
+      .with_member("timeGuessed", if_set(is_time_guessed(version.origin, version.actor, version.time)));
+}
+
 Value source_value(const Source& source) {
   return source ? about(source.scope(), {{"selector", text_if_any(source.selector())}}) : Value();
 }
@@ -125,9 +132,15 @@ Value write_value(const Write& write) {
 }
 
 Value record_value(const Record& record) {
+  const auto guessed = [&](const auto* body) {
+    return body != nullptr && is_time_guessed(body->origin, body->actor, record.time);
+  };
   return with_members(
       std::visit([](const auto& body) { return body_value(body); }, record.body),
-      Value::object({{"seq", record.seq}, {"time", time_value(record.time)}, {"type", name_of(record.body)}}));
+      Value::object({{"seq", record.seq},
+                     {"time", time_value(record.time)},
+                     {"timeGuessed", if_set(guessed(record.as<ObjectSeen>()) || guessed(record.as<ObjectGone>()))},
+                     {"type", name_of(record.body)}}));
 }
 
 }  // namespace reckon

@@ -5,6 +5,8 @@
 
 namespace reckon {
 
+struct Version;
+
 // {apiVersion, kind, namespace, name, cluster}, or {question, arguments, secret}. Empty parts are left out.
 Value key_value(const Key& key);
 
@@ -13,6 +15,7 @@ Value time_value(Time time);
 
 // {seq, time}
 Value moment_value(Seq seq, Time time);
+Value moment_value(const Version& version);  // With timeGuessed.
 
 Value source_value(const Source& source);
 Value write_value(const Write& write);

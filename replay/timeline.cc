@@ -17,6 +17,14 @@ std::string with_detail(std::string_view text, std::string_view detail) {
   return fmt::format("{}{}{}", text, text.empty() || detail.empty() ? "" : ": ", detail);
 }
 
+// The requests that people would not take for a write to the object.
+std::string through(const Value& actor) {
+  const std::string_view subresource = actor.member("subresource").str();
+  if (subresource == "scale" || subresource == "binding" || subresource == "eviction")
+    return fmt::format("through /{}", subresource);
+  return actor["verb"] == "deletecollection" ? "with its collection" : "";
+}
+
 class Teller {
  public:
   Teller(const Record& record, const State& state, const Redactor& redactor)
@@ -24,6 +32,7 @@ class Teller {
 
   std::vector<TimelineEntry> tell() && {
     std::visit([this](const auto& body) { tell(body); }, record_.body);
+    for (TimelineEntry& entry : entries_) entry.time_guessed = time_guessed_;
     return std::move(entries_);
   }
 
@@ -60,22 +69,27 @@ class Teller {
   }
 
   void tell(const ObjectSeen& seen) {
+    time_guessed_ = is_time_guessed(seen.origin, seen.actor, record_.time);
     const Value before = state_.objects().object(seen.key);
+    const std::string text =
+        seen.key.kind() == "Event" ? event_text(redactor_.object(seen.key, seen.object)) : through(seen.actor);
     if (!before || is_replacement(before, seen.object)) {
       const std::string_view first = shows_creation(seen.origin, seen.actor) ? "created" : "seen";
-      add(before ? "replaced" : first, seen.key, {}, author_of({}, seen.object, "", seen.actor));
+      add(before ? "replaced" : first, seen.key, text, author_of({}, seen.object, "", seen.actor));
       return;
     }
     std::vector<FieldChange> changes = field_changes(seen.key, before, seen.object, seen.actor, redactor_);
     if (changes.empty()) return;
     const bool deleting = seen.object.at("/metadata/deletionTimestamp") && !before.at("/metadata/deletionTimestamp");
-    TimelineEntry& entry = add(deleting ? "deleting" : "updated", seen.key, {}, main_author(changes));
+    TimelineEntry& entry = add(deleting ? "deleting" : "updated", seen.key, text, main_author(changes));
     entry.changes = std::move(changes);
   }
 
   void tell(const ObjectGone& gone) {
     if (!ends_object(gone, state_) && !gone.actor) return;
-    add(gone.deleted ? "deleted" : "left", gone.key, gone.deleted ? "" : "deleted, or no longer selected",
+    time_guessed_ = is_time_guessed(gone.origin, gone.actor, record_.time);
+    const std::string how = gone.actor["finishedBy"] ? ending_text(gone.actor["finishedBy"]) : through(gone.actor);
+    add(gone.deleted ? "deleted" : "left", gone.key, gone.deleted ? how : "deleted, or no longer selected",
         author_from_actor(gone.actor));
   }
 
@@ -132,6 +146,7 @@ class Teller {
   const State& state_;
   const Redactor& redactor_;
   std::vector<TimelineEntry> entries_;
+  bool time_guessed_ = false;
 };
 
 Ink ink_of(std::string_view event) {
@@ -164,17 +179,18 @@ std::vector<TimelineEntry> timeline_entries(const Record& record, const State& s
 }
 
 std::string display_entry(const TimelineEntry& entry, const Palette& palette, size_t most_changes) {
-  std::string text =
-      fmt::format("{}  {}  ", palette(Ink::kFaint, fmt::format("{:>6}  {}", entry.seq, display_time(entry.time))),
-                  palette(ink_of(entry.event), fmt::format("{:<8}", entry.event)));
+  std::string text = fmt::format(
+      "{}  {}  ",
+      palette(Ink::kFaint,
+              fmt::format("{:>6} {}{}", entry.seq, entry.time_guessed ? '~' : ' ', display_time(entry.time))),
+      palette(ink_of(entry.event), fmt::format("{:<8}", entry.event)));
   std::string subject = entry.key ? palette(Ink::kBold, trim(entry.key.to_string())) : "";
   if (entry.author.known()) subject += printable(" by " + entry.author.to_string());
   text += with_detail(subject, printable(entry.text)) + "\n";
   for (size_t i = 0; i < entry.changes.size() && i < most_changes; ++i) {
     const FieldChange& change = entry.changes[i];
-    const bool other = change.author.known() && change.author != entry.author;
     text += fmt::format("          {}{}\n", display_difference(change.difference, palette),
-                        other ? printable(" by " + change.author.to_string()) : "");
+                        printable(unless_by(change.author, entry.author)));
   }
   if (entry.changes.size() > most_changes)
     text += fmt::format("          and {} more\n", entry.changes.size() - most_changes);
@@ -190,6 +206,25 @@ std::vector<Difference> write_differences(const Write& write, const Value& objec
 bool shows_creation(Origin origin, const Value& actor) {
   return origin == Origin::kWatch || origin == Origin::kReply || actor["verb"].str() == "create" ||
          actor["code"] == 201;
+}
+
+bool is_time_guessed(Origin origin, const Value& actor, Time time) {
+  return origin == Origin::kImport && time != 0 && !actor["verb"] && !actor["finishedBy"];
+}
+
+std::string event_text(const Value& object) {
+  const Value about = object["involvedObject"].or_else(object["regarding"]);
+  if (object["kind"] != "Event" || !about) return {};
+  const std::string head = fmt::format("{} {} on {} {}", object["type"].str(), object["reason"].str(),
+                                       about["kind"].str(), about["name"].str());
+  return with_detail(trim(head), trim(object["message"].or_else(object["note"]).str()));
+}
+
+std::string ending_text(const Value& finished_by) {
+  if (!finished_by) return {};
+  const Author author = author_from_actor(finished_by);
+  return fmt::format("it went when {} {}", author.known() ? author.to_string() : kUnnamedWriter,
+                     asks_for_deletion(finished_by) ? "deleted it again" : "took off the last finalizer");
 }
 
 bool ends_object(const ObjectGone& gone, const State& state) {

@@ -26,6 +26,7 @@ struct TimelineEntry {
   Author author = {};
   std::string text = {};
   std::vector<FieldChange> changes = {};
+  bool time_guessed = false;
 };
 
 // What a record tells people, masked. Most tell one thing or nothing. `state` is the one before it.
@@ -39,6 +40,15 @@ std::vector<Difference> write_differences(const Write& write, const Value& objec
 
 // Of a first version. A list or an import may show an object long after it was made.
 bool shows_creation(Origin origin, const Value& actor);
+
+// Of imported versions and deletions, only those with a request have their exact time.
+bool is_time_guessed(Origin origin, const Value& actor, Time time);
+
+// "Warning BackOff on Pod web-1: Back-off restarting failed container", or "" if it is no Event.
+std::string event_text(const Value& object);
+
+// "it went when system:node:a deleted it again", or "" if the one who asked for the deletion also ended it.
+std::string ending_text(const Value& finished_by);
 
 // False if the object was not there, or stays: in another source, or under another API version.
 bool ends_object(const ObjectGone& gone, const State& state);

@@ -7,6 +7,7 @@
 #include "core/api/selector.h"
 #include "core/base/text.h"
 #include "replay/kinds.h"
+#include "replay/object_status.h"
 
 namespace reckon {
 namespace {
@@ -19,17 +20,7 @@ using Objects = std::vector<const ObjectState*>;
 
 std::string long_name(const Key& key) { return fmt::format("{}/{}", qualified_kind(key), key.name()); }
 
-std::string status_of(const Value& object) {
-  if (object.at("/metadata/deletionTimestamp")) return "Terminating";
-  if (const Value phase = object.at("/status/phase"); !phase.str().empty()) return std::string(phase.str());
-  for (const std::string_view type : {"Ready", "Available"}) {
-    const Value status = object.at(fmt::format("/status/conditions/[type={}]/status", type));
-    if (status) return fmt::format("{}{}", status.str() == "True" ? "" : "Not", type);
-  }
-  return "-";
-}
-
-std::string table_of(const Objects& objects, const ObjectQuery& query) {
+std::string table_of(const Objects& objects, const ObjectQuery& query, const Redactor& redactor) {
   const auto any = [&](auto holds) {
     return std::ranges::any_of(objects, [&](const ObjectState* held) { return holds(held->key); });
   };
@@ -45,10 +36,10 @@ std::string table_of(const Objects& objects, const ObjectQuery& query) {
       row({"NAMESPACE", "NAME", "STATUS", "CREATED", "LAST RECORD", "CLUSTER"})};
   for (const ObjectState* held : objects) {
     const Key& key = held->key;
-    rows.push_back(
-        row({std::string(key.ns()), kinds ? long_name(key) : std::string(key.name()), status_of(held->object),
-             std::string(held->object.at("/metadata/creationTimestamp").or_else("-").str()), std::to_string(held->seq),
-             std::string(key.cluster())}));
+    rows.push_back(row({std::string(key.ns()), kinds ? long_name(key) : std::string(key.name()),
+                        object_status(redactor.object(key, held->object)),
+                        std::string(held->object.at("/metadata/creationTimestamp").or_else("-").str()),
+                        std::to_string(held->seq), std::string(key.cluster())}));
   }
   return display_table(rows);
 }
@@ -68,7 +59,7 @@ void print_objects(const Arguments& arguments, const Objects& objects, const Obj
   if (arguments.text(kGetOutputFlag.name) == "name") {
     for (const ObjectState* held : objects) print(printable(long_name(held->key)) + "\n");
   } else if (!objects.empty()) {
-    print(table_of(objects, query));
+    print(table_of(objects, query, redactor));
   }
 }
 

@@ -58,6 +58,7 @@ Result<Exit> run_log(const Arguments& arguments) {
   const Filter filter{*query, *object};
   const std::string form = arguments.text(kOutputFlag.name);
   const Palette palette = output_palette();
+  bool guessed = false;
   RECKON_TRY(scan_masking(*log, *period, masking_for(arguments),
                           [&](const Record& record, const State& state, const Redactor& redactor) {
                             if (!filter.passes(record, state.settings())) return true;
@@ -68,9 +69,12 @@ Result<Exit> run_log(const Arguments& arguments) {
                             }
                             for (const TimelineEntry& entry : timeline_entries(record, state, redactor)) {
                               print(display_entry(entry, palette, filter.object ? SIZE_MAX : kMostChanges));
+                              guessed = guessed || entry.time_guessed;
                             }
                             return true;
                           }));
+  if (guessed)
+    print(palette(Ink::kFaint, "~ marks a guessed time: the earliest at which it can have happened.") + "\n");
   return Exit::kSuccess;
 }
 

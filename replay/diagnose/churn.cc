@@ -40,6 +40,11 @@ bool is_tally(const Key& key, std::string_view pointer) {
          (std::ranges::find(kGroups, key.group()) != kGroups.end() || key.kind() == "ResourceQuota");
 }
 
+// Admission and eviction book a change in a status at once, and its controller then counts again.
+bool is_booking(const Author& author, std::string_view pointer) {
+  return (author.user == "system:apiserver" || author.manager == "kube-apiserver") && is_within(pointer, "/status");
+}
+
 bool different_parties(const Author& a, const Author& b) {
   return (a.manager && b.manager && a.manager != b.manager) || (a.user && b.user && a.user != b.user);
 }
@@ -143,6 +148,7 @@ class Fights : public Detector {
     const bool one_unnamed =
         other.known() != change.author.known() && !is_within(pointer, "/status") && !is_tally(version.key, pointer);
     if (!undoes || (!one_unnamed && !different_parties(other, change.author))) return;
+    if (is_booking(other, pointer) || is_booking(change.author, pointer)) return;
     const int mine = ++track.undone[{name_of(change.author), name_of(other)}];
     const int theirs = track.undone[{name_of(other), name_of(change.author)}];
     if (mine + theirs < undoings_needed(change.author, other, theirs != 0)) return;

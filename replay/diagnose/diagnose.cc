@@ -27,7 +27,8 @@ class StuckDeletions : public Detector {
     if (!version.after.at(kDeletionTime)) {
       asked_.erase(version.key);
     } else if (!version.before.at(kDeletionTime)) {
-      const Author author = version.before ? author_from_actor(version.actor) : Author();
+      const Author author =
+          version.before ? author_of(version.before, version.after, kDeletionTime, version.actor) : Author();
       asked_[version.key].add(seen.record, "marked for deletion" + (author.known() ? " by " + author.to_string() : ""));
     }
   }
@@ -61,7 +62,8 @@ class StuckDeletions : public Detector {
                         names.size() == 1 ? "" : "s", join(names, ", ")),
             evidence,
             "explain",
-            fmt::format("--field /metadata/finalizers --at {}", last.last_seq()),
+            fmt::format("--field /{}/finalizers --at {}",
+                        held.object.at("/metadata/finalizers").empty() ? "spec" : "metadata", last.last_seq()),
             Value::object({{"finalizers", finalizers}, {"since", format_time(since)}})};
   }
 

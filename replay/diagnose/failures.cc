@@ -37,7 +37,8 @@ class FailingWrites : public Detector {
         fail(writer, record, code, note["message"].or_else(verb), code == 409 || code == 404);
       }
     } else if (seen.version != nullptr && seen.version->actor) {
-      succeed({seen.version->key, std::string(seen.version->actor["user"].str())});
+      const Value actor = seen.version->actor["finishedBy"].or_else(seen.version->actor);
+      succeed({seen.version->key, std::string(actor["user"].str())});
     }
   }
 

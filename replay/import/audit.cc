@@ -7,6 +7,8 @@
 
 #include "core/base/text.h"
 #include "core/value/json.h"
+#include "replay/import/effects.h"
+#include "replay/import/refusals.h"
 
 namespace reckon {
 namespace {
@@ -40,29 +42,18 @@ std::string query_parameter(std::string_view uri, std::string_view name) {
   return {};
 }
 
-// A server's message can quote the request, and so a secret. Its reason is one word from a fixed list.
-Value safe_reason(const Value& status) {
-  const std::string_view reason = status.member("reason").str();
-  const auto is_letter = [](char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z'); };
-  return !reason.empty() && reason.size() <= 40 && std::ranges::all_of(reason, is_letter) ? Value(reason) : Value();
+bool has_version(const Value& reply) {
+  return !reply.at("/metadata/name").empty() && !reply.at("/metadata/resourceVersion").empty();
 }
 
-bool has_finalizers(const Value& object) {
-  return !object.at("/metadata/finalizers").empty() ||
-         (object["kind"] == "Namespace" && !object.at("/spec/finalizers").empty());
-}
-
-// The API server removes such an object instead of storing it.
-bool is_released(const Value& object) {
-  return !object.at("/metadata/deletionTimestamp").empty() && !has_finalizers(object) &&
-         object.at("/metadata/deletionGracePeriodSeconds").integer() == 0;
+// The garbage collector and the namespace controller ask for replies with the metadata alone.
+bool is_metadata(const Value& reply) {
+  return has_version(reply) && reply["apiVersion"].str().starts_with("meta.k8s.io/");
 }
 
 // Replies such as a TokenReview, a Table or a Status are not objects that the cluster keeps.
-bool is_stored(const Value& object) {
-  return !object.at("/metadata/name").empty() && !object.at("/metadata/resourceVersion").empty() &&
-         !object["apiVersion"].empty() && !object["kind"].empty() &&
-         !object["apiVersion"].str().starts_with("meta.k8s.io/");
+bool is_stored(const Value& reply) {
+  return has_version(reply) && !reply["apiVersion"].empty() && !reply["kind"].empty() && !is_metadata(reply);
 }
 
 class Request {
@@ -75,7 +66,8 @@ class Request {
         reply_(event["responseObject"]),
         code_(event.at("/responseStatus/code").integer()),
         dry_run_(!query_parameter(event["requestURI"].str(), "dryRun").empty() ||
-                 (verb_.starts_with("delete") && !event.at("/requestObject/dryRun").empty())) {
+                 (verb_.starts_with("delete") && !event.at("/requestObject/dryRun").empty()) ||
+                 (subresource_ == "eviction" && !event.at("/requestObject/deleteOptions/dryRun").empty())) {
     const Value& target = event.member("objectRef");
     const std::string_view group = target.member("apiGroup").str();
     const std::string_view version = target.member("apiVersion").str();
@@ -94,13 +86,17 @@ class Request {
   void read() const {
     const bool succeeded = code_ >= 200 && code_ < 300 && !dry_run_;
     const bool whole = is_among(subresource_, {"", "status", "finalize", "approval", "ephemeralcontainers", "resize"});
-    const bool writes = is_among(verb_, {"create", "update", "patch", "delete"});
-    if (succeeded && whole && writes) return read_write();
-    if (succeeded && writes && subresource_ == "scale" && is_stored(reply_) && !changed_nothing())
-      return read_scaling();
+    const bool writes = succeeded && is_among(verb_, {"create", "update", "patch", "delete"});
+    if (writes && (subresource_ == "binding" || is_core("bindings"))) return read_binding();
+    if (writes && subresource_ == "eviction") return read_eviction();
+    if (writes && subresource_ == "scale") return read_scaling();
+    if (writes && whole) return verb_ == "delete" ? read_deletion() : read_write();
+    if (succeeded && verb_ == "deletecollection") read_deletion_of_collection();
     if (succeeded && whole) {
       if (is_stored(reply_)) witness(reply_);
-      for (const Value& listed : reply_["items"].items()) read_item(with_type_of_list(listed, reply_));
+      for (const Value& listed : reply_["items"].items()) {
+        if (const Value item = with_type_of_list(listed, reply_); is_stored(item)) witness(item);
+      }
     }
     emit_(note_);
   }
@@ -122,8 +118,17 @@ class Request {
          {"userAgent", Value(agent).unless_empty()},
          {"manager", is_among(verb_, {"create", "update", "patch"}) ? manager.unless_empty() : Value()},
          {"code", code_ != 0 ? Value(code_) : Value()},
-         {"message", safe_reason(event_["responseStatus"])},
+         {"status", code_ >= 400 ? failure() : Value()},
          {"dryRun", dry_run_ ? Value(true) : Value()}});
+  }
+
+  // It may quote secrets: see with_refusal_masked().
+  Value failure() const {
+    const Value status =
+        event_.at("/responseStatus/message") || reply_["kind"] != "Status" ? event_["responseStatus"] : reply_;
+    return Value::object({{"reason", status["reason"]},
+                          {"message", without_values_of(event_["requestObject"], status["message"].str())},
+                          {"causes", status.at("/details/causes")}});
   }
 
   bool changed_nothing() const {
@@ -131,47 +136,138 @@ class Request {
            event_.at("/requestObject/metadata/resourceVersion") == reply_.at("/metadata/resourceVersion");
   }
 
-  void read_write() const {
-    if (verb_ == "delete" && reply_["kind"] == "Status") {
-      Fact removal = note_;
-      removal.what = What::kRemoved;
-      removal.uid = reply_.at("/details/uid").str();
-      return emit_(std::move(removal));
-    }
-    if (!is_stored(reply_)) {
-      Fact note = note_;
-      note.hides_change = !reply_;
-      return emit_(std::move(note));
-    }
-    if (verb_ == "delete" && (is_released(reply_) || reply_.at("/metadata/deletionTimestamp").empty())) {
-      witness(reply_);
-      return emit_(by_this_request(What::kRemoved, reply_));
-    }
-    // The reply to taking off the last finalizer is a body that was never stored, under the version before.
-    if (is_released(reply_)) return emit_(by_this_request(What::kRemoved, reply_));
-    if (!changed_nothing()) return emit_(by_this_request(What::kWritten, reply_));
-    witness(reply_);
-    emit_(note_);
-  }
+  bool is_core(std::string_view resource) const { return note_.resource == resource && note_.api_version == "v1"; }
 
-  // A Scale has its owner's UID and version, which credits the version if another file has its body.
-  void read_scaling() const {
+  // The metadata alone do not show a Namespace's own finalizers.
+  bool reply_is_released() const { return is_released(reply_) && !(is_metadata(reply_) && is_core("namespaces")); }
+
+  void read_write() const {
+    if (!is_stored(reply_) && !is_metadata(reply_)) return read_without_body();
+    // The reply to taking off the last finalizer is a body that was never stored, under the version before.
+    if (reply_is_released()) return emit_(by_this_request(What::kRemoved, reply_));
+    if (changed_nothing()) {
+      if (is_stored(reply_)) witness(reply_);
+      return emit_(note_);
+    }
     Fact write = by_this_request(What::kWritten, reply_);
-    write.api_version = note_.api_version;
-    write.kind.clear();
-    write.body.clear();
+    if (is_metadata(reply_)) write.effect = to_json(Value::object({{"metadata", reply_["metadata"]}}));
     emit_(std::move(write));
   }
 
-  // A deleted collection is listed as it was before, so finalizers and running Pods mean that an item is still there.
-  void read_item(const Value& item) const {
-    if (!is_stored(item)) return;
-    witness(item);
-    const bool runs = item["kind"] == "Pod" && !item.at("/spec/nodeName").empty() &&
-                      !is_among(item.at("/status/phase").str(), {"Succeeded", "Failed"}) &&
-                      event_.at("/requestObject/gracePeriodSeconds") != 0;
-    if (verb_ == "deletecollection")
-      emit_(by_this_request(has_finalizers(item) || runs ? What::kRequest : What::kRemoved, item));
+  // The reply is missing, a table, or a cloud's marker for one that was too big. That of a review is never stored.
+  void read_without_body() const {
+    Fact note = note_;
+    note.hides_change = !reply_["kind"].str().ends_with("Review") && !note_.resource.ends_with("reviews");
+    if (note.hides_change && !note_.name.empty()) emit_(implied({}));
+    emit_(std::move(note));
+  }
+
+  // Levels below RequestResponse keep the Status too.
+  void read_deletion() const {
+    if (note_.resource == "customresourcedefinitions") delete_custom_resources();
+    const Value status = reply_["kind"] == "Status" ? reply_ : event_["responseStatus"];
+    if (reply_["kind"] == "Status" || (!has_version(reply_) && status["status"] == "Success")) {
+      Fact removal = note_;
+      removal.what = What::kRemoved;
+      removal.uid = status.at("/details/uid").str();
+      return emit_(std::move(removal));
+    }
+    if (!has_version(reply_)) return emit_(implied(Value::array({deletion(event_["requestObject"])})));
+    const bool marked = !reply_.at("/metadata/deletionTimestamp").empty();
+    if (marked && !reply_is_released()) return read_write();
+    if (is_stored(reply_)) witness(reply_);
+    // A Pod is marked and removed in two steps, and the reply has the version of the second.
+    const Value at_once = deletion(Value::object({{"gracePeriodSeconds", 0}})).with_member("noted", true);
+    if (marked) emit_(implied(Value::array({at_once}), reply_));
+    emit_(by_this_request(What::kRemoved, reply_));
+  }
+
+  // The server removes them itself, with no entry for each.
+  void delete_custom_resources() const {
+    const size_t dot = note_.name.find('.');
+    if (dot == std::string::npos) return;
+    Fact all = implied(Value::array({Value::object({{"delete", Value::object()}})}));
+    all.api_version = note_.name.substr(dot + 1) + "/";
+    all.resource = note_.name.substr(0, dot);
+    all.name.clear();
+    emit_(std::move(all));
+  }
+
+  // The reply lists the items as they were before.
+  void read_deletion_of_collection() const {
+    const Value effect = deletion(event_["requestObject"]).with_member("noted", true);
+    for (const Value& item : reply_["items"].items()) {
+      if (has_version(item)) emit_(implied(Value::array({effect}), item));
+    }
+    const std::string_view uri = event_.member("requestURI").str();
+    const bool by_labels = query_parameter(uri, "fieldSelector").empty() && query_parameter(uri, "limit").empty();
+    if (!reply_["kind"].str().ends_with("List") && by_labels && note_.name.empty())
+      emit_(implied(Value::array({effect.with("/delete/selector", query_parameter(uri, "labelSelector"))})));
+  }
+
+  // Options come in the body or in the query. A kubelet deletes only a Pod that has stopped, and at once.
+  Value deletion(const Value& given) const {
+    const std::string_view uri = event_.member("requestURI").str();
+    const auto option = [&](std::string_view name) {
+      const std::string text = query_parameter(uri, name);
+      return given[name].or_else(parse_json(text).value_or(Value(text))).unless_empty();
+    };
+    const bool unknown = !given.is_object() && !reply_.is_object() && !event_["level"].str().starts_with("Request");
+    const bool by_kubelet = unknown && event_.at("/user/username").str().starts_with("system:node:");
+    return Value::object(
+        {{"delete", Value::object({{"gracePeriodSeconds", by_kubelet ? Value(0) : option("gracePeriodSeconds")},
+                                   {"propagationPolicy", option("propagationPolicy")},
+                                   {"orphanDependents", option("orphanDependents")},
+                                   {"unknown", unknown ? Value(true) : Value()}})}});
+  }
+
+  void read_eviction() const {
+    const Value options = event_.at("/requestObject/deleteOptions");
+    Fact eviction = implied(Value::array({Value::object({{"disrupt", true}}), deletion(options)}));
+    eviction.uid = options.at("/preconditions/uid").str();
+    emit_(std::move(eviction));
+  }
+
+  void read_binding() const {
+    const Value sent = event_["requestObject"];
+    const Value binding = Value::object({{"target", sent["target"]}, {"metadata", sent["metadata"]}});
+    Fact fact = implied(Value::array({Value::object({{"bind", binding}})}));
+    fact.resource = "pods";
+    fact.uid = sent.at("/metadata/uid").str();
+    emit_(std::move(fact));
+  }
+
+  // A Scale has its owner's UID and version. It leaves out a count of 0.
+  void read_scaling() const {
+    if (!is_stored(reply_)) return read_without_body();
+    if (changed_nothing()) return emit_(note_);
+    Fact write = without_body(by_this_request(What::kWritten, reply_));
+    const Value scale = Value::object(
+        {{"replicas", reply_.at("/spec/replicas").integer()}, {"manager", value_of(note_.request)["manager"]}});
+    write.effect = to_json(Value::object({{"scale", scale}}));
+    write.patch.clear();
+    emit_(std::move(write));
+  }
+
+  // `effects` is an array, or absent if nothing is known of them.
+  Fact implied(const Value& effects, const Value& about = {}) const {
+    Fact fact = note_;
+    fact.what = What::kImplied;
+    if (effects) fact.effect = to_json(effects);
+    if (!about) return fact;
+    const Value& metadata = about.member("metadata");
+    fact.ns = metadata["namespace"].str();
+    fact.name = metadata["name"].str();
+    fact.uid = metadata["uid"].str();
+    return fact;
+  }
+
+  // For a reply that is of another kind than the object.
+  Fact without_body(Fact fact) const {
+    fact.api_version = note_.api_version;
+    fact.kind.clear();
+    fact.body.clear();
+    return fact;
   }
 
   void witness(const Value& object) const {
@@ -189,7 +285,10 @@ class Request {
     fact.witnessed = note_.witnessed;
     fact.request_id = note_.request_id;
     fact.request = note_.request;
-    return fact;
+    const Value& sent = event_.member("requestObject");
+    if (what == What::kWritten && verb_ == "patch" && !sent.children().empty()) fact.patch = to_json(sent);
+    if (verb_ == "update") fact.based_on = revision_of(sent);
+    return is_metadata(object) ? without_body(std::move(fact)) : fact;
   }
 
   Value event_;

@@ -52,7 +52,8 @@ Value from_gke(const Value& row) {
        {"objectRef", object_reference(payload["resourceName"].str())},
        {"responseStatus", response["kind"] == "Status" && response["code"]
                               ? response
-                              : Value::object({{"code", status < kHttpCodes.size() ? kHttpCodes[status] : 500}})},
+                              : Value::object({{"code", status < kHttpCodes.size() ? kHttpCodes[status] : 500},
+                                               {"message", payload.at("/status/message")}})},
        {"requestObject", payload["request"]},
        {"responseObject", response.is_object() ? response.with_member("@type", {}) : Value()}});
 }

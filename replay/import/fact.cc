@@ -9,9 +9,9 @@
 namespace reckon {
 namespace {
 
-constexpr std::string Fact::* kTexts[] = {&Fact::api_version, &Fact::kind, &Fact::resource,         &Fact::ns,
-                                          &Fact::name,        &Fact::uid,  &Fact::resource_version, &Fact::request_id,
-                                          &Fact::request,     &Fact::body};
+constexpr std::string Fact::* kTexts[] = {
+    &Fact::api_version,      &Fact::kind,       &Fact::resource, &Fact::ns,   &Fact::name,  &Fact::uid,
+    &Fact::resource_version, &Fact::request_id, &Fact::request,  &Fact::body, &Fact::patch, &Fact::effect};
 
 // YAML that lost its quotes makes numbers of names and versions.
 std::string text_of(const Value& value) { return value.is_number() ? to_json(value) : std::string(value.str()); }
@@ -34,6 +34,8 @@ Time latest_time_in(const Value& object) {
 }
 
 }  // namespace
+
+Value value_of(const std::string& json) { return json.empty() ? Value() : parse_json(json).value_or(Value()); }
 
 Time time_in(const Value& text) {
   constexpr size_t kDateLength = 10;
@@ -63,6 +65,8 @@ Fact Fact::about(What what, const Value& object) {
   fact.what = what;
   fact.time = latest_time_in(object);
   fact.revision = revision_of(object);
+  fact.generation = metadata["generation"].integer();
+  fact.terminating = !metadata["deletionTimestamp"].empty();
   fact.api_version = object["apiVersion"].str();
   fact.kind = object["kind"].str();
   fact.ns = text_of(metadata["namespace"]);
@@ -74,9 +78,10 @@ Fact Fact::about(What what, const Value& object) {
 }
 
 std::string Fact::encode() const {
-  std::string out(1, static_cast<char>(what));
+  std::string out{static_cast<char>(what), static_cast<char>(terminating), static_cast<char>(hides_change)};
   out.reserve(body.size() + request.size() + 512);
-  for (const uint64_t number : {static_cast<uint64_t>(time), static_cast<uint64_t>(witnessed), revision, ordinal})
+  for (const uint64_t number :
+       {static_cast<uint64_t>(time), static_cast<uint64_t>(witnessed), revision, ordinal, generation, based_on})
     put_number(number, out);
   for (const auto text : kTexts) put_text(this->*text, out);
   return out;
@@ -85,11 +90,15 @@ std::string Fact::encode() const {
 Fact Fact::decode(std::string_view bytes) {
   Fact fact;
   fact.what = static_cast<What>(bytes.front());
-  bytes.remove_prefix(1);
+  fact.terminating = bytes[1] != 0;
+  fact.hides_change = bytes[2] != 0;
+  bytes.remove_prefix(3);
   fact.time = static_cast<Time>(take_number(bytes));
   fact.witnessed = static_cast<Time>(take_number(bytes));
   fact.revision = take_number(bytes);
   fact.ordinal = take_number(bytes);
+  fact.generation = take_number(bytes);
+  fact.based_on = take_number(bytes);
   for (const auto text : kTexts) fact.*text = take_text(bytes);
   return fact;
 }

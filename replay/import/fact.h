@@ -20,13 +20,17 @@ struct Fact {
     kRequest,  // A request that tells nothing about any body.
     kGap,
     kRespelled,  // The object goes on under another API version.
+    kImplied,    // A request wrote, and its reply has no resource version. Without a name it is about a collection.
   };
 
   What what = What::kSeen;
-  Time time = 0;              // Exact for requests; otherwise the earliest that it can have been.
-  Time witnessed = 0;         // When a write began, or by when a read had seen the version.
-  uint64_t revision = 0;      // The resource version as a number, or 0.
-  uint64_t ordinal = 0;       // Its place in its file.
+  Time time = 0;          // Exact for requests; otherwise the earliest that it can have been.
+  Time witnessed = 0;     // When a write began, or by when a read had seen the version.
+  uint64_t revision = 0;  // The resource version as a number, or 0.
+  uint64_t ordinal = 0;   // Its place in its file.
+  uint64_t generation = 0;
+  uint64_t based_on = 0;  // The resource version that an update was made from.
+  bool terminating = false;
   bool hides_change = false;  // For the summary: a write succeeded, and its entry lacks the stored object.
   std::string api_version = {};
   std::string kind = {};  // If only the resource is known, it is looked up once all files have been read.
@@ -38,6 +42,8 @@ struct Fact {
   std::string request_id = {};
   std::string request = {};  // JSON: who asked for what.
   std::string body = {};     // JSON.
+  std::string patch = {};    // JSON: what a patch request sent.
+  std::string effect = {};   // JSON: what a write without a body did, if that is known. See effects.h.
 
   // With the object's names, its body, and the latest time that it mentions as past.
   static Fact about(What what, const Value& object);
@@ -45,6 +51,9 @@ struct Fact {
   std::string encode() const;
   static Fact decode(std::string_view bytes);
 };
+
+// The parsed text of a fact's field, or absent.
+Value value_of(const std::string& json);
 
 // 0 unless it is a time after 1970.
 Time time_in(const Value& text);

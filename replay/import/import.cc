@@ -3,13 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <deque>
+#include <map>
 #include <set>
+#include <tuple>
 
 #include "core/base/text.h"
+#include "core/engine/redact.h"
 #include "core/value/json.h"
 #include "replay/import/entries.h"
 #include "replay/import/kind_names.h"
 #include "replay/import/lifeline.h"
+#include "replay/import/refusals.h"
 #include "replay/import/sorter.h"
 #include "store/log_writer.h"
 
@@ -21,12 +26,13 @@ using What = Fact::What;
 // A segment can only start with a turn, so files without times need turns too.
 constexpr uint64_t kLongestTurn = 1000;
 constexpr size_t kMostRememberedRequests = 100'000;
+constexpr size_t kMostRememberedWrites = 10'000;
 
 // Writes facts, which come in their final order, as records.
 class FactWriter {
  public:
-  FactWriter(LogWriter& log, Value settings, ImportSummary& summary)
-      : recorder_(State(), log), settings_(std::move(settings)), summary_(&summary) {}
+  FactWriter(LogWriter& log, const Settings& settings, ImportSummary& summary)
+      : recorder_(State(), log), settings_(settings.to_value()), redactor_(settings), summary_(&summary) {}
 
   Result<void> write(const Fact& fact) {
     if (is_repeat(fact)) {
@@ -36,7 +42,7 @@ class FactWriter {
     if (settings_ || fact.time != recorder_.now() || recorder_.state().last_seq() - turn_ > kLongestTurn)
       begin_turn(fact.time);
     const Key key(type_of(fact.api_version, fact.kind), fact.ns, fact.name);
-    const Value request = fact.request.empty() ? Value() : parse_json(fact.request).value_or(Value());
+    const Value request = value_of(fact.request);
     if (fact.what == What::kSeen) {
       const Result<Value> body = parse_json(fact.body);
       if (!body) return fail(key.to_string(), body.error());
@@ -51,7 +57,8 @@ class FactWriter {
       recorder_.commit(SourceChanged{fact.kind.empty() ? Source() : Source(key), SourceEvent::kGap, "Expired",
                                      "the watch ended with 410"});
     } else {
-      note(fact.kind.empty() ? Key() : key, request);
+      summary_->writes_without_body += static_cast<uint64_t>(fact.hides_change);
+      note(fact.kind.empty() ? Key() : key, with_refusal_masked(request, redactor_.has_secrets(key)));
     }
     return {};
   }
@@ -69,11 +76,21 @@ class FactWriter {
   }
 
   // Files that overlap repeat a request at the same time.
+  // An aggregated API's is logged again a moment later, by the server that passed it on, and without its bodies.
   bool is_repeat(const Fact& fact) {
+    if (fact.what != What::kRequest && !fact.request_id.empty()) remember_write(fact.request_id);
+    if (fact.hides_change && written_.contains(fact.request_id)) return true;
     if (fact.what != What::kRequest && fact.what != What::kGap) return false;
     if (fact.time != remembered_time_ || requests_.size() > kMostRememberedRequests) requests_.clear();
     remembered_time_ = fact.time;
     return !requests_.insert(fact.request_id + fact.request + Lifeline::name_of(fact)).second;
+  }
+
+  void remember_write(const std::string& id) {
+    if (const auto [entry, added] = written_.insert(id); added) write_order_.push_back(entry);
+    if (write_order_.size() <= kMostRememberedWrites) return;
+    written_.erase(write_order_.front());
+    write_order_.pop_front();
   }
 
   void note(const Key& key, const Value& request) {
@@ -84,10 +101,13 @@ class FactWriter {
 
   Recorder recorder_;
   Value settings_;  // Until they are written.
+  Redactor redactor_;
   ImportSummary* summary_;
   Seq turn_ = 0;
   Time remembered_time_ = 0;
   std::set<std::string> requests_;
+  std::set<std::string> written_;  // The latest requests that made a version.
+  std::deque<std::set<std::string>::iterator> write_order_;
 };
 
 // Sorts the facts three times: by resource version to date them, by name to merge them, and by time to write them.
@@ -106,6 +126,8 @@ class Importer {
   }
 
  private:
+  using Collection = std::tuple<std::string, std::string, std::string>;  // Group, kind and namespace.
+
   Result<void> read(std::span<const std::string> paths) {
     return for_each_input(
         paths, summary_, [&](uint64_t done, uint64_t total) { options_->progress("reading", done, total); },
@@ -125,7 +147,6 @@ class Importer {
 
   void take(Fact fact) {
     kinds_.learn(fact);
-    summary_.writes_without_body += static_cast<uint64_t>(fact.hides_change);
     if (fact.what == What::kRequest) return schedule(fact);
     std::string key(1, static_cast<char>(counter_of(fact)));
     put_number(fact.revision, key);
@@ -154,6 +175,8 @@ class Importer {
       kinds_.complete(fact);
       if (fact.what == What::kGap) {
         schedule(fact);
+      } else if (fact.what == What::kImplied && fact.name.empty()) {
+        if (!fact.effect.empty()) collections_[collection_of(fact, fact.ns)].push_back(std::move(fact));
       } else if (fact.what != What::kRequest) {
         by_name_.add(Lifeline::sort_key(fact), fact.encode());
       }
@@ -161,13 +184,35 @@ class Importer {
     });
   }
 
+  static Collection collection_of(const Fact& fact, std::string_view ns) {
+    return {std::string(group_of(fact.api_version)), fact.kind, std::string(ns)};
+  }
+
+  // The deletions of its kind in its namespace and in all, by time.
+  std::vector<const Fact*> deletions_around(const Fact& fact) const {
+    std::vector<const Fact*> deletions;
+    for (const std::string& ns : std::set<std::string>{"", fact.ns}) {
+      const auto found = collections_.find(collection_of(fact, ns));
+      if (found == collections_.end()) continue;
+      for (const Fact& deletion : found->second) deletions.push_back(&deletion);
+    }
+    std::ranges::sort(deletions, {},
+                      [](const Fact* deletion) { return std::tie(deletion->time, deletion->request_id); });
+    return deletions;
+  }
+
   Result<void> merge() {
     const auto emit = [&](const Fact& fact) { schedule(fact); };
     Lifeline lifeline(summary_, emit);
     std::string name;
+    Collection collection;
+    std::vector<const Fact*> deletions;
     RECKON_TRY(drain("merging", by_name_, [&](Fact& fact) -> Result<void> {
       if (std::string next = Lifeline::name_of(fact); next != name) {
-        std::exchange(lifeline, Lifeline(summary_, emit)).finish();
+        lifeline.finish();
+        if (std::exchange(collection, collection_of(fact, fact.ns)) != collection_of(fact, fact.ns))
+          deletions = deletions_around(fact);
+        lifeline = Lifeline(summary_, emit, deletions);
         name = std::move(next);
       }
       lifeline.add(std::move(fact));
@@ -196,7 +241,7 @@ class Importer {
     const Result<LogWriter::Opened> log = LogWriter::open(*storage, {{0, 0}, Threading::kInline});
     RECKON_TRY(log);
     if (log->state.last_seq() != 0) return fail("the log to import into is not empty");
-    FactWriter writer(*log->writer, kinds_.settings().to_value(), summary_);
+    FactWriter writer(*log->writer, kinds_.settings(), summary_);
     RECKON_TRY(drain("writing", by_time_, [&](Fact& fact) -> Result<void> {
       kinds_.complete(fact);
       RECKON_TRY(writer.write(fact));
@@ -218,6 +263,7 @@ class Importer {
   const ImportOptions* options_;
   KindNames kinds_;
   ImportSummary summary_;
+  std::map<Collection, std::vector<Fact>> collections_;  // Deletions whose entries do not list the items.
   Sorter by_revision_;
   Sorter by_name_;
   Sorter by_time_;

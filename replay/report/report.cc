@@ -59,7 +59,12 @@ class Collector {
         entry.changes.push_back(
             {{"", {}, redactor.object(version->key, version->after).without("/metadata/managedFields")}, entry.author});
       }
-      if (made && version) entry.author = {made->decision.task.controller, {}, {}};
+      if (made && version && only_finished_deletion(*made, *version)) {
+        entry.text = ending_text(Value::object({{"manager", made->decision.task.controller}}));
+      } else if (made && version) {
+        entry.author = {made->decision.task.controller, {}, {}};
+      }
+      if (entry.time_guessed) entry.text += entry.text.empty() ? "the time is a guess" : " (the time is a guess)";
       add_row(entry, made ? decision_row(*made, redactor) : Value::array());
     }
   }

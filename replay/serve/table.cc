@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/base/text.h"
+#include "replay/object_status.h"
 
 namespace reckon {
 namespace {
@@ -27,17 +28,11 @@ Value ready_containers(const Value& pod, std::string_view statuses) {
 
 Value restarts(const Value& pod, std::string_view statuses) {
   uint64_t total = 0;
-  for (const Value& status : pod.at(statuses).items()) total += status["restartCount"].integer();
+  for (const Value& one : pod.at(statuses).items()) total += one["restartCount"].integer();
   return total;
 }
 
-Value pod_status(const Value& pod, std::string_view statuses) {
-  if (!pod.at("/metadata/deletionTimestamp").empty()) return "Terminating";
-  for (const Value& status : pod.at(statuses).items()) {
-    if (Value reason = status.at("/state/waiting/reason").or_else(status.at("/state/terminated/reason"))) return reason;
-  }
-  return pod.at("/status/reason").or_else(field(pod, "/status/phase"));
-}
+Value status(const Value& pod, std::string_view /*pointer*/) { return pod_status(pod); }
 
 Value reference(const Value& object, std::string_view pointer) {
   return fmt::format("{}/{}", to_lower(object.at(pointer)["kind"].str()), object.at(pointer)["name"].str());
@@ -52,7 +47,7 @@ struct Column {
 
 constexpr Column kColumns[] = {
     {"Pod", "Ready", "/status/containerStatuses", ready_containers},
-    {"Pod", "Status", "/status/containerStatuses", pod_status},
+    {"Pod", "Status", "", status},
     {"Pod", "Restarts", "/status/containerStatuses", restarts},
     {"Deployment", "Ready", "/status/readyReplicas", of_replicas},
     {"Deployment", "Up-to-date", "/status/updatedReplicas", number},

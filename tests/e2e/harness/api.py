@@ -83,6 +83,13 @@ class Api:
             raise ApiError(f"{method} {path}: {status} {text[:600]}")
         return json.loads(text) if text.startswith("{") else text
 
+    def watch(self, path: str) -> list[Json]:
+        """The events of a watch that has a timeout."""
+        status, text = self._exchange("GET", path, None, "application/json")
+        if status != 200:
+            raise ApiError(f"GET {path}: {status} {text[:600]}")
+        return [json.loads(line) for line in text.splitlines()]
+
     def path(self, target: Json, named: bool = True) -> str:
         version, kind = target["apiVersion"], target["kind"]
         root = f"/apis/{version}" if "/" in version else f"/api/{version}"

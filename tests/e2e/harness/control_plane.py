@@ -59,14 +59,16 @@ class ControlPlane:
     api: Api
     running: ClassVar[set["ControlPlane"]] = set()
 
-    def __init__(self, folder: Path, flags: Sequence[str] = (), garbage_collector: bool = False) -> None:
+    def __init__(
+        self, folder: Path, flags: Sequence[str] = (), garbage_collector: bool = False, users: Sequence[str] = ()
+    ) -> None:
         self.folder, self._flags, self._garbage_collector = folder, flags, garbage_collector
         self.port, self._etcd_port, self._peer_port = free_port(), free_port(), free_port()
         self.url = f"https://127.0.0.1:{self.port}"
         self.ca_file = folder / "certs/apiserver.crt"  # The serving certificate, then its authority.
         self.kubeconfig = folder / "kubeconfig"
         self.audit_file = folder / "audit.log"
-        self.tokens = {user: secrets.token_hex(16) for user in USERS}
+        self.tokens = {user: secrets.token_hex(16) for user in (*USERS, *users)}
         self._processes: dict[str, subprocess.Popen[bytes]] = {}
 
     def __enter__(self) -> "ControlPlane":

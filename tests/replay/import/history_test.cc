@@ -1,51 +1,21 @@
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <random>
 
 #include "core/base/text.h"
-#include "core/value/patch.h"
-#include "core/value/yaml.h"
 #include "replay/import/sorter.h"
-#include "tests/replay/import/imported.h"
+#include "tests/replay/import/audit_entries.h"
 
 namespace reckon {
 namespace {
 
 using testing::ElementsAre;
-using testing::HasSubstr;
 using testing::IsEmpty;
-using testing::Not;
-
-std::string widget(int version, std::string_view more_metadata = "", std::string_view api_version = "example.com/v1") {
-  return fmt::format(
-      R"({{"apiVersion":"{}","kind":"Widget","metadata":{{"name":"w","namespace":"n","uid":"u","resourceVersion":"{}"{}}}}})",
-      api_version, version, more_metadata);
-}
-
-// A request about that widget. `changes` is a merge patch in YAML.
-std::string audit(int second, std::string_view user, std::string_view verb, const std::string& reply,
-                  std::string_view changes = "{}") {
-  const std::string time = format_time(1'700'000'000 * kSecond + second * kSecond);
-  const Value event = Value::object(
-      {{"auditID", time},
-       {"stage", "ResponseComplete"},
-       {"verb", verb},
-       {"stageTimestamp", time},
-       {"requestReceivedTimestamp", time},
-       {"user", Value::object({{"username", user}})},
-       {"objectRef",
-        *parse_yaml("{resource: widgets, apiGroup: example.com, apiVersion: v1, namespace: 'n', name: w}")},
-       {"responseStatus", Value::object({{"code", 200}})},
-       {"responseObject", parse_json(reply).value_or(Value())}});
-  return to_json(apply_merge_patch(event, *parse_yaml(changes))) + "\n";
-}
 
 TEST(ImportedHistory, AnAuditLogNamesWhoMadeEachVersion) {
   const Imported log({incident("audit-requestresponse.log")});
   EXPECT_THAT(log.story("settings"),
               ElementsAre("211 alice", "get 200 oncall", "230 oncall", "get 200 oncall", "patch 200 oncall"));
-  EXPECT_THAT(log.story("held"), ElementsAre("213 alice", "248 alice", "get 200 backup", "gone backup"));
+  EXPECT_THAT(log.story("held"), ElementsAre("213 alice", "248 alice", "get 200 backup", "gone alice"));
   EXPECT_THAT(log.story("phoenix"), ElementsAre("214 alice", "gone alice", "251 alice"));
   EXPECT_THAT(log.story("web"), testing::IsSupersetOf({"216 oncall", "patch 409 gitops", "231 gitops"}));
 }
@@ -57,7 +27,7 @@ TEST(ImportedHistory, FilesMergeTheSameInAnyOrderAndWithoutDuplicates) {
     files.push_back(incident(name));
   }
   const Imported merged(files);
-  EXPECT_THAT(merged.story("held"), ElementsAre("213 alice", "248 alice", "get 200 backup", "gone 249 backup"));
+  EXPECT_THAT(merged.story("held"), ElementsAre("213 alice", "248 alice", "get 200 backup", "gone 249 alice"));
   EXPECT_THAT(merged.story("phoenix"), ElementsAre("214 alice", "gone 250 alice", "251 alice"));
   EXPECT_EQ(merged.summary.versions, 20);
   EXPECT_EQ(merged.summary.requests, 16);
@@ -103,15 +73,6 @@ TEST(ImportedHistory, DryRunsRefusalsAndEntriesWithoutBodiesChangeNothing) {
   EXPECT_EQ(log.summary.writes_without_body, 1);
 }
 
-TEST(ImportedHistory, NotesQuoteNeitherRequestNorServer) {
-  const Imported log({audit(1, "a", "patch", R"({"kind":"Status","message":"hunter2"})",
-                            "{requestURI: '/x?command=hunter2', requestObject: {data: hunter2}, "
-                            "responseStatus: {code: 422, reason: Invalid, message: hunter2}}")});
-  const Value note = log.records.back().as<Noted>()->note;
-  EXPECT_EQ(note["message"], "Invalid");
-  EXPECT_THAT(to_json(note), Not(HasSubstr("hunter2")));
-}
-
 TEST(ImportedHistory, ScalingCreditsAVersionThatAnotherFileHas) {
   const std::string scaling =
       audit(1, "hpa", "patch", to_json(parse_json(widget(2, "", "autoscaling/v1"))->with("/kind", "Scale")),
@@ -126,7 +87,7 @@ TEST(ImportedHistory, AFinalizerOutlastsTheDeletionOfItsCollection) {
                            "objectRef: {name: null}")});
   };
   EXPECT_THAT(delete_all(widget(1)).story("w"), ElementsAre("1", "gone a"));
-  EXPECT_THAT(delete_all(widget(1, R"(,"finalizers":["f"])")).story("w"), ElementsAre("1", "deletecollection 200 a"));
+  EXPECT_THAT(delete_all(widget(1, R"(,"finalizers":["f"])")).story("w"), ElementsAre("1", "1 a"));
 }
 
 TEST(ImportedHistory, AnObjectInTwoApiVersionsIsOneObject) {
