@@ -63,9 +63,9 @@ void ObjectHistory::add_version(Fact version, bool ended) {
   const bool inferred = version.body.empty();
   if (living_ && living_->uid != version.uid && !inferred) end_life(version.time);
   if (inferred && living_ && living_->uid == version.uid) {
-    // What it shows of earlier requests must be in the object before this one's part goes in.
+    // Earlier requests must be in the object before this one's part goes in.
     Fact part = version;
-    if (fill_in_body(part)) apply_pending_before(part);
+    if (fill_in_body(part)) apply_pending_before(part, value_of(version.effect));
   }
   if (inferred && !fill_in_body(version)) {
     unseen_.add(version);
@@ -75,7 +75,7 @@ void ObjectHistory::add_version(Fact version, bool ended) {
   if (!std::exchange(counted_, true)) ++summary_->objects;
   if (living_ && seen_to_go_) end_life(version.time);
   const bool known = living_.has_value();
-  if (known && !inferred) apply_pending_before(version);
+  if (known && !inferred) apply_pending_before(version, {});
   if (ended) seen_to_go_ = version;
   if (!ended || !known) emit_version(std::move(version), inferred);
 }
@@ -104,7 +104,7 @@ std::vector<ObjectHistory::Pendings::iterator> ObjectHistory::pending_until(Time
 }
 
 // A request comes before the first version that shows it. Only one that can leave no sign goes by the time.
-void ObjectHistory::apply_pending_before(Fact& version) {
+void ObjectHistory::apply_pending_before(Fact& version, const Value& part) {
   if (!pending_.contains("") && !pending_.contains(version.uid) && collections_.empty()) return;
   const Value later = value_of(version.body);
   const bool exact = !version.request.empty();
@@ -115,9 +115,10 @@ void ObjectHistory::apply_pending_before(Fact& version) {
   for (const Pendings::iterator pending : pending_until(until)) {
     const auto& [request, effect, noted] = pending->second;
     const Value before = value_of(living_->body);
-    if (!shows_effect(later, effect) || (exact && began(request) > version.time)) continue;
-    const bool repeated = shows_effect(before, effect);
-    if (repeated && request.time > (exact ? began(version) : version.time)) continue;
+    const bool could_show = !part || (part["metadata"] && effect["delete"]);
+    if ((could_show && !shows_effect(later, effect)) || (exact && began(request) > version.time)) continue;
+    const bool by_time = !could_show || shows_effect(before, effect);
+    if (by_time && request.time > version.time) continue;
     const Value after = with_effect(before, effect, request.time, later);
     if (!after || after == before) {
       drop(pending, !after);

@@ -42,7 +42,7 @@ class ObjectHistory {
 
   bool fill_in_body(Fact& version) const;
   std::vector<Pendings::iterator> pending_until(Time until);
-  void apply_pending_before(Fact& version);
+  void apply_pending_before(Fact& version, const Value& part);  // `part` is the effect, if it is inferred.
   std::optional<Fact> apply_last_pending(Time until);
   void drop(Pendings::iterator pending, bool effect_unknown);
   void emit_inferred(const Fact& request, const Value& body);

@@ -146,6 +146,15 @@ TEST(ImportedAuthors, AScaleLeavesTheRestOfTheObjectAsItWas) {
   EXPECT_THAT(last_changes(log), ElementsAre("/spec/replicas hpa"));
 }
 
+TEST(ImportedAuthors, AReplyThatCannotShowAnEarlierRequestDoesNotOvertakeIt) {
+  const std::string held = version(1, "{spec: {replicas: 3}, metadata: {finalizers: [f]}}");
+  const Imported log({audit(1, "ada", "create", held) +
+                      audit(2, "ben", "deletecollection", R"({"kind":"WidgetList","items":[)" + held + "]}",
+                            "objectRef: {name: null}") +
+                      audit(3, "hpa", "update", version(3, "kind: Scale"), "objectRef: {subresource: scale}")});
+  EXPECT_THAT(log.story("w"), ElementsAre("1 ada", "1 ben", "3 hpa"));
+}
+
 std::string refusal(std::string_view resource, std::string_view reason, std::string_view message,
                     std::string_view sent = "{}") {
   const Value status = Value::object({{"code", 403}, {"reason", reason}, {"message", message}});
