@@ -3,16 +3,22 @@
 enable_language(C)  # Cap'n Proto's package needs it to find libatomic.
 
 find_package(absl REQUIRED)
+find_package(BZip2 REQUIRED)
 find_package(CapnProto REQUIRED)
 find_package(CURL REQUIRED)
 find_package(fmt REQUIRED)
+find_package(ICU REQUIRED COMPONENTS uc)
 find_package(LibArchive REQUIRED)
+find_package(LibLZMA REQUIRED)
 find_package(OpenSSL REQUIRED)
 find_package(pugixml REQUIRED)
 find_package(RocksDB REQUIRED)
 find_package(simdjson REQUIRED)
 find_package(Threads REQUIRED)
 find_package(tl-expected REQUIRED)
+find_package(ZLIB REQUIRED)
+
+find_library(RECKON_LIBCSV csv REQUIRED)
 
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(libzstd REQUIRED IMPORTED_TARGET libzstd)  # RocksDB's package owns the prefix "zstd".

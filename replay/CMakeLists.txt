@@ -1,5 +1,7 @@
 reckon_library(replay)
-target_link_libraries(reckon_replay PUBLIC reckon_store PRIVATE LibArchive::LibArchive)
+target_link_libraries(reckon_replay PUBLIC reckon_store PRIVATE
+  LibArchive::LibArchive ZLIB::ZLIB BZip2::BZip2 LibLZMA::LibLZMA PkgConfig::libzstd ICU::uc
+  absl::strings absl::time ${RECKON_LIBCSV})
 
 # The report's page is compiled in.
 foreach(part html css js)

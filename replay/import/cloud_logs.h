@@ -1,4 +1,4 @@
-// The forms in which GKE, EKS and AKS export audit logs.
+// Audit entries whose fields a cloud or a log store has renamed, flattened or turned into text.
 #pragma once
 
 #include <string_view>
@@ -7,10 +7,20 @@
 
 namespace reckon {
 
-// The audit event that a row of GKE's Cloud Logging or of Azure's AKSAudit table stands for, or absent.
-Value audit_event_from_row(const Value& row);
+// As the API server wrote it.
+bool is_whole_audit_event(const Value& value);
 
-// The JSON text that an envelope of CloudWatch or Azure Monitor carries, or absent.
-Value wrapped_json(const Value& envelope);
+// The audit event that a row stands for, or absent; and the entry's text, if the row has that too.
+Value audit_event_from_row(const Value& row);
+Value message_in_row(const Value& row);
+
+// Whether a table with this column may hold audit entries.
+bool is_log_column(std::string_view name);
+
+// An object of the cells that are not empty, by their columns' names.
+Value row_of_columns(const Value& cells, const Value& columns);
+
+// The same for a row in the reply to a query of Log Analytics or CloudWatch; absent for anything else.
+Value row_of_table(const Value& cells, const Value& table);
 
 }  // namespace reckon

@@ -5,7 +5,9 @@
 
 #include "core/base/text.h"
 #include "core/value/json.h"
+#include "replay/import/csv_splitter.h"
 #include "replay/import/json_splitter.h"
+#include "replay/import/log_lines.h"
 
 namespace reckon {
 namespace {
@@ -84,7 +86,7 @@ class YamlSplitter {
     }
     draft_.end_item();
     if (keys_.size() < kMostTopKeys) keys_.emplace(key);
-    in_items_ = key == "items";
+    in_items_ = key == "items" || key == "Data";
     if (in_items_) draft_.begin_items();
     return true;
   }
@@ -103,13 +105,6 @@ class YamlSplitter {
   bool in_items_ = false;
 };
 
-// CloudWatch's exports and `aws logs tail` put a time and a stream's name before each entry.
-size_t json_after_prefix(std::string_view text) {
-  if (text.empty() || text[0] < '0' || text[0] > '9') return kNone;
-  const size_t start = text.find("{\"");
-  return start != kNone && start > 0 && (text[start - 1] == ' ' || text[start - 1] == '\t') ? start : kNone;
-}
-
 // What kubectl writes to standard error while it watches, such as "W0102 15:04:05.000000 ...".
 bool is_kubectl_message(std::string_view text) {
   const bool klog = text.size() > 6 && std::string_view("IWE").find(text[0]) != kNone &&
@@ -117,41 +112,96 @@ bool is_kubectl_message(std::string_view text) {
   return klog || text.starts_with("Warning: ");
 }
 
+// Gives each line to the splitter that it is for.
+class TextSplitter {
+ public:
+  explicit TextSplitter(DocumentSink& sink) : sink_(&sink), json_(sink), yaml_(sink), csv_(sink) {}
+
+  void take(Line line) {
+    last_line_ = line.number;
+    if (line.starts) form_ = form_of(line);
+    if (in_container_log_) in_container_log_ = line.text.find("==== END logs for ") == kNone;
+    if (form_ == Form::kPrinted) return;
+    if (form_ == Form::kNoise) return sink_->noise(line.number);
+    if (form_ != Form::kJson) json_.finish();
+    if (form_ == Form::kYaml) return yaml_.take(line);
+    yaml_.finish();
+    if (form_ == Form::kJson) return json_.take(line);
+    if (form_ == Form::kCsv) return csv_.take(line);
+    if (form_ == Form::kLog) take_log_line(line);
+  }
+
+  void finish(bool unterminated) {
+    json_.finish();
+    csv_.finish();
+    if (!log_line_.empty()) take_log_line({"", last_line_, false, true});
+    // Half a YAML document is still YAML, so this is the only sign.
+    const bool may_be_cut = yaml_.is_open() && unterminated;
+    yaml_.finish();
+    if (may_be_cut) {
+      sink_->broken(last_line_,
+                    "the last line has no line break; if the file was cut off, its last object is incomplete");
+    }
+  }
+
+ private:
+  enum class Form : uint8_t { kJson, kYaml, kCsv, kCsvHeader, kLog, kPrinted, kNoise };
+
+  Form form_of(Line& line) {
+    in_container_log_ = in_container_log_ || line.text.starts_with("==== START logs for ");
+    if (in_container_log_) return Form::kPrinted;
+    if (csv_.is_in_row()) return Form::kCsv;
+    if (yaml_.continues(line)) return Form::kYaml;
+    if (starts_with_word(line.text, "---")) {
+      csv_.finish();
+      json_.finish();
+      if (JsonSplitter::starts_document(line.text.substr(3))) line.text.remove_prefix(3);
+    }
+    if (JsonSplitter::starts_document(line.text)) return Form::kJson;
+    if (json_.is_open() && line.text.find_first_of(" \t\"]},") == 0) return Form::kJson;
+    return form_of_text(line.text);
+  }
+
+  Form form_of_text(std::string_view text) {
+    const std::string_view key = leading_key(text);
+    const bool fits_yaml = !key.empty() || starts_with_word(trim(text), "-") || text.starts_with('#');
+    // "audit: {...}" is a log's line, unless it is in a document or opens one with a string.
+    const bool is_yaml = fits_yaml && (yaml_.is_open() || key.empty() || text.find_first_of("'\"") < text.find('{'));
+    if (!is_yaml && !csv_.claims(text) && is_log_line(text)) return Form::kLog;
+    if (is_kubectl_message(text)) return Form::kNoise;
+    if (json_.is_open()) return Form::kJson;
+    if (key == "apiVersion" || key == "kind") csv_.finish();
+    if (csv_.is_open()) return Form::kCsv;
+    if (fits_yaml) return Form::kYaml;
+    if (csv_.open_at_header(text)) return Form::kCsvHeader;
+    return csv_.open_at_row(text) ? Form::kCsv : Form::kYaml;
+  }
+
+  void take_log_line(const Line& line) {
+    if (line.starts && line.ends) return sink_->log_line(line.text, line.number);
+    if (log_line_.size() <= kLargestEntry) log_line_ += line.text;
+    if (!line.ends) return;
+    log_line_.size() <= kLargestEntry ? sink_->log_line(log_line_, line.number)
+                                      : sink_->broken(line.number, too_large());
+    log_line_.clear();
+  }
+
+  DocumentSink* sink_;
+  JsonSplitter json_;
+  YamlSplitter yaml_;
+  CsvSplitter csv_;
+  Form form_ = Form::kYaml;
+  bool in_container_log_ = false;  // `kubectl cluster-info dump` prints them between its lists.
+  std::string log_line_;           // A long one comes in parts.
+  uint64_t last_line_ = 0;
+};
+
 }  // namespace
 
 void split_documents(LineReader& lines, DocumentSink& sink) {
-  JsonSplitter json(sink);
-  YamlSplitter yaml(sink);
-  bool in_container_log = false;  // `kubectl cluster-info dump` prints them between its lists.
-  bool line_is_json = false;
-  uint64_t last_line = 0;
-  while (std::optional<Line> line = lines.next()) {
-    last_line = line->number;
-    if (in_container_log || line->text.starts_with("==== START logs for ")) {
-      in_container_log = line->text.find("==== END logs for ") == kNone;
-      continue;
-    }
-    if (line->starts && is_kubectl_message(line->text)) {
-      sink.noise(line->number);
-      continue;
-    }
-    if (line->starts) {
-      if (const size_t start = json_after_prefix(line->text); start != kNone) line->text.remove_prefix(start);
-      line_is_json = json.is_open() || (!yaml.continues(*line) && JsonSplitter::starts_document(line->text));
-    }
-    if (line_is_json) {
-      yaml.finish();
-      json.take(*line);
-    } else {
-      yaml.take(*line);
-    }
-  }
-  json.finish();
-  // Half a YAML document is still YAML, so this is the only sign.
-  const bool may_be_cut = yaml.is_open() && lines.unterminated();
-  yaml.finish();
-  if (may_be_cut)
-    sink.broken(last_line, "the last line has no line break; if the file was cut off, its last object is incomplete");
+  TextSplitter splitter(sink);
+  while (const std::optional<Line> line = lines.next()) splitter.take(*line);
+  splitter.finish(lines.unterminated());
 }
 
 }  // namespace reckon

@@ -5,7 +5,7 @@
 
 namespace reckon {
 
-// Finds the JSON and YAML documents in a text, among prompts, warnings and whatever else a terminal adds.
+// Finds the documents, log lines and CSV rows in a text, among prompts, warnings and whatever else a terminal adds.
 void split_documents(LineReader& lines, DocumentSink& sink);
 
 }  // namespace reckon

@@ -14,6 +14,10 @@ constexpr std::string_view kCutOff = "the entry that starts here is cut off";
 
 }  // namespace
 
+std::string too_large() {
+  return fmt::format("the entry that starts here is larger than the limit of {} MiB", kLargestEntry >> 20);
+}
+
 void Draft::append(std::string_view text) {
   if (oversized_) return;
   text_ += text;
@@ -23,14 +27,13 @@ void Draft::append(std::string_view text) {
 
 void Draft::refuse_size(uint64_t line) {
   deliver_items();
-  sink_->broken(line,
-                fmt::format("the entry that starts here is larger than the limit of {} MiB", kLargestEntry >> 20));
+  sink_->broken(line, too_large());
   oversized_ = true;
   item_ = {};
 }
 
-void Draft::begin_items() {
-  if (text_.size() <= kLargestHead) head_ = text_ + (syntax_ == Syntax::kJson ? "]}" : "");
+void Draft::begin_items(std::string_view ending) {
+  if (text_.size() <= kLargestHead) head_ = text_ + std::string(ending);
 }
 
 void Draft::begin_item(uint64_t line) {
@@ -60,7 +63,7 @@ bool Draft::deliver_items() {
   for (const Item& item : items_) {
     const Result<Value> value = parse(std::string_view(text_).substr(item.begin, item.end - item.begin), item.line);
     if (value) {
-      sink_->document(syntax_ == Syntax::kJson ? *value : value->item(0), list, item.line);
+      sink_->document(syntax_ == Syntax::kYaml ? value->item(0) : *value, list, item.line);
     } else {
       sink_->broken(item.line, value.error().message);
       sound = false;

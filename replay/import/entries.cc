@@ -1,17 +1,22 @@
 #include "replay/import/entries.h"
 
-#include "core/value/json.h"
+#include <algorithm>
+
 #include "replay/import/audit.h"
+#include "replay/import/bundle_paths.h"
 #include "replay/import/cloud_logs.h"
 #include "replay/import/documents.h"
 #include "replay/import/json_splitter.h"
+#include "replay/import/wrappers.h"
 
 namespace reckon {
 namespace {
 
 using What = Fact::What;
 
-constexpr int kDeepestWrapping = 8;
+constexpr int kDeepestList = 8;
+constexpr std::string_view kTextEndings[] = {".json", ".jsonl", ".yaml", ".yml", ".log", ".csv"};
+constexpr std::string_view kOtherLogLines = "log lines and rows without an audit entry";
 
 bool is_named_object(const Value& value) {
   return !value["apiVersion"].str().empty() && !value["kind"].str().empty() && !value.at("/metadata/name").empty();
@@ -20,12 +25,23 @@ bool is_named_object(const Value& value) {
 // Each entry says what it is, so one file may mix formats.
 class EntryReader : public DocumentSink {
  public:
-  EntryReader(const Input& input, ImportSummary& summary, FunctionRef<void(Fact)> emit)
-      : input_(&input), summary_(&summary), emit_(emit) {}
+  EntryReader(const Input& input, Recordings& recordings, ImportSummary& summary, FunctionRef<void(Fact)> emit)
+      : input_(&input), recordings_(&recordings), summary_(&summary), emit_(emit) {}
 
   void document(const Value& value, const Value& list, uint64_t line) override {
     line_ = line;
-    read(with_type_of_list(value, list), 0);
+    read(value, list, 0);
+  }
+
+  void log_line(std::string_view text, uint64_t line) override {
+    line_ = line;
+    is_log_ = true;
+    read_found(unwrapper_.in_line(text), kOtherLogLines);
+  }
+
+  void row(const Value& cells, uint64_t line) override {
+    line_ = line;
+    read_found(unwrapper_.in_value(cells), kOtherLogLines);
   }
 
   void broken(uint64_t line, std::string_view cause) override { doubts_.problem(input_->name, line, cause); }
@@ -33,16 +49,18 @@ class EntryReader : public DocumentSink {
   // Above the data it is a prompt or a warning. Further down it may be what is left of an entry.
   void noise(uint64_t line) override {
     doubts_.skip(ImportSummary::kForeignLines, input_->name, line);
-    if (recognised_ && line > last_noise_ + 1) broken(line, "this is neither JSON nor YAML");
+    if (recognised_ && !is_log_ && line > last_noise_ + 1) broken(line, "this is neither JSON nor YAML");
     last_noise_ = line;
   }
 
   // A dump is full of other text, which is not worth a complaint a line.
   void finish() {
     const std::string& name = input_->name;
+    read_found(unwrapper_.finish(), {});
     if (recognised_) ++summary_->files;
-    if (!recognised_ && !input_->named) summary_->skip("files without Kubernetes data", name, 0);
-    if (recognised_ || input_->named || name.ends_with(".json") || name.ends_with(".yaml")) {
+    if (!recognised_ && !input_->named)
+      summary_->skip(printed_ ? ImportSummary::kPrintedObjects : "files without Kubernetes data", name, 0);
+    if (recognised_ || has_broken_entry_ || input_->named || name.ends_with(".json") || name.ends_with(".yaml")) {
       for (std::string& problem : doubts_.problems) {
         if (summary_->problems.size() < ImportSummary::kMostProblems) summary_->problems.push_back(std::move(problem));
       }
@@ -58,34 +76,61 @@ class EntryReader : public DocumentSink {
   }
 
  private:
-  void read(const Value& value, int depth) {
-    if (depth > kDeepestWrapping) return skip(ImportSummary::kForeignDocuments);
+  void read(const Value& item, const Value& list, int depth) {
+    if (depth > kDeepestList) return skip(ImportSummary::kForeignDocuments);
+    const Value value = with_type_of_list(item, list);
+    if (is_whole_audit_event(value)) return read_audit(value);
+    if (const Value cells = row_of_table(value, list)) return row(cells, line_);
     if (value.is_array()) return read_items(value, {}, depth);
-    if (is_audit_event(value)) return read_audit(value);
-    if (value["type"].is_string() && value["object"].is_object() && !value["kind"]) return read_watch_event(value);
-    if (is_named_object(value)) {
-      count("objects");
-      return read_object(What::kSeen, value);
-    }
-    if (const Value event = audit_event_from_row(value)) return read_audit(event);
-    if (value["kind"].str().ends_with("List")) {
-      recognised_ = true;
+    if (read_state(with_missing_type(value, input_->name))) return;
+    if (value["kind"].str().ends_with("List") || (value["items"] && value.at("/metadata/resourceVersion"))) {
+      recognised_ = recognised_ || !input_->may_be_printed;
       return read_items(value["items"], value, depth);
     }
     for (const std::string_view member : kListMembers) {
       if (value[member].is_array()) return read_items(value[member], value, depth);
     }
-    if (value["kind"] == "Status" && value["code"] == 410) return read_watch_error(value);
-    if (value["metadata"].is_object() && value["kind"] != "Status")
-      return broken(line_, "an object lacks its apiVersion, kind or name");
-    const Value wrapped = value["kind"] ? Value() : wrapped_json(value);
-    if (!wrapped) return skip(ImportSummary::kForeignDocuments);
-    const Result<Value> inner = wrapped.is_string() ? parse_json(wrapped.str()) : wrapped;
-    return inner ? read(*inner, depth + 1) : broken(line_, "in the log message: " + inner.error().message);
+    const Unwrapper::Found found = unwrapper_.in_value(value);
+    if (found.entries.empty() && value.at("/metadata/name") && !input_->may_be_printed)
+      return broken(line_, "an object lacks its apiVersion or kind");
+    if (found.entries.empty() && value["metadata"].is_object() && value["apiVersion"] && value["kind"] != "Status")
+      return broken(line_, "an object lacks its kind or name");
+    read_found(found, ImportSummary::kForeignDocuments);
   }
 
   void read_items(const Value& items, const Value& list, int depth) {
-    for (const Value& item : items.items()) read(with_type_of_list(item, list), depth + 1);
+    for (const Value& item : items.items()) read(item, list, depth + 1);
+  }
+
+  // Returns whether the value is an object, or what a watch said.
+  bool read_state(const Value& value) {
+    const bool is_event = value["type"].is_string() && value["object"].is_object() && !value["kind"];
+    const bool is_expiry = value["kind"] == "Status" && value["code"] == 410;
+    if (!is_event && !is_expiry && !is_named_object(value) && !is_sloop_event(value)) return false;
+    if (input_->may_be_printed) {
+      printed_ = true;
+      skip(ImportSummary::kPrintedObjects);
+    } else if (is_event) {
+      read_watch_event(value);
+    } else if (is_expiry) {
+      read_watch_error(value);
+    } else if (is_named_object(value)) {
+      count("objects");
+      read_object(What::kSeen, value);
+    } else {
+      count("watch events");
+      const Result<Fact> fact = recordings_->read_sloop_event(value);
+      fact ? emit(*fact) : broken(line_, fact.error().message);
+    }
+    return true;
+  }
+
+  void read_found(const Unwrapper::Found& found, std::string_view reason_for_none) {
+    for (const Value& entry : found.entries) read_audit(entry);
+    for (const std::string& fault : found.faults) broken(line_, fault);
+    has_broken_entry_ = has_broken_entry_ || !found.faults.empty();
+    if (found.entries.empty() && found.faults.empty() && !found.waits && !reason_for_none.empty())
+      skip(reason_for_none);
   }
 
   void read_audit(const Value& event) {
@@ -126,7 +171,7 @@ class EntryReader : public DocumentSink {
   void read_object(What what, const Value& object) {
     if (object["apiVersion"].str().starts_with("meta.k8s.io/")) return skip("objects with metadata only");
     follow(object);
-    emit(Fact::about(what, object));
+    emit(recordings_->read_object(what, object, input_->name));
   }
 
   void follow(const Value& object) {
@@ -147,10 +192,15 @@ class EntryReader : public DocumentSink {
   void skip(std::string_view reason) { doubts_.skip(reason, input_->name, line_); }
 
   const Input* input_;
+  Recordings* recordings_;
   ImportSummary* summary_;
   FunctionRef<void(Fact)> emit_;
   ImportSummary doubts_;  // Held back until it is clear whether the file is data at all.
+  Unwrapper unwrapper_;
   bool recognised_ = false;
+  bool has_broken_entry_ = false;
+  bool is_log_ = false;  // Other lines are to be expected in it.
+  bool printed_ = false;
   uint64_t line_ = 0;
   uint64_t last_noise_ = 0;
   uint64_t ordinal_ = 0;
@@ -160,13 +210,24 @@ class EntryReader : public DocumentSink {
 
 }  // namespace
 
-void read_entries(const Input& input, ImportSummary& summary, FunctionRef<void(Fact)> emit) {
+void FileReader::read(const Input& input) {
   LineReader lines(input.read);
-  if (lines.is_binary() && input.named)
-    return summary.problem(input.name, 0, "it is binary, and no archive of a known kind");
-  EntryReader reader(input, summary, emit);
-  if (!lines.is_binary()) split_documents(lines, reader);
-  reader.finish();
+  if (lines.is_binary()) {
+    const auto is_called = [&](std::string_view ending) { return input.name.ends_with(ending); };
+    if (!input.named && std::ranges::none_of(kTextEndings, is_called))
+      return summary_->skip("binary files", input.name, 0);
+    return summary_->problem(input.name, 0,
+                             "it is binary, and no archive of a known kind; if it is text, save it as UTF-8 or with a "
+                             "byte-order mark");
+  }
+  if (input.name.ends_with(Recordings::kPatchEnding)) {
+    recordings_.read_patches(input.name, lines);
+  } else {
+    EntryReader reader(input, recordings_, *summary_, emit_);
+    split_documents(lines, reader);
+    reader.finish();
+  }
+  recordings_.apply_patches(input.name);
 }
 
 }  // namespace reckon

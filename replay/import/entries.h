@@ -3,10 +3,23 @@
 #include "core/base/function_ref.h"
 #include "replay/import/fact.h"
 #include "replay/import/inputs.h"
+#include "replay/import/recordings.h"
 
 namespace reckon {
 
-// Hands on the facts in one file, whatever its format, and says in the summary what it read and left out.
-void read_entries(const Input& input, ImportSummary& summary, FunctionRef<void(Fact)> emit);
+// Hands on the facts in files, whatever their format, and says in the summary what it read and left out.
+class FileReader {
+ public:
+  FileReader(ImportSummary& summary, FunctionRef<void(Fact)> emit)
+      : summary_(&summary), emit_(emit), recordings_(summary, emit) {}
+
+  void read(const Input& input);
+  void finish() { recordings_.finish(); }
+
+ private:
+  ImportSummary* summary_;
+  FunctionRef<void(Fact)> emit_;
+  Recordings recordings_;
+};
 
 }  // namespace reckon

@@ -129,12 +129,16 @@ class Importer {
   using Collection = std::tuple<std::string, std::string, std::string>;  // Group, kind and namespace.
 
   Result<void> read(std::span<const std::string> paths) {
-    return for_each_input(
+    const auto emit = [&](Fact fact) { take(std::move(fact)); };
+    FileReader reader(summary_, emit);
+    RECKON_TRY(for_each_input(
         paths, summary_, [&](uint64_t done, uint64_t total) { options_->progress("reading", done, total); },
         [&](const Input& input) {
-          read_entries(input, summary_, [&](Fact fact) { take(std::move(fact)); });
+          reader.read(input);
           return by_revision_.status();
-        });
+        }));
+    reader.finish();
+    return {};
   }
 
   std::string nothing_found() const {

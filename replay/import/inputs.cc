@@ -1,7 +1,5 @@
 #include "replay/import/inputs.h"
 
-#include <archive.h>
-#include <archive_entry.h>
 #include <fcntl.h>
 #include <fmt/core.h>
 #include <unistd.h>
@@ -9,8 +7,10 @@
 #include <algorithm>
 #include <cerrno>
 #include <filesystem>
-#include <memory>
 
+#include "replay/import/archive.h"
+#include "replay/import/bundle_paths.h"
+#include "replay/import/expander.h"
 #include "store/data_directory.h"
 #include "store/files.h"
 
@@ -21,18 +21,13 @@ namespace fs = std::filesystem;
 
 constexpr size_t kChunkBytes = size_t{64} << 10;
 constexpr uint64_t kHeaderBytes = 512;
+constexpr int kMostCompressions = 8;
 
 struct File {
   std::string path;
-  bool named = false;
+  std::string within;  // The path below the folder that the user named; empty if they named the file.
   uint64_t size = 0;
 };
-
-// What containers print is not the cluster's state, even where it quotes an object.
-bool is_container_log(std::string_view path) {
-  const std::string_view name = path.substr(path.rfind('/') + 1);
-  return name == "logs.txt" || name == "current.log" || name == "previous.log" || name == "previous.insecure.log";
-}
 
 Result<void> list_files(const std::string& path, std::vector<File>& files) {
   std::error_code error;
@@ -42,7 +37,7 @@ Result<void> list_files(const std::string& path, std::vector<File>& files) {
     return unknown ? 0 : size;
   };
   if (path == "-" || !fs::is_directory(path, error)) {
-    files.push_back({path, true, size_of(path)});
+    files.push_back({path, "", size_of(path)});
     return {};
   }
   if (is_data_directory(path))
@@ -50,64 +45,16 @@ Result<void> list_files(const std::string& path, std::vector<File>& files) {
   const size_t first = files.size();
   fs::recursive_directory_iterator entry(path, error);
   for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
-    if (std::error_code dangling; entry->is_regular_file(dangling))
-      files.push_back({entry->path(), false, size_of(*entry)});
+    if (std::error_code dangling; entry->is_regular_file(dangling)) {
+      files.push_back({entry->path(), entry->path().lexically_relative(path), size_of(*entry)});
+    } else if (is_data_directory(entry->path())) {
+      entry.disable_recursion_pending();
+    }
   }
   if (error) return fail(fmt::format("cannot read all of the folder {}: {}", path, error.message()));
   std::ranges::sort(files.begin() + first, files.end(), {}, &File::path);
   return {};
 }
-
-// One layer of compression, archiving or both over an input. Other bytes pass through as a single raw member.
-class Archive {
- public:
-  explicit Archive(const Input& input) : input_(&input) {
-    for (const auto support :
-         {archive_read_support_filter_gzip, archive_read_support_filter_bzip2, archive_read_support_filter_xz,
-          archive_read_support_filter_zstd, archive_read_support_format_tar, archive_read_support_format_zip_streamable,
-          archive_read_support_format_empty, archive_read_support_format_raw}) {
-      support(handle_.get());
-    }
-    check(archive_read_open(handle_.get(), this, nullptr, pull, nullptr));
-  }
-
-  // Null at the end, or after damage.
-  archive_entry* next_member() {
-    archive_entry* member = nullptr;
-    if (!damage_.empty()) return nullptr;
-    const int status = archive_read_next_header(handle_.get(), &member);
-    return check(status) && status != ARCHIVE_EOF ? member : nullptr;
-  }
-
-  std::string_view read() {
-    const la_ssize_t count = damage_.empty() ? archive_read_data(handle_.get(), chunk_.data(), chunk_.size()) : 0;
-    if (count < 0) check(ARCHIVE_FATAL);
-    return {chunk_.data(), static_cast<size_t>(std::max<la_ssize_t>(count, 0))};
-  }
-
-  bool is_raw() const { return archive_format(handle_.get()) == ARCHIVE_FORMAT_RAW; }
-  bool is_empty() const { return damage_.empty() && archive_format(handle_.get()) == ARCHIVE_FORMAT_EMPTY; }
-  const std::string& damage() const { return damage_; }
-
- private:
-  static la_ssize_t pull(archive* /*handle*/, void* self, const void** bytes) {
-    const std::string_view chunk = static_cast<Archive*>(self)->input_->read();
-    *bytes = chunk.data();
-    return std::ssize(chunk);
-  }
-
-  bool check(int status) {
-    if (status >= ARCHIVE_WARN) return true;
-    const char* cause = archive_error_string(handle_.get());
-    damage_ = cause != nullptr ? cause : "it is cut off";
-    return false;
-  }
-
-  const Input* input_;
-  std::unique_ptr<archive, int (*)(archive*)> handle_{archive_read_new(), archive_read_free};
-  std::string chunk_ = std::string(kChunkBytes, '\0');
-  std::string damage_;
-};
 
 // Takes one file apart, with one allowance for all that it expands to.
 class Unpacker {
@@ -117,55 +64,73 @@ class Unpacker {
   void count_packed(size_t bytes) { packed_ += bytes; }
   bool overflowed() const { return overflowed_; }
 
-  Result<void> unpack(const Input& input, int depth) {
-    Archive archive(input);
-    const auto read = [&] { return allowed() ? counted(archive.read()) : std::string_view(); };
-    for (archive_entry* member = nullptr; allowed() && (member = archive.next_member()) != nullptr;) {
-      expanded_ += kHeaderBytes;
-      if (archive.is_raw()) {
-        RECKON_TRY(visit_({input.name, input.named, read}));
-        break;
-      }
-      if (archive_entry_filetype(member) == AE_IFREG) {
-        const char* path = archive_entry_pathname(member);
-        RECKON_TRY(take({fmt::format("{}/{}", input.name, path != nullptr ? path : "?"), false, read}, depth + 1));
-      }
-      while (!read().empty()) {  // Skipping would expand it too, but uncounted.
-      }
-    }
-    if (archive.is_empty()) return visit_({input.name, input.named, [] { return std::string_view(); }});
-    if (!archive.damage().empty() && !overflowed_)
-      summary_->problem(input.name, 0, "cannot unpack all of it: " + archive.damage());
-    return {};
-  }
-
-  Result<void> take(const Input& input, int depth) {
-    if (!input.named && is_container_log(input.name)) {
+  Result<void> take(Input input, std::string_view within, int depth) {
+    if (is_container_log(within)) {
       summary_->skip("container logs", input.name, 0);
     } else if (depth > kDeepestArchive) {
       summary_->problem(input.name, 0,
                         fmt::format("it is more than {} archives deep; unpack it first", kDeepestArchive));
     } else {
-      return unpack(input, depth);
+      input.may_be_printed = may_be_container_log(within);
+      return expand(input, depth, 0);
     }
     return {};
   }
 
  private:
-  std::string_view counted(std::string_view chunk) {
-    expanded_ += chunk.size();
+  Result<void> expand(const Input& input, int depth, int compressions) {
+    ByteStream bytes(input.read);
+    // After logrotate's copytruncate a log begins with a hole, which would pass for the end of a tar archive.
+    if (bytes.peek(4).starts_with(std::string_view("\0\0\0\0", 4))) bytes.skip_nuls();
+    if (compressions == kMostCompressions || !Expander::is_compressed(bytes)) return unpack(input, bytes, depth);
+    Expander expander(bytes);
+    const auto read = [&] { return allowed() ? counted(expander.read(), expanded_) : std::string_view(); };
+    RECKON_TRY(expand({input.name, input.named, read, input.may_be_printed}, depth, compressions + 1));
+    report(input, expander.damage());
+    return {};
+  }
+
+  Result<void> unpack(const Input& input, ByteStream& bytes, int depth) {
+    if (bytes.peek().empty()) return visit_({input.name, input.named, [] { return std::string_view(); }});
+    Archive archive(bytes);
+    const auto read = [&] { return allowed() ? counted(archive.read(), unpacked_) : std::string_view(); };
+    for (std::optional<Archive::Member> member; allowed() && (member = archive.next_member());) {
+      unpacked_ += kHeaderBytes;
+      if (archive.is_raw()) {
+        RECKON_TRY(visit_({input.name, input.named, read, input.may_be_printed}));
+        break;
+      }
+      if (!member->is_file) continue;
+      std::string_view within = member->path;
+      if (within.starts_with("./")) within.remove_prefix(2);
+      RECKON_TRY(take({fmt::format("{}/{}", input.name, member->path), false, read}, within, depth + 1));
+      while (!read().empty()) {  // Skipping would expand it too, but uncounted.
+      }
+    }
+    report(input, archive.damage());
+    return {};
+  }
+
+  void report(const Input& input, std::string_view damage) {
+    if (!damage.empty() && !overflowed_)
+      summary_->problem(input.name, 0, fmt::format("cannot unpack all of it: {}", damage));
+  }
+
+  static std::string_view counted(std::string_view chunk, uint64_t& total) {
+    total += chunk.size();
     return chunk;
   }
 
   bool allowed() {
-    overflowed_ = overflowed_ || expanded_ > kFreeExpansion + (kMostExpansion * packed_);
+    overflowed_ = overflowed_ || std::max(expanded_, unpacked_) > kFreeExpansion + (kMostExpansion * packed_);
     return !overflowed_;
   }
 
   ImportSummary* summary_;
   FunctionRef<Result<void>(const Input&)> visit_;
   uint64_t packed_ = 0;
-  uint64_t expanded_ = 0;
+  uint64_t expanded_ = 0;  // Out of compressed streams.
+  uint64_t unpacked_ = 0;  // Out of archives.
   bool overflowed_ = false;
 };
 
@@ -184,7 +149,7 @@ Result<void> read_one(const File& file, Unpacker& unpacker, FunctionRef<void(siz
     advance(bytes.size());
     return bytes;
   };
-  RECKON_TRY(unpacker.take({name, file.named, read_chunk}, 0));
+  RECKON_TRY(unpacker.take({name, file.within.empty(), read_chunk}, file.within, 0));
   if (!unpacker.overflowed()) return status;
   return fail(
       fmt::format("{} expands to more than {} times its size, which is the limit; if you trust it, unpack it first",
@@ -202,7 +167,7 @@ Result<void> for_each_input(std::span<const std::string> paths, ImportSummary& s
   uint64_t total = 0;
   for (const File& file : files) total += file.size;
   for (const File& file : files) {
-    if (!file.named && access(file.path.c_str(), R_OK) != 0) {
+    if (!file.within.empty() && access(file.path.c_str(), R_OK) != 0) {
       summary.problem(file.path, 0, "no permission to read it");
       continue;
     }

@@ -21,6 +21,7 @@ struct Input {
   std::string name;
   bool named = false;                    // By the user, rather than found in a folder or an archive.
   FunctionRef<std::string_view()> read;  // The next bytes, which last until the next call; none at the end.
+  bool may_be_printed = false;           // By a container, so that only audit entries count.
 };
 
 // "-" is standard input. A damaged archive or an unreadable file in a folder is a problem in the summary; a path that

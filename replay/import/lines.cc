@@ -1,6 +1,9 @@
 #include "replay/import/lines.h"
 
+#include <unicode/ucnv.h>
+
 #include <algorithm>
+#include <array>
 #include <utility>
 
 namespace reckon {
@@ -10,81 +13,60 @@ constexpr size_t kLongestPart = size_t{1} << 20;
 constexpr size_t kSniffedBytes = 16;
 constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
-void append_utf8(uint32_t point, std::string& out) {
-  if (point < 0x80) {
-    out += static_cast<char>(point);
-    return;
-  }
-  int more = point < 0x800 ? 1 : 2 + static_cast<int>(point >= 0x10000);
-  out += static_cast<char>((0xFF80 >> more) | (point >> (6 * more)));
-  while (more-- > 0) out += static_cast<char>(0x80 | ((point >> (6 * more)) & 0x3F));
-}
-
 }  // namespace
 
-LineReader::LineReader(FunctionRef<std::string_view()> read) : read_(read) {
-  while (undecoded_.size() < kSniffedBytes && !ended_) {
-    const std::string_view chunk = read_();
-    undecoded_ += chunk;
-    ended_ = chunk.empty();
-  }
-  const std::string_view head = std::string_view(undecoded_).substr(0, kSniffedBytes);
-  const auto is_wide = [&](size_t high) {
-    return head.size() >= 4 && head[high] == 0 && head[high + 2] == 0 && head[1 - high] != 0 && head[3 - high] != 0;
-  };
-  if (head.starts_with("\xFF\xFE") || is_wide(1)) {
-    encoding_ = Encoding::kUtf16Little;
-  } else if (head.starts_with("\xFE\xFF") || is_wide(0)) {
-    encoding_ = Encoding::kUtf16Big;
-  } else if (head.find('\0') != std::string_view::npos) {
-    encoding_ = Encoding::kBinary;
-  }
-  if (encoding_ == Encoding::kUtf8) append_text(std::exchange(undecoded_, {}));
-  if (!is_binary()) decode_utf16();
-}
-
-void LineReader::decode_utf16() {
-  const size_t high = encoding_ == Encoding::kUtf16Little ? 1 : 0;
-  const auto unit = [&](size_t at) -> uint32_t {
-    return (static_cast<uint8_t>(undecoded_[at + high]) << 8) | static_cast<uint8_t>(undecoded_[at + 1 - high]);
-  };
-  std::string utf8;
-  size_t at = 0;
-  for (; at + 2 <= undecoded_.size(); at += 2) {
-    uint32_t point = unit(at);
-    if ((point & 0xFC00) == 0xD800) {
-      if (at + 4 > undecoded_.size()) break;
-      if ((unit(at + 2) & 0xFC00) == 0xDC00) point = 0x10000 + ((point & 0x3FF) << 10) + (unit(at += 2) & 0x3FF);
-    }
-    append_utf8(point, utf8);
-  }
-  undecoded_.erase(0, at);
-  append_text(utf8);
-}
-
-// CR, CRLF, and the CRCRLF of a file that was converted twice, all become LF.
-void LineReader::append_text(std::string_view utf8) {
-  if (!after_return_ && utf8.find('\r') == std::string_view::npos) {
-    text_ += utf8;
+LineReader::LineReader(FunctionRef<std::string_view()> read)
+    : bytes_(read), from_(nullptr, ucnv_close), to_(nullptr, ucnv_close) {
+  std::string_view head = bytes_.peek(kSniffedBytes).substr(0, kSniffedBytes);
+  UErrorCode status = U_ZERO_ERROR;
+  const char* mark = ucnv_detectUnicodeSignature(head.data(), static_cast<int32_t>(head.size()), nullptr, &status);
+  if (const std::string_view encoding = mark != nullptr ? mark : "";
+      encoding.starts_with("UTF-16") || encoding.starts_with("UTF-32")) {
+    from_.reset(ucnv_open(mark, &status));
+    to_.reset(ucnv_open("UTF-8", &status));
     return;
   }
+  bytes_.skip_nuls();
+  head = bytes_.peek(kSniffedBytes).substr(0, kSniffedBytes);
+  binary_ = head.find_first_not_of('\0', head.find('\0')) != std::string_view::npos;
+}
+
+// The converters keep a character that the end of `bytes` cuts in two. No bytes mean the end of the text.
+void LineReader::decode(std::string_view bytes) {
+  std::string utf8((2 * bytes.size()) + kSniffedBytes, '\0');
+  std::array<UChar, 1024> pivot{};
+  UChar* pivot_read = pivot.data();
+  UChar* pivot_written = pivot.data();
+  const char* read = bytes.empty() ? "" : bytes.data();
+  char* written = utf8.data();
+  UErrorCode status = U_ZERO_ERROR;
+  ucnv_convertEx(to_.get(), from_.get(), &written, written + utf8.size(), &read, read + bytes.size(), pivot.data(),
+                 &pivot_read, &pivot_written, pivot.data() + pivot.size(), 0, static_cast<UBool>(bytes.empty()),
+                 &status);
+  append_text({utf8.data(), written});
+}
+
+// CR, CRLF, and the CRCRLF of a file that was converted twice, all become LF. The NULs that a crash, a truncation or
+// padding leaves end a line too.
+void LineReader::append_text(std::string_view utf8) {
+  if (last_ != '\r' && utf8.find('\r') == std::string_view::npos && utf8.find('\0') == std::string_view::npos) {
+    text_ += utf8;
+    if (!utf8.empty()) last_ = utf8.back();
+    return;
+  }
+  const auto is_break = [](char byte) { return byte == '\r' || byte == '\n' || byte == '\0'; };
   for (const char byte : utf8) {
-    const bool is_break = byte == '\r' || byte == '\n';
-    if (!is_break || !after_return_) text_ += is_break ? '\n' : byte;
-    after_return_ = byte == '\r';
+    const bool repeated = byte == '\0' ? is_break(last_) : last_ == '\r' && is_break(byte);
+    if (!repeated) text_ += is_break(byte) ? '\n' : byte;
+    last_ = byte;
   }
 }
 
 bool LineReader::fill() {
-  const std::string_view chunk = ended_ ? std::string_view() : read_();
+  const std::string_view chunk = bytes_.take();
   ended_ = chunk.empty();
   text_.erase(0, std::exchange(position_, 0));
-  if (encoding_ == Encoding::kUtf8) {
-    append_text(chunk);
-  } else {
-    undecoded_ += chunk;
-    decode_utf16();
-  }
+  from_ ? decode(chunk) : append_text(chunk);
   return !ended_;
 }
 

@@ -1,11 +1,14 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 
-#include "core/base/function_ref.h"
+#include "replay/import/byte_stream.h"
+
+struct UConverter;
 
 namespace reckon {
 
@@ -17,12 +20,12 @@ struct Line {
   bool ends = true;
 };
 
-// Reads text as editors and shells save it: UTF-8 or UTF-16, with or without byte-order marks, with any line break.
+// Reads text as editors and shells save it: UTF-8, or what its byte-order mark says, with any line break.
 class LineReader {
  public:
   explicit LineReader(FunctionRef<std::string_view()> read);
 
-  bool is_binary() const { return encoding_ == Encoding::kBinary; }
+  bool is_binary() const { return binary_; }
 
   // The text lasts until the next call.
   std::optional<Line> next();
@@ -31,20 +34,21 @@ class LineReader {
   bool unterminated() const { return unterminated_; }
 
  private:
-  enum class Encoding : uint8_t { kUtf8, kUtf16Little, kUtf16Big, kBinary };
+  using Converter = std::unique_ptr<UConverter, void (*)(UConverter*)>;
 
   bool fill();
-  void decode_utf16();
+  void decode(std::string_view bytes);
   void append_text(std::string_view utf8);
 
-  FunctionRef<std::string_view()> read_;
-  Encoding encoding_ = Encoding::kUtf8;
-  std::string undecoded_;
+  ByteStream bytes_;
+  Converter from_;  // Null for UTF-8.
+  Converter to_;
+  bool binary_ = false;
   std::string text_;
   size_t position_ = 0;
   uint64_t number_ = 0;
   bool at_line_start_ = true;
-  bool after_return_ = false;
+  char last_ = '\n';  // The last byte of text that has arrived.
   bool unterminated_ = false;
   bool ended_ = false;
 };

@@ -44,7 +44,7 @@ std::string ImportSummary::text() const {
 std::string ImportSummary::caveats() const {
   std::string out;
   for (const auto& [reason, some] : skipped) {
-    if (reason == kForeignLines || reason == kForeignDocuments)
+    if (reason == kForeignLines || reason == kForeignDocuments || reason == kPrintedObjects)
       out += fmt::format("note: skipped {}: {} (first: {})\n", reason, some.count, printable(some.first));
   }
   return out + warnings();

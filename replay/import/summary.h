@@ -17,6 +17,8 @@ struct ImportSummary {
   // Reasons that may stand for damage.
   static constexpr std::string_view kForeignLines = "lines that are neither JSON nor YAML";
   static constexpr std::string_view kForeignDocuments = "documents that are not Kubernetes data";
+  static constexpr std::string_view kPrintedObjects =
+      "objects in what may be a container's log; name the file to read them";
 
   struct Skipped {
     uint64_t count = 0;

@@ -16,7 +16,8 @@ std::vector<std::string> facts_in(const std::vector<std::string>& chunks) {
   const auto read = [&] { return next < chunks.size() ? std::string_view(chunks[next++]) : std::string_view(); };
   ImportSummary summary;
   std::vector<std::string> facts;
-  read_entries({"file", true, read}, summary, [&](Fact&& fact) { facts.push_back(std::move(fact).encode()); });
+  const auto keep = [&](const Fact& fact) { facts.push_back(fact.encode()); };
+  FileReader(summary, keep).read({"file", true, read});
   facts.push_back(summary.text());
   return facts;
 }

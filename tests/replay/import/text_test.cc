@@ -38,7 +38,7 @@ TEST(ImportedText, IsTheSameHoweverItWasSaved) {
     ASSERT_GT(expected.size(), 3);
     for (const std::string& saved :
          {"\xEF\xBB\xBF" + text, crlf, replaced(text, "\n", "\r"), "\xFF\xFE" + utf16(crlf, true),
-          "\xFE\xFF" + utf16(text, false), utf16(text, true), "\n \n" + text + "\n\n",
+          "\xFE\xFF" + utf16(text, false), std::string(5000, '\0') + text, text + '\0', "\n \n" + text + "\n\n",
           "  " + replaced(text, "\n", "\n  ") + "\n", text + text,
           "[me@host ~]$ kubectl get cm\nWarning: v1 is old\nE0102 15:04:05.000000 1 x.go:1] no\n" + text,
           "==== START logs for pod a/b ====\n" + config_map("printed") + "\n==== END logs for pod a/b ====\n" + text}) {
@@ -66,7 +66,7 @@ TEST(ImportedText, TimesMayBeSpelledAsOtherToolsDo) {
 
 TEST(ImportedText, Utf16KeepsCharactersBeyondOneUnit) {
   const std::string saved =
-      replaced(utf16(config_map("c", "\"@\""), true), {"@\0", 2}, {"\x3D\xD8\x00\xDE\xAC\x20", 6});
+      "\xFF\xFE" + replaced(utf16(config_map("c", "\"@\""), true), {"@\0", 2}, {"\x3D\xD8\x00\xDE\xAC\x20", 6});
   EXPECT_EQ(Imported({saved}).records.back().as<ObjectSeen>()->object.at("/data/a"), "😀€");
 }
 
@@ -77,6 +77,34 @@ TEST(ImportedText, ALineCutAnywhereCostsOnlyItself) {
     EXPECT_EQ(log.summary.objects, 2) << length;
     EXPECT_THAT(log.summary.problems, ElementsAre(HasSubstr("/0:2: "))) << length;
   }
+}
+
+TEST(ImportedText, AHoleCostsOnlyTheLineThatItCuts) {
+  const Imported log(
+      {config_map("a") + "\n" + config_map("cut").substr(0, 30) + std::string(99, '\0') + config_map("b")});
+  EXPECT_EQ(log.summary.objects, 2);
+  EXPECT_THAT(log.summary.problems, ElementsAre(HasSubstr("/0:2: the entry that starts here is cut off")));
+}
+
+TEST(ImportedText, KyamlListsMayBeLargeOrCutOff) {
+  const auto list = [](int items, size_t filler) {
+    std::string text = "---\n{\n  apiVersion: \"v1\",\n  # it's a {comment\n  items: [";
+    for (int i = 0; i < items; ++i) {
+      text += fmt::format("{{\n    apiVersion: \"v1\",\n    kind: \"ConfigMap\",\n    metadata: {{name: 'c{}'}},\n", i);
+      text += "    text: \"\\\n    {{ " + std::string(filler, 'x') + "\\n\\\n    \",\n  }, ";
+    }
+    return text + "],\n  kind: \"List\",\n}\n";
+  };
+  const Imported large({list(17, 1 << 20)});
+  EXPECT_EQ(large.summary.objects, 17);
+  EXPECT_THAT(large.summary.problems, IsEmpty());
+
+  const std::string small = list(3, 1);
+  const Imported cut(
+      {small.substr(0, small.rfind("text:")) + "\n--- {kind: Secret, apiVersion: v1, metadata: {name: s}}\n"});
+  EXPECT_EQ(cut.summary.objects, 3);
+  EXPECT_EQ(cut.records.at(2).as<ObjectSeen>()->object["text"], "{{ x\n");
+  EXPECT_THAT(cut.summary.problems, ElementsAre(HasSubstr("cut off")));
 }
 
 TEST(ImportedText, ABrokenItemCostsNoOtherItem) {
@@ -128,6 +156,7 @@ TEST(ImportedText, WithoutDataTheErrorSaysWhatWasThere) {
   EXPECT_THAT(Imported({"NAME   READY\nweb    1/1\n"}).error,
               HasSubstr("no objects, watch events or audit entries in JSON or YAML"));
   EXPECT_THAT(Imported({std::string("\177ELF\0\0\0\0", 8)}).error, HasSubstr("binary"));
+  EXPECT_THAT(Imported({utf16(config_map("a"), true)}).error, HasSubstr("save it as UTF-8 or with a byte-order mark"));
   EXPECT_EQ(Imported({R"({"kind":"List","items":[]})"}).error, "");
 }
 
