@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/base/text.h"
-#include "core/controllers/postgres/allow_list.h"
 #include "core/controllers/postgres/cluster_pass.h"
 #include "core/controllers/postgres/common.h"
 #include "core/controllers/postgres/extra_storage.h"
@@ -134,8 +133,7 @@ Plan reduce_cluster(const View& view, const Key& /*key*/) {
   }
 
   Instances instances(view, cluster);
-  const bool loadable = std::ranges::all_of(
-      verdict.problems, [](const Verdict::Problem& problem) { return problem.message.starts_with(kNotSupported); });
+  const bool loadable = upstream_accepts(request.object["spec"], verdict);
   check_extra_volumes(cluster, instances, verdict);
   ClusterPass pass(view, cluster, std::move(instances), {describe(verdict), loadable});
   if (!defaults.settled()) pass.plan.report(defaults);

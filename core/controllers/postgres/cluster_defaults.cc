@@ -1,5 +1,6 @@
 // What upstream's defaulter gives a Cluster. It covers refused fields too, since a Cluster that has them may be
 // running.
+#include "core/controllers/postgres/allow_list.h"
 #include "core/controllers/postgres/common.h"
 #include "core/controllers/postgres/parameters.h"
 #include "core/controllers/postgres/quantity.h"
@@ -40,6 +41,14 @@ Value with_tablespace_owners(const Value& spec) {
   return spec.with_member("tablespaces", tablespaces);
 }
 
+Value with_annotated_failover_quorum(const Value& spec, const Value& annotations) {
+  constexpr std::string_view kPointer = "/postgresql/synchronous/failoverQuorum";
+  const std::string_view word = annotations["alpha.cnpg.io/failoverQuorum"].str();
+  const std::string_view opposites = spec.at(kPointer).is_true() ? "0 f F false False FALSE" : "1 t T true True TRUE";
+  const bool differs = spec.at("/postgresql/synchronous").is_object() && has_word(opposites, word);
+  return differs ? spec.with(kPointer, !spec.at(kPointer).is_true()) : spec;
+}
+
 std::string_view archive_mode_of(const Value& cluster) {
   if (cluster.at("/metadata/annotations")["cnpg.io/skipWalArchiving"] == "enabled") return "off";
   return is_replica_cluster(cluster.at("/spec/replica"), cluster.at("/metadata/name").str()) ? "always" : "on";
@@ -65,6 +74,7 @@ Value default_cluster(const AdmissionRequest& request) {
   if (spec.at("/affinity/enablePodAntiAffinity") != false) fill("/affinity/podAntiAffinityType", "preferred");
   if (spec["backup"].is_object()) fill("/backup/target", "prefer-standby");
   if (spec.at("/postgresql/synchronous").is_object()) fill("/postgresql/synchronous/dataDurability", "required");
+  spec = with_annotated_failover_quorum(spec, request.object.at("/metadata/annotations"));
   const Value parameters = with_default_parameters(spec.at("/postgresql/parameters"));
   spec = spec.with("/postgresql/parameters", parameters.with_member("archive_mode", archive_mode_of(request.object)));
   return request.object.with_member("spec", spec);

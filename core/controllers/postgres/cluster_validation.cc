@@ -42,6 +42,12 @@ constexpr Accepted kAccepted[] = {
     {"spec.storage", "resizeInUseVolumes size storageClass"},
 };
 
+constexpr std::string_view kOtherMajor = "must keep the major version of the data: reckon does no major upgrade";
+
+// Of these, upstream accepts more than reckon does.
+constexpr std::string_view kStricterFields[] = {"spec.bootstrap.recovery.volumeSnapshots.", "spec.inheritedMetadata.",
+                                                "spec.postgresql.pg_hba["};
+
 constexpr size_t kLongestName = 50;
 constexpr int64_t kOldestMajor = 13;
 
@@ -57,17 +63,6 @@ struct Review {
 };
 
 bool is_one_of(const Value& value, std::string_view words) { return value.empty() || has_word(words, value.str()); }
-
-bool is_label_key(std::string_view key) {
-  const size_t slash = key.find('/');
-  const std::string_view name = key.substr(slash + 1);
-  const std::string_view prefix = slash == std::string_view::npos ? "a" : key.substr(0, slash);
-  const auto is_dns_label = [](std::string_view part) {
-    return !part.empty() && is_label_value(part) && to_lower(part) == part && part.find('_') == std::string_view::npos;
-  };
-  return !name.empty() && is_label_value(name) && !prefix.empty() &&
-         std::ranges::all_of(split(prefix, '.'), is_dns_label);
-}
 
 void check_name(Review& review) {
   const Value name = review.cluster.at("/metadata/name");
@@ -87,8 +82,9 @@ void check_metadata(Review& review) {
   }
   for (const auto& [section, members] : review.spec["inheritedMetadata"].members()) {
     for (const auto& [key, value] : members.members()) {
-      review.require(!is_reserved_key(key), fmt::format("spec.inheritedMetadata.{}.{}", section, key),
-                     "is set by the operator; remove it");
+      const std::string field = fmt::format("spec.inheritedMetadata.{}.{}", section, key);
+      review.require(!is_reserved_key(key), field, "is set by the operator; remove it");
+      review.require(is_well_formed(section, key, value), field, "has a key or a value that Kubernetes does not allow");
     }
   }
 }
@@ -100,8 +96,7 @@ void check_image(Review& review) {
     review.require(!review.spec["imageName"] && review.spec["imageCatalogRef"], "spec.imageName",
                    "needs a tag that starts with a PostgreSQL version of 13 or later");
   } else {
-    review.require(stored == 0 || stored == major, "spec.imageName",
-                   "must keep the major version of the data: reckon does no major upgrade");
+    review.require(stored == 0 || stored == major, "spec.imageName", kOtherMajor);
   }
   review.require(is_one_of(review.spec["imagePullPolicy"], "Always Never IfNotPresent"), "spec.imagePullPolicy",
                  "must be Always, Never or IfNotPresent");
@@ -221,6 +216,16 @@ void check_update(Review& review, const Value& old) {
 }
 
 }  // namespace
+
+bool upstream_accepts(const Value& spec, const Verdict& verdict) {
+  return std::ranges::all_of(verdict.problems, [&](const Verdict::Problem& problem) {
+    const auto is_within = [&](std::string_view field) { return problem.field.starts_with(field); };
+    return problem.message.starts_with(kNotSupported) || problem.message == kOtherMajor ||
+           std::ranges::any_of(kStricterFields, is_within) ||
+           (problem.field == "spec.storage.size" && spec.at("/storage/size").empty() &&
+            spec.at("/storage/pvcTemplate"));
+  });
+}
 
 Verdict validate_cluster(const AdmissionRequest& request) {
   if (is_being_deleted(request)) return {};

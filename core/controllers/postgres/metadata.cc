@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <string>
 
+#include "core/api/selector.h"
+#include "core/base/text.h"
 #include "core/controllers/postgres/common.h"
 #include "core/controllers/postgres/quantity.h"
 #include "core/controllers/postgres/settings.h"
@@ -18,8 +20,8 @@ Value passed_on(const View& view, const Object& cluster, const ConfigKey& globs,
   Value members = cluster.at("/spec/inheritedMetadata/" + section);
   if (!setting(view, globs).empty())
     members = merged(members, inherited(view, globs, cluster.at("/metadata/" + section)));
-  for (const std::string_view key : kReservedKeys) {
-    if (members[key]) members = members.with_member(key, {});
+  for (const auto& [key, value] : members.members()) {
+    if (is_reserved_key(key) || !is_well_formed(section, key, value)) members = members.with_member(key, {});
   }
   return members;
 }
@@ -28,6 +30,22 @@ Value passed_on(const View& view, const Object& cluster, const ConfigKey& globs,
 
 bool is_owned(const Object& object, const Object& owner) {
   return object.controlled_by(owner) && object.controller()["uid"] == owner.uid();
+}
+
+bool is_label_key(std::string_view key) {
+  const size_t slash = key.find('/');
+  const std::string_view name = key.substr(slash + 1);
+  const std::string_view prefix = slash == std::string_view::npos ? "a" : key.substr(0, slash);
+  const auto is_dns_label = [](std::string_view part) {
+    return !part.empty() && is_label_value(part) && to_lower(part) == part && part.find('_') == std::string_view::npos;
+  };
+  return !name.empty() && is_label_value(name) && !prefix.empty() &&
+         std::ranges::all_of(split(prefix, '.'), is_dns_label);
+}
+
+bool is_well_formed(std::string_view section, std::string_view key, const Value& value) {
+  return section == "labels" ? is_label_key(key) && (value.empty() || is_label_value(value.str()))
+                             : is_label_key(to_lower(key));
 }
 
 bool is_reserved_key(std::string_view key) { return std::ranges::count(kReservedKeys, key) != 0; }

@@ -10,6 +10,12 @@ namespace reckon::postgres {
 // Not by an earlier namesake of the owner.
 bool is_owned(const Object& object, const Object& owner);
 
+bool is_label_key(std::string_view key);
+
+// Whether the API server would take this member of "labels" or "annotations". Others are never inherited, or they would
+// keep every object from being written.
+bool is_well_formed(std::string_view section, std::string_view key, const Value& value);
+
 // Keys that steer Services or say which volumes hold data. They are never inherited.
 bool is_reserved_key(std::string_view key);
 

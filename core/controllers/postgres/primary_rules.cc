@@ -223,8 +223,11 @@ bool label_roles(ClusterPass& pass) {
   const auto label = [&](const Object& object) {
     Change change = pass.current().empty() ? Change::edit(object)
                                            : with_role(object, object.name() == pass.current() ? "primary" : "replica");
-    add_labels(change, labels);
-    add_annotations(change, annotations);
+    // The role goes first, since a policy may forbid what is inherited.
+    if (change.label(kManagedByLabel, kManagedBy).settled()) {
+      add_labels(change, labels);
+      add_annotations(change, annotations);
+    }
     if (change.refusal()) {
       pass.keep(change, object);
       return false;
@@ -287,6 +290,7 @@ bool fail_over(ClusterPass& pass) {
 bool leave_doomed_place(ClusterPass& pass) {
   const Report primary = pass.round.of(pass.current());
   if (!primary.serves() || pass.is_restarting_primary()) return false;
+  if (!pass.refusal.loadable) return false;  // No instance would act on it, and the -rw Service would have no Pod.
   const bool volume_deleted = pass.instances.is_losing_storage(pass.current());
   if (!volume_deleted && !(is_on_drained_node(pass, primary.pod) && standbys_have_moved(pass, primary.pod)))
     return false;

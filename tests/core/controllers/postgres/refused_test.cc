@@ -44,6 +44,7 @@ TEST_F(PostgresRefused, FailsOverWhateverTheFieldAndBuildsNothing) {
   healthy_cluster();
   for (const std::string_view patch : {
            "spec: {managed: {roles: [{name: r}]}}",
+           "spec: {inheritedMetadata: {labels: {team: 'not a value'}}}",
            "spec: {instances: 5, imageName: 'pg:16.1'}",
            "spec: {instances: 1, imageName: null, imageCatalogRef: {name: c, major: 15}}",
            "spec: {storage: {size: big}, minSyncReplicas: 1, maxSyncReplicas: 1}",
@@ -65,6 +66,7 @@ TEST_F(PostgresRefused, FailsOverWhateverTheFieldAndBuildsNothing) {
     expect_nothing_made_or_deleted();
     EXPECT_THAT(scenario.advance(5 * kMinute).writes(), IsEmpty());
   }
+  EXPECT_FALSE(scenario.get("Service/db-rw", "/metadata/labels/team"));
   EXPECT_EQ(scenario.get("RoleBinding/db", "/subjects/0/name"), "db");
   EXPECT_EQ(scenario.get("Service/db-rw", "/metadata/labels/app.kubernetes.io~1version"), "15");
 }
@@ -134,6 +136,29 @@ TEST_F(PostgresRefused, SwitchoversFencingServicesAndRenewalGoOn) {
   EXPECT_NE(scenario.get("Secret/db-server", "/data/tls.crt"), certificate);
   EXPECT_EQ(status("secretsResourceVersion/serverSecretVersion"),
             scenario.get("Secret/db-server", "/metadata/resourceVersion"));
+}
+
+TEST_F(PostgresRefused, NoDrainBeginsASwitchoverThatTheInstanceManagersWouldIgnore) {
+  healthy_cluster();
+  change("spec: {postgresql: {parameters: {port: '1'}}, bootstrap: {initdb: null, recovery: {source: s}}}");
+  scenario.given("{apiVersion: v1, kind: Node, metadata: {name: node-db-1}, spec: {unschedulable: true}}");
+  run();
+  EXPECT_EQ(role("db-1"), "primary");
+  change("spec: {postgresql: {parameters: {port: null}}}");
+  EXPECT_EQ(role("db-2"), "primary");
+  EXPECT_EQ(status("phase"), kInvalid);
+}
+
+TEST_F(PostgresRefused, AnInheritedLabelThatAPolicyForbidsKeepsNoRoleFromMoving) {
+  healthy_cluster();
+  scenario.cluster().admission = [&](const Key& /*key*/, const Value& object) {
+    return object.at("/metadata/labels/team") ? yaml("{kind: Status, code: 403, reason: Forbidden, message: no}")
+                                              : object;
+  };
+  change("spec: {inheritedMetadata: {labels: {team: shop}}}");
+  crash("db-1");
+  EXPECT_EQ(role("db-2"), "primary");
+  EXPECT_TRUE(failing());
 }
 
 TEST_F(PostgresRefused, WhatUpstreamSetUpForARefusedFieldStays) {

@@ -62,6 +62,9 @@ TEST(PostgresValidation, NamesTheOneFieldAtFault) {
       {"{instances: 1, primaryUpdateStrategy: supervised}", "spec.primaryUpdateStrategy"},
       {"primaryLease: {retryPeriodSeconds: 9}", "spec.primaryLease.renewDeadlineSeconds"},
       {"affinity: {tolerations: [{key: k, tolerationSeconds: 1}]}", "spec.affinity.tolerations[0].tolerationSeconds"},
+      {"inheritedMetadata: {labels: {team: 'a b'}}", "spec.inheritedMetadata.labels.team"},
+      {"inheritedMetadata: {annotations: {Example.com/a: 'a b', a/b/c: d}}",
+       "spec.inheritedMetadata.annotations.a/b/c"},
       {"inheritedMetadata: {labels: {cnpg.io/instanceRole: primary}}",
        "spec.inheritedMetadata.labels.cnpg.io/instanceRole"},
   };
@@ -110,6 +113,9 @@ TEST(PostgresValidation, DefaultsFollowRefusedFields) {
     EXPECT_EQ(defaulted.at(pointer), yaml(wanted)) << spec;
     EXPECT_THAT(validate_cluster({defaulted}).problems, ::testing::SizeIs(1)) << spec;
   }
+  const Value annotated = cluster("postgresql: {synchronous: {number: 1}}")
+                              .with("/metadata/annotations", yaml("alpha.cnpg.io/failoverQuorum: 'True'"));
+  EXPECT_EQ(default_cluster({annotated}).at("/spec/postgresql/synchronous/failoverQuorum"), true);
   const Value running = cluster().with("/status/pgDataImageInfo", yaml("{image: 'pg:15.8', majorVersion: 15}"));
   EXPECT_EQ(default_cluster({cluster("imageName: null"), running}).at("/spec/imageName"), "pg:15.8");
 }
