@@ -4,6 +4,7 @@
 
 #include "core/engine/redact.h"
 #include "core/value/json.h"
+#include "replay/credentials/credentials.h"
 #include "store/log_writer.h"
 
 namespace reckon {
@@ -11,10 +12,22 @@ namespace {
 
 constexpr size_t kTokenBytes = 8;
 
+CredentialRules rules_for(const ExportOptions& options) {
+  const auto all_if = [](bool mask) { return mask ? Hide::kAll : Hide::kNothing; };
+  // A copy of an object repeats all three.
+  return {all_if(options.mask_env), all_if(options.mask_config_maps), all_if(options.mask_commands),
+          options.mask_env || options.mask_config_maps || options.mask_commands};
+}
+
 class Exporter {
  public:
-  Exporter(const ExportOptions& options, std::span<const Controller> controllers, const Cut& cut, LogWriter& writer)
-      : options_(options), controllers_(controllers), cut_(cut), writer_(writer) {}
+  Exporter(const ExportOptions& options, std::span<const Controller> controllers, const Cut& cut,
+           Redactor::Search credentials, LogWriter& writer)
+      : options_(options),
+        controllers_(controllers),
+        cut_(cut),
+        credentials_(std::move(credentials)),
+        writer_(writer) {}
 
   void copy(const Record& record, const State& before) {
     if (summary.first_seq == 0) begin(record, before);
@@ -53,13 +66,7 @@ class Exporter {
     declared_.add_kinds_of(controllers_);
     declared_.secret_config_keys = settings.secret_config_keys;
     redactor_ = Redactor(declared_, [this](const Value& secret) { return token(secret); });
-    if (options_.mask_config_maps) {
-      for (const std::string_view pattern : {"/data/*", "/binaryData/*"}) redactor_.add("", kConfigMap.kind, pattern);
-    }
-    if (options_.mask_env) {
-      redactor_.add("", "", "/**/env/*/value");
-      redactor_.add("", "", "/metadata/annotations/cnpg.io~1podSpec");  // A copy of the Pod's spec.
-    }
+    redactor_.hide_also(credentials_);
   }
 
   Value token(const Value& secret) {
@@ -76,6 +83,7 @@ class Exporter {
   const ExportOptions& options_;
   std::span<const Controller> controllers_;
   const Cut& cut_;
+  Redactor::Search credentials_;
   LogWriter& writer_;
   const std::string token_key_ = random_bytes(Seal::kKeyBytes);
   const Noted omitted_{{}, Value::object({{"type", "omitted"}})};
@@ -93,7 +101,9 @@ Result<ExportSummary> export_log(const LogReader& log, const ExportOptions& opti
   const Result<LogWriter::Opened> opened = LogWriter::open(destination, {{0, 0}, Threading::kInline});
   RECKON_TRY(opened);
   const Cut cut(log, options.period, options.chosen);
-  Exporter exporter(options, controllers, cut, *opened->writer);
+  Exporter exporter(options, controllers, cut,
+                    options.mask ? credential_search(log, options.period, rules_for(options)) : nullptr,
+                    *opened->writer);
   const Result<void> read = scan(log, options.period, [&](const Record& record, const State& before) {
     exporter.copy(record, before);
     return true;

@@ -16,6 +16,7 @@ struct ExportOptions {
   bool mask = true;
   bool mask_env = true;
   bool mask_config_maps = true;
+  bool mask_commands = true;  // With arguments, headers and SQL.
 };
 
 struct ExportSummary {

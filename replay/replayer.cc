@@ -6,21 +6,53 @@
 
 #include "core/api/selector.h"
 #include "core/engine/decide.h"
+#include "core/engine/secret_copies.h"
 
 namespace reckon {
 namespace {
 
-bool holds_mask(const Value& value) {
-  return value.str().starts_with("<masked") || std::ranges::any_of(value.children(), holds_mask);
-}
-
 bool read_a_mask(const Read& read, const State& state) {
   if (holds_mask(read.key.name_value())) return true;
+  if (read.unknown) {
+    const SourceState* source = state.sources().find(state.settings().source_for(read.key, read.selector));
+    if (source != nullptr && holds_mask(source->message)) return true;
+  }
   return std::ranges::any_of(state.objects().in(read.key), [&](const ObjectState* stored) {
     return selector_matches(read.selector.str(), stored->object.at("/metadata/labels")) &&
-           std::ranges::any_of(read.fields.children(),
-                               [&](const Value& field) { return holds_mask(stored->object.at(field.str())); });
+           (holds_mask(stored->memory) || std::ranges::any_of(read.fields.children(), [&](const Value& field) {
+              return holds_mask(stored->object.at(field.str()));
+            }));
   });
+}
+
+// A decision also depends on what became of its task's earlier writes.
+bool remembers_a_mask(const TaskState& task) {
+  return std::ranges::any_of(
+             task.refusals,
+             [](const Refusal& refusal) { return holds_mask(refusal.write.body) || holds_mask(refusal.message); }) ||
+         std::ranges::any_of(task.held, [](const HeldWrite& held) { return holds_mask(held.write.body); });
+}
+
+// `recomputed`, with the recorded part wherever that is masked: a reducer's own command or message comes out in clear.
+Value with_masks_of(const Value& recorded, const Value& recomputed) {
+  if (recorded.is_string()) return holds_mask(recorded) && !recomputed.is_null() && recomputed ? recorded : recomputed;
+  size_t index = 0;
+  return with_children(recomputed, [&](const Value& key, const Value& child) {
+    return with_masks_of(key ? recorded[key.str()] : recorded.item(index++), child);
+  });
+}
+
+Decision with_masks_of(const Decision& recorded, Decision recomputed) {
+  recomputed.error = with_masks_of(recorded.error, recomputed.error);
+  recomputed.waits_for = with_masks_of(recorded.waits_for, recomputed.waits_for);
+  for (Write& write : recomputed.writes) {
+    const auto twin = std::ranges::find_if(
+        recorded.writes, [&](const Write& other) { return other.key == write.key && other.verb == write.verb; });
+    if (twin == recorded.writes.end()) continue;
+    write.body = with_masks_of(twin->body, write.body);
+    write.events = with_masks_of(twin->events, write.events);
+  }
+  return recomputed;
 }
 
 // What the recomputed decision found unknown although the recorded one never asked for it.
@@ -133,17 +165,20 @@ class Replayer {
       if (state.settings().version != options_.version) report.other_versions.insert(state.settings().version);
       const Decision recomputed = decide(controllers_, state, *task);
       if (recomputed != recorded && with_sorted_reads(recomputed) != with_sorted_reads(recorded))
-        judge(record, recorded, recomputed, state);
+        judge(record, recorded, recomputed, state, *task);
     }
   }
 
-  void judge(const Record& record, const Decision& recorded, const Decision& recomputed, const State& state) {
+  void judge(const Record& record, const Decision& recorded, const Decision& recomputed, const State& state,
+             const TaskState& task) {
+    const bool exact = !altered_ && state.settings().version == options_.version;
     // Only now, since a reducer that merely passes secrets on comes to the same decision with their tokens.
     // Another version may read other fields, so there the writes alone are the decision.
     const bool same = state.settings().version != options_.version && !recomputed.suspended &&
                       compare_writes(recorded, recomputed, state).empty();
     if (masked_ && !same &&
-        std::ranges::any_of(recorded.reads, [&](const Read& read) { return read_a_mask(read, state); })) {
+        (std::ranges::any_of(recorded.reads, [&](const Read& read) { return read_a_mask(read, state); }) ||
+         remembers_a_mask(task) || (exact && holds_mask(state.settings().config)))) {
       unverifiable("it read a masked value");
       return;
     }
@@ -153,9 +188,14 @@ class Replayer {
       unverifiable(fmt::format("it needs {}, which the recording lacks at that point", what));
       return;
     }
-    Divergence divergence{record.seq, record.time, recorded.task, compare_writes(recorded, recomputed, state)};
-    const bool exact = !altered_ && state.settings().version == options_.version;
-    if (exact && divergence.fields.empty()) divergence.fields = compare_the_rest(recorded, recomputed);
+    const Decision comparable = masked_ && !same ? with_masks_of(recorded, recomputed) : recomputed;
+    Divergence divergence{record.seq, record.time, recorded.task, compare_writes(recorded, comparable, state)};
+    if (divergence.fields.empty() && (exact ? with_sorted_reads(comparable) == with_sorted_reads(recorded)
+                                            : comparable.writes != recomputed.writes)) {
+      unverifiable("what it wrote is masked");
+      return;
+    }
+    if (exact && divergence.fields.empty()) divergence.fields = compare_the_rest(recorded, comparable);
     if (divergence.fields.empty()) return;
     if (++report.diverged <= ReplayReport::kMostDivergencesKept) report.divergences.push_back(std::move(divergence));
   }

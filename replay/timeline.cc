@@ -96,7 +96,7 @@ class Teller {
   void tell(const Answered& given) {
     if (state_.objects().object(given.question) == given.answer) return;
     add("answer", given.question,
-        fmt::format("{} is {}", brief(question_arguments(given.question)),
+        fmt::format("{} is {}", brief(question_arguments(redactor_.key(given.question))),
                     brief(redactor_.object(given.question, given.answer))));
   }
 

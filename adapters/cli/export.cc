@@ -19,8 +19,12 @@ namespace {
 Result<ExportOptions> export_options(const Arguments& arguments, const LogReader& log) {
   const Result<Period> period = period_flags(arguments);
   RECKON_TRY(period);
-  ExportOptions options{
-      *period, {}, !arguments.on("sealed"), !arguments.on("keep-env"), !arguments.on("keep-configmaps")};
+  ExportOptions options{*period,
+                        {},
+                        !arguments.on("sealed"),
+                        !arguments.on("keep-env"),
+                        !arguments.on("keep-configmaps"),
+                        !arguments.on("keep-commands")};
   const Result<ObjectQuery> query = object_query(arguments);
   RECKON_TRY(query);
   if (query->kinds.empty() && query->ns.empty()) return options;
@@ -41,13 +45,19 @@ void summarize(const ExportSummary& summary, const ExportOptions& options) {
     remark("sealed: it holds everything, Secrets too, and opens only with the key");
     return;
   }
-  remark(fmt::format("masked {}: Secret data, the paths that controllers fill from Secrets{}{}",
-                     counted(summary.masked_values, "value"), options.mask_env ? ", env values" : "",
-                     options.mask_config_maps ? ", ConfigMap data" : ""));
-  remark(fmt::format(
-      "anyone can read what remains: names, labels, annotations, users, images, commands and arguments, {}{}"
-      "other spec and status fields, Events and error messages",
-      options.mask_env ? "" : "env values, ", options.mask_config_maps ? "" : "ConfigMap data, "));
+  std::string masked;
+  std::string kept;
+  (options.mask_env ? masked : kept) += "env values, ";
+  (options.mask_config_maps ? masked : kept) += "ConfigMap data, ";
+  (options.mask_commands ? masked : kept) += "commands, arguments, headers, SQL, ";
+  remark(
+      fmt::format("masked {}: Secret data, the paths that controllers fill from Secrets, {}copies of these, and "
+                  "what a name or its shape marks as a credential",
+                  counted(summary.masked_values, "value"), masked));
+  remark(
+      fmt::format("anyone can read what remains: names, labels, users, images, {}and the rest of annotations, "
+                  "spec and status fields, Events and error messages",
+                  kept));
 }
 
 Result<ExportSummary> write_bundle(const Arguments& arguments, const LogReader& log, const ExportOptions& options,
@@ -121,6 +131,7 @@ Command export_command() {
            {"namespace", "NAME", "Keep only this namespace, and what its decisions read", 'n'},
            {"keep-env", "", "Do not mask env values"},
            {"keep-configmaps", "", "Do not mask ConfigMap data"},
+           {"keep-commands", "", "Do not mask commands, arguments, headers and SQL"},
            {"sealed", "", "Mask nothing, and seal the bundle under the key"},
            kSourceKeyFlag},
           run};

@@ -1,7 +1,9 @@
 #include "core/engine/redact.h"
 
 #include <algorithm>
+#include <unordered_map>
 
+#include "core/engine/secret_copies.h"
 #include "core/value/pointer.h"
 
 namespace reckon {
@@ -9,10 +11,6 @@ namespace {
 
 constexpr std::string_view kLastApplied = "/metadata/annotations/kubectl.kubernetes.io~1last-applied-configuration";
 // Member by member, so that a question built from masked values is the masked question.
-// Where OpenShift, kapp and Rancher's tools keep copies of a Secret's data.
-constexpr std::string_view kSecretCopies[] = {
-    "/metadata/annotations/openshift.io~1token-secret.value", "/metadata/annotations/kapp.k14s.io~1original",
-    "/metadata/annotations/kapp.k14s.io~1original-diff", "/metadata/annotations/objectset.rio.cattle.io~1applied"};
 constexpr std::string_view kSecretMember = "/secret/*";
 constexpr std::string_view kMaskedAndChanged = "<masked, changed>";
 
@@ -35,7 +33,15 @@ Value replace_at_any_depth(const Value& value, std::string_view pattern, Functio
   return all;
 }
 
+bool is_secret(const Key& key) { return key.kind() == kSecret.kind && key.group().empty(); }
+
 }  // namespace
+
+bool is_mask(std::string_view text) { return text.starts_with("<masked") && text.find('>') == text.size() - 1; }
+
+bool holds_mask(const Value& value) {
+  return value.str().find("<masked") != std::string_view::npos || std::ranges::any_of(value.children(), holds_mask);
+}
 
 Value replace_parts(const Value& value, std::string_view pattern, FunctionRef<Value(const Value&)> replace) {
   if (!value || value.is_null()) return value;
@@ -71,43 +77,51 @@ Value drop_parts(const Value& object, const Value& patterns) {
 Redactor::Redactor(const Settings& settings, Replace replace)
     : secret_config_keys_(settings.secret_config_keys), replace_(std::move(replace)) {
   if (!replace_) replace_ = [](const Value&) { return Value(kMasked); };
-  add("", kSecret.kind, "/data/*");
-  add("", kSecret.kind, "/stringData/*");
-  for (const std::string_view copy : kSecretCopies) add("", kSecret.kind, copy);
   for (const Settings::KindInfo& kind : settings.kinds) {
     const Key key(kind.type, {}, {});
-    for (const Value& pattern : kind.sensitive.items()) add(key.group(), key.kind(), pattern.str());
+    for (const Value& pattern : kind.sensitive.items()) {
+      // A part is replaced once only, or its token would depend on where it stands.
+      if (is_secret(key) && (is_within(pattern.str(), "/data") || is_within(pattern.str(), "/stringData"))) continue;
+      const auto same = [&](const Rule& rule) { return rule.applies_to(key) && rule.pattern == pattern.str(); };
+      if (std::ranges::none_of(rules_, same))
+        rules_.push_back({std::string(key.group()), std::string(key.kind()), std::string(pattern.str())});
+    }
   }
 }
 
 Redactor Redactor::none() { return {}; }
 
-void Redactor::add(std::string_view group, std::string_view kind, std::string_view pattern) {
-  const auto same = [&](const Rule& rule) {
-    return rule.group == group && rule.kind == kind && rule.pattern == pattern;
-  };
-  if (std::ranges::none_of(rules_, same))
-    rules_.push_back({std::string(group), std::string(kind), std::string(pattern)});
-}
-
 bool Redactor::has_secrets(const Key& key) const {
-  return std::ranges::any_of(rules_, [&](const Rule& rule) { return rule.applies_to(key); });
+  return is_secret(key) || std::ranges::any_of(rules_, [&](const Rule& rule) { return rule.applies_to(key); });
 }
 
 Value Redactor::hide(const Key& key, Value object, FunctionRef<Value(const Value&)> replace) const {
   if (!replace_) return object;
-  if (key.is_question()) return replace_parts(object, kSecretMember, replace);
-  if (!has_secrets(key)) return object;
   for (const Rule& rule : rules_) {
     if (rule.applies_to(key)) object = replace_parts(object, rule.pattern, replace);
   }
-  return replace_parts(object, kLastApplied, replace);
+  if (key.is_question()) {
+    object = replace_parts(object, kSecretMember, replace);
+  } else if (is_secret(key)) {
+    object = replace_secret_copies(object, Sensitivity::kSecret, replace);
+  } else if (has_secrets(key)) {
+    object = replace_secret_copies(replace_parts(object, kLastApplied, replace), Sensitivity::kSomePaths, replace);
+  } else {
+    object = replace_secret_copies(object, Sensitivity::kNone, replace);
+  }
+  return search_ ? search_(key, object, replace) : object;
+}
+
+Value Redactor::message(const Value& message) const {
+  return replace_ && search_ ? search_({}, message, replace_) : message;
 }
 
 Value Redactor::object(const Key& key, const Value& object) const { return hide(key, object, replace_); }
 
 Key Redactor::key(const Key& key) const {
-  return key.is_question() ? Key(key.type(), key.ns_value(), object(key, key.name_value())) : key;
+  if (!key.is_question() || !replace_) return key;
+  const Value name = replace_parts(key.name_value(), kSecretMember, replace_);
+  return {key.type(), key.ns_value(), name.with_member("arguments", message(name["arguments"]))};
 }
 
 Source Redactor::source(const Source& source) const {
@@ -116,12 +130,17 @@ Source Redactor::source(const Source& source) const {
 
 Write Redactor::write(Write write) const {
   write.body = object(write.key, write.body);
+  write.events = message(write.events);
   return write;
 }
 
 Value Redactor::config(Value config, const Value& secret_keys) const {
   for (const Value& name : secret_keys.items()) config = replace_parts(config, pointer_to("", name.str()), replace_);
-  return config;
+  const Value searched = message(config);
+  // Such a key names a Secret, which reducers then read.
+  return with_children(config, [&](const Value& name, const Value& value) {
+    return name.str().ends_with("_SECRET") ? message(value) : searched[name.str()];
+  });
 }
 
 Value Redactor::settings(const Value& settings) const {
@@ -141,16 +160,28 @@ Record Redactor::record(Record record) const {
   if (!replace_) return record;
   std::visit(Overloaded{[&](Started& started) { started.settings = settings(started.settings); },
                         [&](Configured& changed) { changed.config = config(changed.config, secret_config_keys_); },
-                        [&](SourceChanged& changed) { changed.source = source(changed.source); },
-                        [&](ObjectSeen& seen) { seen.object = object(seen.key, seen.object); },
+                        [&](SourceChanged& changed) {
+                          changed.source = source(changed.source);
+                          changed.message = message(changed.message);
+                        },
+                        [&](ObjectSeen& seen) {
+                          seen.object = object(seen.key, seen.object);
+                          seen.actor = message(seen.actor);
+                        },
                         [&](Answered& given) { given = {key(given.question), object(given.question, given.answer)}; },
-                        [&](WriteFinished& outcome) { outcome.memory = memory(outcome.key, outcome.memory); },
+                        [&](WriteFinished& outcome) {
+                          outcome.memory = memory(outcome.key, outcome.memory);
+                          outcome.message = message(outcome.message);
+                        },
+                        [&](Noted& noted) { noted.note = message(noted.note); },
+                        [&](ObjectGone& gone) { gone.actor = message(gone.actor); },
                         [&](Decision& decision) {
                           hide_reads(decision.trigger, decision.reads);
                           for (Write& sent : decision.writes) sent = write(sent);
+                          decision.waits_for = message(decision.waits_for);
+                          decision.error = message(decision.error);
                         },
-                        [](const TurnBegan&) {}, [](const LeadershipChanged&) {}, [](const ObjectGone&) {},
-                        [](const TimerFired&) {}, [](const Noted&) {}},
+                        [](const TurnBegan&) {}, [](const LeadershipChanged&) {}, [](const TimerFired&) {}},
              record.body);
   return record;
 }
@@ -158,7 +189,10 @@ Record Redactor::record(Record record) const {
 SnapshotItem Redactor::item(SnapshotItem item) const {
   if (!replace_) return item;
   std::visit(Overloaded{[&](SnapshotHead& head) { head.settings = settings(head.settings); },
-                        [&](SourceState& state) { state.source = source(state.source); },
+                        [&](SourceState& state) {
+                          state.source = source(state.source);
+                          state.message = message(state.message);
+                        },
                         [&](ObjectState& state) {
                           state.object = object(state.key, state.object);
                           state.memory = memory(state.key, state.memory);
@@ -169,8 +203,10 @@ SnapshotItem Redactor::item(SnapshotItem item) const {
                           hide_reads(task.trigger, task.reads);
                           for (OpenWrite& open : task.open_writes)
                             open = {write(open.write), object(open.write.key, open.base)};
-                          for (Refusal& refusal : task.refusals) refusal.write = write(refusal.write);
+                          for (Refusal& refusal : task.refusals)
+                            refusal = {write(refusal.write), refusal.code, message(refusal.message)};
                           for (HeldWrite& held : task.held) held.write = write(held.write);
+                          task.waits_for = message(task.waits_for);
                         }},
              item);
   return item;
@@ -178,19 +214,21 @@ SnapshotItem Redactor::item(SnapshotItem item) const {
 
 std::vector<Difference> Redactor::differences(const Key& key, const Value& before, const Value& after) const {
   // Number the distinct secrets, compare by number, and then hide the numbers too.
-  constexpr std::string_view kStandIn = "\x01secret ";
-  std::vector<Value> secrets;
+  std::unordered_map<Value, size_t, ValueHash> numbers;
   const auto number = [&](const Value& secret) {
-    if (std::ranges::find(secrets, secret) == secrets.end()) secrets.push_back(secret);
-    return Value(std::string(kStandIn) + std::to_string(std::ranges::find(secrets, secret) - secrets.begin()));
+    return Value("<masked " + std::to_string(numbers.emplace(secret, numbers.size()).first->second) + ">");
   };
   std::vector<Difference> found = diff(hide(key, before, number), hide(key, after, number));
+  if (numbers.empty() || found.empty()) return found;
   const Value shown_before = object(key, before);
   const Value shown_after = object(key, after);
   for (Difference& difference : found) {
-    const bool replaced = difference.before.str().starts_with(kStandIn) && difference.after.str().starts_with(kStandIn);
     difference.before = shown_before.at(difference.pointer);
-    difference.after = replaced ? Value(kMaskedAndChanged) : shown_after.at(difference.pointer);
+    difference.after = shown_after.at(difference.pointer);
+    if (difference.before != difference.after || !difference.after.is_string()) continue;
+    std::string text(difference.after.str());
+    if (const size_t at = text.find(kMasked); at != std::string::npos && at == text.rfind(kMasked))
+      difference.after = text.replace(at, kMasked.size(), kMaskedAndChanged);
   }
   return found;
 }

@@ -8,6 +8,7 @@
 #include "core/base/text.h"
 #include "core/value/json.h"
 #include "core/value/yaml.h"
+#include "replay/credentials/credentials.h"
 #include "replay/explain.h"
 #include "replay/grounds.h"
 #include "replay/report/assets.h"
@@ -52,6 +53,8 @@ class Collector {
           !entry.key || entry.event == "gap" || (entry.key.is_question() && query_.kinds.empty() && query_.ns.empty());
       if (!everywhere && !query_.matches(entry.key, state.settings())) continue;
       const std::optional<Version> version = version_of(record, state);
+      // A version's text is made from the masked object.
+      if (!version) entry.text = redactor.message(entry.text).str();
       std::optional<PastDecision> made;
       if (!state.settings().controllers.empty())
         made = version ? past_.writer_of(*version) : past_.decision(record.seq);
@@ -132,13 +135,15 @@ class Pool {
   std::string json_;
 };
 
-Value finding_row(const Value& finding) {
+Value finding_row(const Value& finding, const Redactor& redactor) {
+  const bool quotes = finding["message"] || finding["reason"];
+  const Value summary = quotes ? redactor.message(finding["summary"]) : finding["summary"];
   const Key key = finding["kind"].empty()
                       ? Key()
                       : Key(type_of(finding["apiVersion"].str(), finding["kind"].str(), finding["cluster"].str()),
                             finding["namespace"], finding["name"]);
-  return Value::array({finding["type"], subject_row(key), printable(finding["summary"].str()),
-                       printable(finding["next"].str()), finding.at("/first/seq"), finding.at("/last/seq")});
+  return Value::array({finding["type"], subject_row(key), printable(summary.str()), printable(finding["next"].str()),
+                       finding.at("/first/seq"), finding.at("/last/seq")});
 }
 
 // Within a script element, only "<" can end the data.
@@ -148,7 +153,14 @@ void append_inert(std::string_view json, std::string& page) {
 
 }  // namespace
 
-Result<Report> make_report(const LogReader& log, const DiagnoseOptions& options, const Masking& masking) {
+Result<Report> make_report(const LogReader& log, const DiagnoseOptions& options, const Masking& of_secrets) {
+  const Redactor::Search credentials =
+      of_secrets(Settings()).hides() ? credential_search(log, options.period, {}) : nullptr;
+  const Masking masking = [&](const Settings& settings) {
+    Redactor redactor = of_secrets(settings);
+    redactor.hide_also(credentials);
+    return redactor;
+  };
   const Result<Value> findings = diagnose(log, options, masking);
   RECKON_TRY(findings);
   Collector collector(log, options.query);
@@ -158,8 +170,9 @@ Result<Report> make_report(const LogReader& log, const DiagnoseOptions& options,
                             return true;
                           }));
   RECKON_TRY(collector.status());
+  const Redactor redactor = masking(Settings());
   std::vector<Value> finding_rows;
-  for (const Value& finding : findings->items()) finding_rows.push_back(finding_row(finding));
+  for (const Value& finding : findings->items()) finding_rows.push_back(finding_row(finding, redactor));
   const std::vector<Value> events(collector.rows().begin(), collector.rows().end());
   Pool pool;
   pool.add(

@@ -16,6 +16,7 @@ struct Report {
   size_t findings = 0;
 };
 
-Result<Report> make_report(const LogReader& log, const DiagnoseOptions& options, const Masking& masking);
+// Unless `of_secrets` hides nothing, the page also lacks the credentials that a name or their shape marks.
+Result<Report> make_report(const LogReader& log, const DiagnoseOptions& options, const Masking& of_secrets);
 
 }  // namespace reckon

@@ -59,7 +59,9 @@ def test_it_records_what_is_asked_for_with_read_only_rights(plane, api, reckon, 
 
 def test_secret_values_are_dropped_but_their_changes_show(api, reckon, record, namespace):
     secret = thing("Secret", namespace, "a", stringData={"password": CANARY, "user": "admin"})
-    secret["metadata"]["annotations"] = {"kubectl.kubernetes.io/last-applied-configuration": json.dumps(secret)}
+    secret["metadata"]["annotations"] = dict.fromkeys(
+        ["kubectl.kubernetes.io/last-applied-configuration", "example.com/state"], json.dumps(secret)
+    )
     secret = api.create(secret)
     api.create(thing("Secret", namespace, "b", stringData={"password": CANARY}))
     recorder = record("secrets", "-n", namespace)

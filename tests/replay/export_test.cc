@@ -69,11 +69,20 @@ class Export : public ::testing::Test {
     return LogReader::open(*storage);
   }
 
-  // The snapshot's objects and every record, with nothing hidden.
+  // The snapshot and every record, with nothing hidden.
   static std::string decoded(const LogReader& log) {
     std::string text;
     const LogCursor start = log.read_from(0).value();
-    for (const ObjectState* stored : start.state().objects().all()) append_json(stored->object, text);
+    for (const ObjectState* stored : start.state().objects().all())
+      append_json(Value::array({stored->object, stored->memory}), text);
+    for (const TaskState* task : start.state().tasks().all()) {
+      append_json(task->waits_for, text);
+      for (const OpenWrite& open : task->open_writes)
+        text += "open:" + to_json(write_value(open.write)) + to_json(open.base);
+      for (const Refusal& refusal : task->refusals)
+        text += "refused:" + to_json(write_value(refusal.write)) + to_json(refusal.message);
+      for (const HeldWrite& held : task->held) text += "held:" + to_json(write_value(held.write));
+    }
     const std::vector<Record> all = read_records(log.storage()).value();
     for (const Record& record : all) append_json(record_value(record), text);
     return text;
@@ -95,6 +104,70 @@ TEST_F(Export, AMaskedBundleReplaysWithoutAKeyAndCountsWhatItCannotVerify) {
   EXPECT_EQ(report.diverged, 0);
   EXPECT_GT(report.unverifiable, 0);
   EXPECT_LT(report.unverifiable, report.decisions * 2 / 3);
+}
+
+// Its Part gets a command and a message of the reducer's own, and it passes on the Widget's URL.
+Plan reduce_with_command(const View& view, const Key& key) {
+  const Change part = Change::ensure(view.get(kPart, key.ns(), key.name()))
+                          .set("/spec", view.self().at("/spec/part").with("/args", Value::array({"canary-literal"})));
+  const std::optional<std::string> refusal = part.refusal();
+  return Plan()
+      .then(part)
+      .waiting(refusal.value_or(""))
+      .report(Change::edit(view.self())
+                  .set("/status/message", refusal.value_or(""))
+                  .event("Normal", "Tried", "https://a:canary-event@b"));
+}
+
+// The Part's probe is pruned, which the engine remembers; one size is refused, and a rival keeps undoing another.
+std::vector<Record> story_of_credentials(const std::vector<Controller>& controllers) {
+  Scenario cluster(controllers);
+  cluster.cluster().admission = [](const Key& key, const Value& object) {
+    if (key.kind() != "Part") return object;
+    if (object.at("/spec/size") != 3) return object.without("/spec/probe");
+    return yaml(
+        "{kind: Status, code: 400, message: 'webhook denied the request: canary-env, or https://a:canary-refusal@b'}");
+  };
+  cluster.given(kOneWidget).settle();
+  cluster.patch(
+      "Widget/w",
+      "spec: {part: {env: [{name: A, value: canary-env}], probe: {httpHeaders: [{name: A, value: canary-header}]}}}");
+  cluster.advance(kMinute).patch("Widget/w", "spec: {part: {size: 3, args: [canary-refused]}}").advance(kMinute);
+  cluster.patch("Widget/w", "spec: {part: {size: 4}}").settle();
+  for (int round = 0; round < 12; ++round) cluster.patch("Part/w", "spec: {args: [canary-rival]}").settle();
+  return cluster.advance(kMinute).records();
+}
+
+TEST_F(Export, NoRecordOrSnapshotHoldsACredentialAndNoDecisionDiverges) {
+  controllers = {widget_controller(reduce_with_command)};
+  records = story_of_credentials(controllers);
+  const LogReader log = log_of(records);
+  std::string unmasked;
+  for (Seq from = 1; from < records.size(); ++from) {
+    ASSERT_TRUE(write(log, {.period = {{from}, {}}, .mask = false}));
+    unmasked += decoded(open("key").value());
+    ASSERT_TRUE(write(log, {.period = {{from}, {}}}));
+    const LogReader bundle = open().value();
+    ASSERT_THAT(decoded(bundle), Not(HasSubstr("canary"))) << "from " << from;
+    EXPECT_EQ(replay(bundle, controllers, {}).value().diverged, 0) << "from " << from;
+    EXPECT_EQ(replay(bundle, controllers, {.version = "another"}).value().diverged, 0) << "from " << from;
+    EXPECT_FALSE(verify(bundle).damage);
+  }
+  for (const char* text :
+       {"canary-literal", "canary-event", "canary-refusal", "canary-header", "open:", "refused:", "held:"})
+    EXPECT_NE(unmasked.find(text), std::string::npos) << text;
+}
+
+TEST_F(Export, AMaskInAWriteHidesNoOtherDifference) {
+  controllers = {widget_controller(reduce_with_command)};
+  const LogReader log = log_of(Scenario(controllers).given(kOneWidget).settle().records());
+  ASSERT_TRUE(write(log, {}));
+  EXPECT_EQ(replay(open().value(), controllers, {}).value().unverifiable_reasons["what it wrote is masked"], 1);
+  const std::vector<Controller> changed{widget_controller([](const View& view, const Key& key) {
+    const Value spec = yaml("{size: 2, args: [canary-literal]}");
+    return Plan().then(Change::ensure(view.get(kPart, key.ns(), key.name())).set("/spec", spec));
+  })};
+  EXPECT_EQ(replay(open().value(), changed, {}).value().divergences.at(0).fields.at(0).pointer, "/spec/size");
 }
 
 TEST_F(Export, ATokenDiffersFromOneExportToTheNext) {

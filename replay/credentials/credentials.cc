@@ -1,0 +1,116 @@
+#include "replay/credentials/credentials.h"
+
+#include <memory>
+#include <unordered_set>
+
+#include "core/base/text.h"
+#include "replay/credentials/in_object.h"
+#include "replay/credentials/names.h"
+
+namespace reckon {
+namespace {
+
+constexpr size_t kShortestUnmarked = 8;
+constexpr size_t kMostRemembered = 200'000;
+constexpr std::string_view kNamingFields[] = {"name", "namespace", "nodeName", "image", "user", "impersonatedBy"};
+
+// Gathers a history's names and masked values.
+class Survey {
+ public:
+  Survey(const CredentialRules& rules, KnownValues& known)
+      : known_(known),
+        marked_({}, nothing_known_),
+        all_(rules, nothing_known_),
+        masks_more_(rules != CredentialRules()) {}
+
+  void look_at(const Record& record) {
+    if (const auto* seen = record.as<ObjectSeen>()) {
+      look_at(seen->key, seen->object);
+      note_names(seen->actor);
+    } else if (const auto* noted = record.as<Noted>()) {
+      note_names(noted->note);
+    } else if (const auto* decision = record.as<Decision>()) {
+      for (const Write& write : decision->writes) look_at(write.key, write.body);
+    }
+  }
+
+  void look_at(const Key& key, const Value& object) {
+    note_names(object);
+    if (key.kind() == kSecret.kind) {
+      for (const auto& [name, value] : object["stringData"].members()) note_datum(name, value.str());
+      for (const auto& [name, value] : object["data"].members()) {
+        note_unmarked(value.str());
+        note_datum(name, base64_decode(value.str()).value_or(""));
+      }
+      return;
+    }
+    // What is found in messages is a guess, which must not spread to other messages.
+    if (key.kind() == "Event") return;
+    const Value wanted = object.with_member("status", {});
+    marked_.replace_in(key, wanted, [&](const Value& value) {
+      known_.add_credential(value.str());
+      return value;
+    });
+    if (!masks_more_) return;
+    all_.replace_in(key, wanted, [&](const Value& value) {
+      note_unmarked(value.str());
+      return value;
+    });
+  }
+
+ private:
+  void note_datum(std::string_view name, std::string_view value) {
+    if (marks(marking_of_variable(name), value)) known_.add_credential(value);
+    note_unmarked(value);
+  }
+
+  // "production" and "4096" are in many a message that does not quote them.
+  void note_unmarked(std::string_view value) {
+    if (value.size() >= kShortestUnmarked && !is_plain_word(value) && !is_number(value)) known_.add_credential(value);
+  }
+
+  void note_names(const Value& value) {
+    if (value.children().empty() || !visited_.insert(value).second) return;
+    if (visited_.size() > kMostRemembered) visited_.clear();
+    for (const Value& item : value.items()) note_names(item);
+    for (const auto& [field, part] : value.members()) {
+      if (field == "managedFields" || field == "data" || field == "stringData") continue;
+      if (part.is_string() && is_one_of(field, kNamingFields)) known_.add_name(part.str());
+      note_names(part);
+    }
+  }
+
+  KnownValues& known_;
+  const KnownValues nothing_known_;
+  ObjectCredentials marked_;
+  ObjectCredentials all_;
+  bool masks_more_;
+  std::unordered_set<Value, ValueHash> visited_;
+};
+
+struct Searcher {
+  explicit Searcher(const CredentialRules& rules) : objects(rules, known) {}
+
+  KnownValues known;
+  ObjectCredentials objects;
+};
+
+}  // namespace
+
+Redactor::Search credential_search(const LogReader& log, const Period& period, const CredentialRules& rules) {
+  const auto searcher = std::make_shared<Searcher>(rules);
+  Survey survey(rules, searcher->known);
+  bool first = true;
+  static_cast<void>(scan(log, period, [&](const Record& record, const State& before) {
+    if (std::exchange(first, false)) {
+      for (const ObjectState* stored : before.objects().all()) survey.look_at(stored->key, stored->object);
+    }
+    survey.look_at(record);
+    return true;
+  }));
+  return [searcher](const Key& key, const Value& value, Replacer replace) {
+    return searcher->objects.replace_in(key, value, replace);
+  };
+}
+
+}  // namespace reckon
