@@ -86,7 +86,11 @@ class AksPool final : public Workload {
     std::string objects(kCluster);
     for (int64_t left = world.between(1, 3); left > 0; --left)
       objects += fmt::format(kPool, fmt::format("pool{}", left));
-    return {"aks-pool", objects, kEdits, kCalm, {kAgentPool}, {kAgentPool}};
+    Script script{"aks-pool", objects, kEdits, kCalm, {kAgentPool}, {kAgentPool}};
+    for (const char* version : {"cluster.x-k8s.io/v1beta2", "containerservice.azure.com/v1api20250801"}) {
+      if (world.chance(50)) script.versions.emplace_back(version);
+    }
+    return script;
   }
 
   // One field gets a default that the pool would remove, and one is pruned.
