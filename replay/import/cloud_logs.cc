@@ -21,7 +21,8 @@ constexpr std::array kHttpCodes = {200, 499, 500, 400, 504, 404, 409, 403, 429, 
 
 enum class As : uint8_t { kText, kJson, kTime };
 
-// Names are separated by spaces, and the first that a row has counts. Their case and underscores make no difference.
+// Names are separated by spaces, and the first that a row has counts. Case, and what stands between the words of a
+// name, make no difference.
 struct Field {
   std::string_view pointer;  // In an audit event.
   std::string_view names;
@@ -76,7 +77,7 @@ size_t spelled_length(std::string_view key, std::string_view path) {
   const auto folded = [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; };
   size_t at = 0;
   for (const char c : key) {
-    if (c == '_') continue;
+    if (c == '_' || c == ' ' || c == '-') continue;
     at = path.find_first_not_of('_', at);
     if (at == kNone || folded(path[at++]) != folded(c)) return 0;
   }
@@ -185,7 +186,8 @@ Value audit_event_from_row(const Value& row) {
   for (const auto& [key, value] : row.members()) {
     if (!value.is_string() || spelled_length(last_step(key), "verb") == 0) continue;
     // Flattened names may share a start, such as "kubernetes.audit.".
-    const Value event = with_fields(Value::object(), row, kFields, key.substr(0, key.rfind('.') + 1));
+    Value event = with_fields(Value::object(), row, kFields, key.substr(0, key.rfind('.') + 1));
+    event = event.with_member("verb", to_lower(event["verb"].str()));
     if (event["auditID"]) return event;
     if (!is_audit_event(row) && !(event["objectRef"] && event["stageTimestamp"])) break;
     return event.with_member("auditID",

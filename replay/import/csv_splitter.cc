@@ -48,12 +48,19 @@ bool CsvSplitter::open_at_header(std::string_view text) {
   if (text.find('{') != kNone) return false;
   const char separator = std::ranges::max(kSeparators, {}, [&](char c) { return std::ranges::count(text, c); });
   if (text.find(separator) == kNone && text.find("@message") == kNone) return false;
-  start(separator);
-  feed(text);
-  feed("\n");
-  columns_ = std::exchange(cells_, {});
-  if (!std::exchange(row_ended_, false) || std::ranges::none_of(columns_, is_log_column)) finish();
-  return is_open();
+  // A title may pass for a header until the real one, which is wider or has another separator, comes.
+  const bool wider = separator != separator_ || std::ranges::count(text, separator) >= std::ssize(columns_);
+  if (is_open() && !wider) return false;
+  CsvSplitter table(*sink_);
+  table.start(separator);
+  table.feed(text);
+  table.feed("\n");
+  table.columns_ = std::exchange(table.cells_, {});
+  if (!std::exchange(table.row_ended_, false) || std::ranges::none_of(table.columns_, is_log_column)) return false;
+  const auto is_time_or_number = [](const std::string& cell) { return cell.find_first_of("0123456789") == 0; };
+  if (is_open() && std::ranges::any_of(table.columns_, is_time_or_number)) return false;
+  *this = std::move(table);
+  return true;
 }
 
 bool CsvSplitter::open_at_row(std::string_view text) {

@@ -171,10 +171,8 @@ class TextSplitter {
     if (is_kubectl_message(text)) return Form::kNoise;
     if (json_.is_open()) return Form::kJson;
     if (key == "apiVersion" || key == "kind") csv_.finish();
-    if (csv_.is_open()) return Form::kCsv;
-    if (fits_yaml) return Form::kYaml;
-    if (csv_.open_at_header(text)) return Form::kCsvHeader;
-    return csv_.open_at_row(text) ? Form::kCsv : Form::kYaml;
+    if (!fits_yaml && csv_.open_at_header(text)) return Form::kCsvHeader;
+    return csv_.is_open() || (!fits_yaml && csv_.open_at_row(text)) ? Form::kCsv : Form::kYaml;
   }
 
   void take_log_line(const Line& line) {

@@ -1,5 +1,6 @@
 #include "replay/import/draft.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
 #include "core/value/json.h"
@@ -11,6 +12,16 @@ namespace {
 constexpr size_t kLargestWholeList = size_t{4} << 20;
 constexpr size_t kLargestHead = size_t{16} << 10;  // What precedes the items: a kind, a version and a continue token.
 constexpr std::string_view kCutOff = "the entry that starts here is cut off";
+
+// troubleshoot.sh puts this in place of addresses and secrets without quoting it, which makes it a broken alias.
+constexpr const char* kRedacted = "***HIDDEN***";
+constexpr const char* kPlain = "HIDDEN-by-the-redactor";
+
+Result<Value> first_document(std::string_view text, uint64_t line) {
+  const Result<std::vector<Value>> documents = parse_yaml_documents(text, line);
+  RECKON_TRY(documents);
+  return documents->empty() ? Value() : documents->front();
+}
 
 }  // namespace
 
@@ -51,9 +62,10 @@ void Draft::end_item() {
 
 Result<Value> Draft::parse(std::string_view text, uint64_t line) const {
   if (syntax_ == Syntax::kJson) return parse_json(text);
-  const Result<std::vector<Value>> documents = parse_yaml_documents(text, line);
-  RECKON_TRY(documents);
-  return documents->empty() ? Value() : documents->front();
+  Result<Value> value = first_document(text, line);
+  if (value || text.find(kRedacted) == std::string_view::npos) return value;
+  const Result<Value> mended = first_document(absl::StrReplaceAll(std::string(text), {{kRedacted, kPlain}}), line);
+  return mended ? parse_json(absl::StrReplaceAll(to_json(*mended), {{kPlain, kRedacted}})) : mended;
 }
 
 // Returns whether all of them were sound.

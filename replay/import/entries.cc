@@ -133,8 +133,13 @@ class EntryReader : public DocumentSink {
       skip(reason_for_none);
   }
 
-  void read_audit(const Value& event) {
+  void read_audit(Value event) {
     count("audit entries");
+    // Some log stores make text of every number.
+    if (const Value code = event.member("responseStatus").member("code"); code.is_string())
+      event = event.with("/responseStatus/code", value_of(std::string(code.str())));
+    if (event.member("verb").str().find_first_not_of("abcdefghijklmnopqrstuvwxyz") != std::string_view::npos)
+      broken(line_, "its verb is none of the API server's, so the entry changes nothing");
     if (!event["stageTimestamp"].empty() && time_in(event["stageTimestamp"]) == 0)
       broken(line_, "its time is not RFC 3339 with a zone, so the entry is kept without one");
     const std::string_view reason = read_audit_event(event, [&](Fact fact) { emit(std::move(fact)); });

@@ -26,15 +26,18 @@ Time crust_gather_time(const Value& text) {
   return spelled.ends_with(" UTC") ? time_in(fmt::format("{}Z", spelled.substr(0, spelled.rfind(' ')))) : time_in(text);
 }
 
+// Quoted or not; -1 if it is none.
+int64_t number_in(const Value& value) {
+  return (value.is_string() ? value_of(std::string(value.str())) : value).integer(-1);
+}
+
 bool has_type_and_name(const Value& object) {
   return !object["apiVersion"].str().empty() && !object["kind"].str().empty() && !object.at("/metadata/name").empty();
 }
 
 }  // namespace
 
-bool is_sloop_event(const Value& value) {
-  return value["kind"].is_string() && value["payload"].is_string() && value["timestamp"];
-}
+bool is_sloop_event(const Value& value) { return value["kind"].is_string() && value["payload"].is_string(); }
 
 // Only a change of a known version happened when it was seen: a watch starts by listing what is there, and may repeat
 // it.
@@ -56,11 +59,13 @@ Result<Fact> Recordings::read_sloop_event(const Value& event) {
   Value object = (*payload)["Obj"].or_else(*payload);  // client-go wraps an object whose deletion it missed.
   if (object["kind"].empty()) object = with_missing_type(object.with_member("kind", event["kind"]), {});
   if (!has_type_and_name(object)) return fail("the payload lacks its apiVersion or name");
-  const Value type = event["watchType"];
-  const Time seen = (std::clamp<int64_t>(event.at("/timestamp/seconds").integer(), 0, kLastSecond) * kSecond) +
-                    (std::clamp<int64_t>(event.at("/timestamp/nanos").integer(), 0, kNanosInSecond) / 1000);
-  return watched(type == 2 || type == "DELETE" ? What::kEnded : What::kSeen, object,
-                 std::max(seen, time_in(event["timestamp"])), type == 1 || type == "UPDATE");
+  const Value type = event["watchType"].or_else(0);
+  const auto is = [&](int number, std::string_view name) { return number_in(type) == number || type == name; };
+  if (!is(0, "ADD") && !is(1, "UPDATE") && !is(2, "DELETE")) return fail("its watchType is not 0, 1 or 2");
+  const Time seen = (std::clamp<int64_t>(number_in(event.at("/timestamp/seconds")), 0, kLastSecond) * kSecond) +
+                    (std::clamp<int64_t>(number_in(event.at("/timestamp/nanos")), 0, kNanosInSecond) / 1000);
+  return watched(is(2, "DELETE") ? What::kEnded : What::kSeen, object, std::max(seen, time_in(event["timestamp"])),
+                 is(1, "UPDATE"));
 }
 
 // crust-gather's annotations were never on the object.

@@ -6,6 +6,7 @@ import gzip
 import io
 import json
 import lzma
+import re
 import tarfile
 import zipfile
 import zlib
@@ -98,6 +99,10 @@ WRAPPED = {
     ),
     "csv-without-a-header": lambda: table(([line, "a,b"] for line in LINES), delimiter="^"),
     "csv-of-columns": lambda: table([AKS_COLUMNS, *aks_rows()], delimiter="|", quoting=csv.QUOTE_ALL),
+    "csv-of-retyped-columns": lambda: table(
+        [["Audit", "log"], [re.sub(r"(?<=.)([A-Z])", r" \1", name) for name in AKS_COLUMNS], *aks_rows()]
+    ).replace(",patch,", ",Patch,"),
+    "codes-as-text": lambda: re.sub(r'("responseStatus":.*?"code":)(\d+)', r'\1"\2"', lines(LINES)),
     "tabs-of-columns": lambda: lines("\t".join(row) for row in [AKS_COLUMNS, *aks_rows()]),
 }
 
