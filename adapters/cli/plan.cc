@@ -8,6 +8,8 @@
 #include "adapters/cli/source_flags.h"
 #include "adapters/system/clock.h"
 #include "core/api/config.h"
+#include "core/base/text.h"
+#include "replay/field_types.h"
 #include "replay/manifests.h"
 #include "replay/preview.h"
 #include "store/files.h"
@@ -31,20 +33,56 @@ std::vector<std::string> files_named(const std::vector<std::string>& paths) {
   return files;
 }
 
-Result<std::vector<Value>> read_objects(const Arguments& arguments, const Settings& known) {
+struct Manifest {
+  std::string file;
+  Value object;
+
+  std::string place() const { return fmt::format("{}: {}", file, Key::of(object).to_string()); }
+};
+
+bool is_definition(const Value& object) { return object["kind"] == "CustomResourceDefinition"; }
+
+Result<std::vector<Manifest>> read_manifests(const Arguments& arguments, const Settings& known) {
   std::vector<std::string> paths = arguments.all("filename");
   if (paths.empty()) return fail("name the manifests with -f; see 'reckon plan --help'");
   paths.insert(paths.end(), arguments.operands.begin(), arguments.operands.end());
-  std::vector<Value> all;
+  std::vector<Manifest> all;
   for (const std::string& file : files_named(paths)) {
     const Result<std::string> text = read_file(file);
     RECKON_TRY(text);
     const Result<std::vector<Value>> objects = parse_manifests(*text, known, arguments.text("namespace", "default"));
     if (!objects) return fail(file, with_advice(objects.error(), "give manifests as for kubectl apply"));
-    all.insert(all.end(), objects->begin(), objects->end());
+    for (const Value& object : *objects) all.push_back({file, object});
   }
   if (all.empty()) return fail("the files hold no objects; in a folder, only *.yaml, *.yml and *.json are read");
   return all;
+}
+
+Result<void> check_types(const std::vector<Manifest>& manifests) {
+  std::vector<Value> definitions;
+  for (const Manifest& manifest : manifests) {
+    if (is_definition(manifest.object)) definitions.push_back(manifest.object);
+  }
+  for (const Manifest& manifest : manifests) {
+    const Result<void> typed = check_field_types(manifest.object, definitions, builtin_field_types());
+    if (!typed) return fail(manifest.place(), typed.error());
+  }
+  return {};
+}
+
+// Empty if some controller reads the object.
+std::string why_unknown(const Value& object, std::span<const Controller> controllers) {
+  std::string hint;
+  for (const Controller& controller : controllers) {
+    for (const Use& use : controller.uses) {
+      if (to_lower(object["kind"].str()) != to_lower(use.kind.kind)) continue;
+      if (object["kind"] == use.kind.kind && use.kind.has_version(object["apiVersion"].str())) return {};
+      if (hint.empty() || group_of(use.kind.api_version) == group_of(object["apiVersion"].str()))
+        hint = fmt::format("; {} reads {} in {}", controller.name, use.kind.kind, use.kind.api_version);
+    }
+  }
+  return fmt::format("no controller knows the kind {} in {}, so it plays no part{}", object["kind"].str(),
+                     object["apiVersion"].str(), hint);
 }
 
 // A controller reads each kind in one version, and only the cluster can convert.
@@ -71,16 +109,22 @@ Result<Exit> run(const Arguments& arguments) {
   PreviewInput input;
   input.settings.config = default_config(*controllers);
   input.settings.add_kinds_of(*controllers);
-  const Result<std::vector<Value>> objects = read_objects(arguments, input.settings);
-  RECKON_TRY(objects);
-  RECKON_TRY(check_versions(*objects, *controllers));
-  input.objects = *objects;
+  const Result<std::vector<Manifest>> manifests = read_manifests(arguments, input.settings);
+  RECKON_TRY(manifests);
+  RECKON_TRY(check_types(*manifests));
+  for (const Manifest& manifest : *manifests) {
+    input.objects.push_back(manifest.object);
+    const std::string why = is_definition(manifest.object) ? "" : why_unknown(manifest.object, *controllers);
+    if (!why.empty()) fmt::print(stderr, "warning: {}: {}\n", printable(manifest.place()), printable(why));
+  }
+  RECKON_TRY(check_versions(input.objects, *controllers));
   input.now = wall_time();
   input.answer = [](const Key& question) { return answer_now(builtin_answer_functions(), question); };
 
   const std::vector<Value> plans = preview(*controllers, input, redactor_for(arguments, input.settings));
   if (!print_structured(arguments, Value::object({{"plans", Value::array(plans)}}))) print(preview_text(plans));
-  if (plans.empty()) remark(fmt::format("no controller reconciles any of the {}", counted(objects->size(), "object")));
+  if (plans.empty())
+    remark(fmt::format("no controller reconciles any of the {}", counted(manifests->size(), "object")));
   const bool writes = std::ranges::any_of(plans, [](const Value& plan) { return !plan["writes"].empty(); });
   return writes && arguments.on("exit-code") ? Exit::kFinding : Exit::kSuccess;
 }

@@ -59,6 +59,29 @@ def test_plan_shows_the_writes_and_what_it_waits_for(reckon):
     assert "orphan.json: invalid YAML at line 3" in reckon("plan", "-f", orphan, exit_code=2).stderr
 
 
+def test_plan_names_an_unknown_kind_and_a_field_of_the_wrong_type(reckon):
+    def plan(*objects, exit_code):
+        (reckon.folder / "in.json").write_text(json.dumps([{"metadata": {"name": "x"}} | each for each in objects]))
+        return reckon("plan", "-f", reckon.folder / "in.json", "-f", EXAMPLES / "aks-pool.yaml", exit_code=exit_code)
+
+    pool = {"apiVersion": "cluster.x-k8s.io/v1beta1", "kind": "MachinePool"}
+    assert plan(pool | {"spec": {"replicas": 3}}, exit_code=0).stderr == ""
+    assert "x: no controller knows the kind MachinePol in" in plan(pool | {"kind": "MachinePol"}, exit_code=0).stderr
+    assert "aks-pool reads MachinePool in" in plan(pool | {"apiVersion": "cluster.x-k8s.io/v9"}, exit_code=0).stderr
+
+    schema = {"type": "object", "properties": {"sizes": {"type": "array", "items": {"type": "number"}}}}
+    spec = {"group": "example.test", "names": {"kind": "Widget"}}
+    spec["versions"] = [{"name": "v1", "schema": {"openAPIV3Schema": schema}}]
+    definition = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec}
+    for wrong, cause in [
+        (pool | {"spec": {"replicas": "3"}}, "x: spec.replicas is of type string, and must be of type integer"),
+        (pool | {"spec": {"template": []}}, "spec.template is of type array, and must be of type object"),
+        (pool | {"metadata": {"name": "x", "labels": {"on": True}}}, "metadata.labels.on is of type boolean"),
+        ({"apiVersion": "example.test/v1", "kind": "Widget", "sizes": [1, 1.5, "2"]}, "sizes[2] is of type string"),
+    ]:
+        assert cause in plan(wrong, definition, exit_code=2).stderr
+
+
 def test_a_bundle_replays_on_another_machine_and_holds_no_secret(recorded, reckon, tmp_path):
     elsewhere = Reckon(tmp_path / "elsewhere")
     masked, sealed = tmp_path / "masked.reckon", tmp_path / "sealed.reckon"

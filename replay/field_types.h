@@ -1,0 +1,16 @@
+#pragma once
+
+#include <span>
+
+#include "core/base/result.h"
+#include "core/controllers/builtin_fields.h"
+#include "core/value/value.h"
+
+namespace reckon {
+
+// Fails at a field whose type the API server would refuse, and quotes no value. It goes by the object's CRD if that is
+// among `definitions`, and otherwise by the table. Metadata is checked in any case.
+Result<void> check_field_types(const Value& object, std::span<const Value> definitions,
+                               std::span<const FieldTypes> table);
+
+}  // namespace reckon
