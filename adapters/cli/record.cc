@@ -9,18 +9,20 @@
 #include "adapters/cli/monitoring_flags.h"
 #include "adapters/cli/version.h"
 #include "adapters/manager/manager.h"
-#include "adapters/record/served_kinds.h"
+#include "adapters/record/late_kinds.h"
 #include "adapters/record/stand_ins.h"
 #include "adapters/system/logging.h"
 #include "core/api/selector.h"
 #include "core/base/text.h"
+#include "replay/kinds.h"
 #include "store/data_directory.h"
 
 namespace reckon {
 namespace {
 
 constexpr Flag kKeepSecretsFlag{"keep-secrets", "", "Keep Secrets' values in the sealed log instead of dropping them"};
-constexpr Flag kIgnoreNotFoundFlag{"ignore-not-found", "", "Go on without the kinds and groups that the cluster lacks"};
+constexpr Flag kIgnoreNotFoundFlag{"ignore-not-found", "",
+                                   "Go on without the kinds and groups that the cluster lacks, until it has them"};
 
 Result<Settings> settings_from(const Arguments& arguments) {
   Settings settings;
@@ -45,9 +47,10 @@ void record_kind(const Settings::KindInfo& served, std::string_view selector, Se
   }
 }
 
-Result<void> choose_sources(Process& process, const Arguments& arguments, Settings& settings) {
+Result<void> choose_sources(Process& process, const Arguments& arguments, Settings& settings, LateKinds& late) {
   const Result<ServedKinds> served =
-      ServedKinds::discover([&](const HttpRequest& request) { return process.get(request); });
+      ServedKinds::discover([&](const HttpRequest& request) { return process.get(request); },
+                            [](std::string_view /*group*/) { return true; });
   RECKON_TRY(served);
   const std::string words = join(arguments.operands, ",");
   for (const std::string_view word : split(words, ',')) {
@@ -56,18 +59,28 @@ Result<void> choose_sources(Process& process, const Arguments& arguments, Settin
     if (!kinds && kinds.error().code == ErrorCode::kNotFound) {
       if (!arguments.on(kIgnoreNotFoundFlag.name))
         return fail(kinds.error().message + ", and --ignore-not-found goes on without it");
-      log_line(Level::kWarning, "not recording what the cluster lacks", {{"kind", word}});
+      log_line(Level::kWarning, "not recording what the cluster lacks, until it is installed", {{"kind", word}});
+      late.add(trim(word));
       continue;
     }
     RECKON_TRY(kinds);
     for (const Settings::KindInfo& kind : *kinds) record_kind(kind, arguments.text("selector"), settings);
+    if (!names_type(trim(word), kinds->front().type, settings)) late.add(trim(word));
   }
-  if (settings.recorded.empty())
-    return fail(
-        "the cluster has none of these kinds, so there is nothing to record; 'kubectl api-resources' lists those it "
-        "has");
+  if (settings.recorded.empty() && late.period() == 0)
+    return fail("no kind is named, so there is nothing to record; 'kubectl api-resources' lists those of the cluster");
   for (const Source& source : settings.recorded) RECKON_TRY(process.check_list_right(source));
   return {};
+}
+
+bool add_late_kinds(const LateKinds& late, Process& process, const Arguments& arguments, Settings& settings) {
+  const std::vector<Settings::KindInfo> kinds =
+      late.look(settings, [&](const HttpRequest& request) { return process.get(request); });
+  for (const Settings::KindInfo& kind : kinds) {
+    log_line(Level::kInfo, "recording a kind that is new", {{"kind", qualified_kind(Key(kind.type, {}, {}))}});
+    record_kind(kind, arguments.text("selector"), settings);
+  }
+  return !kinds.empty();
 }
 
 // It lives outside the log, and lasts as long as the log can be opened.
@@ -89,7 +102,9 @@ Result<void> record(const Arguments& arguments) {
 
   // The cluster comes first, so that a start which cannot work leaves no files behind.
   const Result<std::string> cluster_uid = connect_as_flagged(process, arguments);
-  const Result<void> chosen = cluster_uid ? choose_sources(process, arguments, *settings) : fail(cluster_uid.error());
+  LateKinds late;
+  const Result<void> chosen =
+      cluster_uid ? choose_sources(process, arguments, *settings, late) : fail(cluster_uid.error());
   if (process.interrupted()) return {};
   RECKON_TRY(chosen);
   settings->cluster_uid = *cluster_uid;
@@ -108,6 +123,8 @@ Result<void> record(const Arguments& arguments) {
     manager.filter = [&](const Source& source, const Value& object) {
       return stand_ins->replace_in(source.scope(), object);
     };
+  manager.revise = [&](Settings& running) { return add_late_kinds(late, process, arguments, running); };
+  manager.revision_period = late.period();
   return manage(process, {}, *settings, std::move(manager));
 }
 

@@ -77,6 +77,7 @@ class Manager {
     wait(kLongestFirstLook, [&] { return capabilities_.complete() || process_.interrupted(); });
     while (!process_.interrupted()) {
       const Result<void> ended = operate();
+      if (std::exchange(revised_, false) && ended) continue;
       if (ended || ended.error().code != ErrorCode::kNoSpace) return ended;
       await_room(ended.error());
     }
@@ -180,10 +181,14 @@ class Manager {
 
     attach(running, writer);
     elector_ ? elector_->stand() : running.set_leader(true);
-    loop_.run_until([&] {
+    const auto must_stop = [&] {
       if (options_.webhooks != nullptr) options_.webhooks->follow(running.state());
       return running.stopped() || process_.interrupted() || cluster_was_replaced();
-    });
+    };
+    while (!revised_ && !must_stop()) {
+      options_.revision_period == 0 ? loop_.run_until(must_stop) : wait(options_.revision_period, must_stop);
+      revised_ = !must_stop() && options_.revise(settings_);
+    }
     wind_down(running, writer);
     detach(writer);
     return conclude(writer);
@@ -239,7 +244,7 @@ class Manager {
           fmt::format("{} is now another cluster: its kube-system UID went from {} to {}; use another --data-dir",
                       process_.server_url(), settings_.cluster_uid, capabilities_.cluster_uid()));
     }
-    log_line(Level::kInfo, "stopped", {{"seq", writer.durable()}});
+    if (!revised_) log_line(Level::kInfo, "stopped", {{"seq", writer.durable()}});
     return {};
   }
 
@@ -257,6 +262,7 @@ class Manager {
   std::optional<Election> elector_;
   Operator* operator_ = nullptr;  // While the log is open.
 
+  bool revised_ = false;
   bool said_full_ = false;
   Timer disk_check_;
   Seq durable_at_check_ = 0;

@@ -21,6 +21,11 @@ struct ManagerOptions {
   WebhookServer* webhooks = nullptr;
   ArrivalFilter filter = {};
   size_t most_writes = Writer::kMostInFlight;
+
+  // Called this often, if that is not 0, and it may wait on the loop. If it changes the settings it returns true, and
+  // the operator starts again with them.
+  Duration revision_period = 0;
+  std::function<bool(Settings&)> revise = {};
 };
 
 // Keeps an Operator running in a connected process until a signal, with leadership, capabilities, probes and metrics.

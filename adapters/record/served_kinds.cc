@@ -10,7 +10,8 @@
 
 namespace reckon {
 
-Result<ServedKinds> ServedKinds::discover(FunctionRef<HttpResponse(const HttpRequest&)> get) {
+Result<ServedKinds> ServedKinds::discover(FunctionRef<HttpResponse(const HttpRequest&)> get,
+                                          FunctionRef<bool(std::string_view)> wanted) {
   const HttpResponse groups = get({.path = "/apis"});
   if (!groups.ok()) return fail(failure_of(groups, "get /apis").message);
   Value versions = Value::array({"v1"});
@@ -23,6 +24,7 @@ Result<ServedKinds> ServedKinds::discover(FunctionRef<HttpResponse(const HttpReq
   }
   ServedKinds kinds;
   for (const Value& version : versions.items()) {
+    if (!wanted(group_of(version.str()))) continue;
     const HttpResponse response = get({.path = api_root(version.str())});
     if (response.ok()) {
       kinds.add(version.str(), reply_of(response)["resources"]);

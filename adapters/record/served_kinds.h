@@ -14,8 +14,10 @@ namespace reckon {
 
 class ServedKinds {
  public:
-  // Asks for all that can be listed and watched. A group that does not answer is left out, and find() mentions it.
-  static Result<ServedKinds> discover(FunctionRef<HttpResponse(const HttpRequest&)> get);
+  // Asks the wanted groups what can be listed and watched. A group that does not answer is left out, and find()
+  // mentions it.
+  static Result<ServedKinds> discover(FunctionRef<HttpResponse(const HttpRequest&)> get,
+                                      FunctionRef<bool(std::string_view group)> wanted);
 
   // `word` is a kind, plural or short name, with an optional ".GROUP" or ".VERSION.GROUP"; or else a GROUP, a
   // GROUP/VERSION or a category such as "all". Each kind comes in one version. The code is kNotFound if there is none.
