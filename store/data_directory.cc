@@ -11,6 +11,7 @@
 #include <filesystem>
 
 #include "core/value/json.h"
+#include "store/directory_layout.h"
 #include "store/files.h"
 #include "store/set_aside.h"
 
@@ -19,19 +20,27 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::string_view kLabelName = "reckon.json";
-constexpr std::string_view kDatabaseName = "log";
-constexpr std::string_view kLastSyncedName = "last-synced";
+using layout::exists;
+using layout::inside;
+using layout::kDatabaseName;
+using layout::kLabelName;
+using layout::kLastSyncedName;
+using layout::kReplacedName;
+using layout::kReplacementName;
 
-std::string inside(const std::string& path, std::string_view name) { return fmt::format("{}/{}", path, name); }
-bool exists(const std::string& path) { return access(path.c_str(), F_OK) == 0; }
+// One that a crash left before the label was written, or while it was being cleared away.
+bool is_replacement(const fs::path& path) {
+  std::error_code error;
+  return path.filename() == kReplacementName && (fs::is_empty(path, error) || is_data_directory(path));
+}
 
 // A volume's root has lost+found, and a crash can leave the label's temporary file.
 Result<void> check_unused(const std::string& path) {
   std::error_code error;
   for (const fs::directory_entry& entry : fs::directory_iterator(path, error)) {
     const std::string name = entry.path().filename();
-    if (name != "lost+found" && !name.starts_with(kLabelName) && !name.starts_with(kSetAsidePrefix)) {
+    if (name != "lost+found" && !is_replacement(entry.path()) && !name.starts_with(kLabelName) &&
+        !name.starts_with(kSetAsidePrefix)) {
       return fail(
           fmt::format("{} is not a reckon data directory, and it holds {}; name a new or empty one", path, name));
     }
@@ -110,15 +119,23 @@ std::optional<BlockKey> last_synced(const std::string& path) {
   return note == half + half ? BlockKey::from_bytes(half) : std::nullopt;
 }
 
+std::string database_in(const std::string& path) {
+  const bool half_replaced = !exists(inside(path, kDatabaseName)) && exists(inside(path, kReplacedName));
+  return inside(path, half_replaced ? kReplacedName : kDatabaseName);
+}
+
 Result<std::shared_ptr<Blocks>> open_database(const std::string& path, Access access) {
-  Result<std::shared_ptr<Blocks>> blocks = open_rocksdb_blocks(inside(path, kDatabaseName), access);
+  Result<std::shared_ptr<Blocks>> blocks = open_rocksdb_blocks(database_in(path), access);
   if (!blocks) return fail("cannot open the log in " + path, blocks.error());
   return blocks;
 }
 
 Result<LogStorage> open_for_reading(const std::string& path, const Seal& seal) {
   const std::optional<BlockKey> synced = last_synced(path);  // First, since a writer may be moving it on.
-  if (!exists(inside(path, kDatabaseName) + "/CURRENT")) {
+  if (!exists(database_in(path) + "/CURRENT")) {
+    if (!synced && exists(inside(path, kReplacementName)))
+      return fail(
+          fmt::format("the import into {} has not finished; wait for it, or run it again if it was stopped", path));
     if (!synced) return memory_log();
     return fail(
         fmt::format("the log in {} has lost its database; restore the folder {} from a copy", path, kDatabaseName),
@@ -155,17 +172,28 @@ Result<LogStorage> open_for_writing(const std::string& path, const Seal& seal, D
 
 }  // namespace
 
+Result<Descriptor> layout::claim(const std::string& path, const std::string& key_file) {
+  RECKON_TRY(check_apart(path, key_file));
+  Result<Descriptor> held = lock(path);
+  RECKON_TRY(held);
+  if (!is_data_directory(path)) RECKON_TRY(check_unused(path));
+  const std::string database = inside(path, kDatabaseName);
+  if (database_in(path) != database && rename(database_in(path).c_str(), database.c_str()) != 0)
+    return system_failure("move back", database);
+  return held;
+}
+
+Result<void> layout::write_first_label(const std::string& path, const std::string& key_file) {
+  return write_label(path, random_bytes(Seal::kKeyBytes), key_file);
+}
+
 bool is_data_directory(const std::string& path) { return exists(inside(path, kLabelName)); }
 
 Result<LogStorage> open_data_directory(const std::string& path, const std::string& key_file, Access access) {
   Result<Descriptor> held = Descriptor();
   if (access == Access::kWrite) {
-    RECKON_TRY(check_apart(path, key_file));
-    RECKON_TRY(held = lock(path));
-    if (!is_data_directory(path)) {
-      RECKON_TRY(check_unused(path));
-      RECKON_TRY(write_label(path, random_bytes(Seal::kKeyBytes), key_file));
-    }
+    RECKON_TRY(held = layout::claim(path, key_file));
+    if (!is_data_directory(path)) RECKON_TRY(layout::write_first_label(path, key_file));
   }
   const Result<std::string> log_key = read_log_key(path, key_file);
   RECKON_TRY(log_key);
@@ -179,7 +207,7 @@ Result<std::string> set_log_aside(const std::string& path, Time now) {
   std::string folder = set_aside_folder(path, now);
   RECKON_TRY(make_directories(folder));
   // The label goes last: a crash before that leaves a directory that is still ours.
-  for (const std::string_view name : {kLastSyncedName, kDatabaseName, kLabelName}) {
+  for (const std::string_view name : {kLastSyncedName, kDatabaseName, kReplacementName, kLabelName}) {
     if (rename(inside(path, name).c_str(), inside(folder, name).c_str()) != 0 && errno != ENOENT)
       return system_failure("move", inside(path, name));
   }
@@ -194,6 +222,9 @@ bool drop_oldest_set_aside_log(const std::string& path) {
 
 Result<void> replace_key(const std::string& path, const std::string& old_key_file, const std::string& new_key_file) {
   RECKON_TRY(check_apart(path, new_key_file));
+  // A writer opens the log again after a full disk, and would then have the wrong key.
+  const Result<Descriptor> held = is_data_directory(path) ? lock(path) : Descriptor();
+  RECKON_TRY(held);
   const Result<std::string> log_key = read_log_key(path, old_key_file);
   RECKON_TRY(log_key);
   return write_label(path, *log_key, new_key_file);

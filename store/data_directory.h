@@ -22,7 +22,7 @@ Result<std::string> set_log_aside(const std::string& path, Time now);
 // For a disk that is too full to open the log. False if there is none, or if a writer holds the directory.
 bool drop_oldest_set_aside_log(const std::string& path);
 
-// Makes the new key file if it is missing. It is atomic, and safe beside a running writer.
+// Makes the new key file if it is missing. It is atomic, and fails with kLocked beside a writer.
 Result<void> replace_key(const std::string& path, const std::string& old_key_file, const std::string& new_key_file);
 
 }  // namespace reckon

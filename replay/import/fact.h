@@ -48,6 +48,8 @@ struct Fact {
   // With the object's names, its body, and the latest time that it mentions as past.
   static Fact about(What what, const Value& object);
 
+  // Data directories keep encoded facts, so raise this whenever the encoding or the meaning of a field changes.
+  static constexpr int kEncoding = 1;
   std::string encode() const;
   static Fact decode(std::string_view bytes);
 };

@@ -118,6 +118,7 @@ class Importer {
   Result<ImportSummary> run(std::span<const std::string> paths) {
     RECKON_TRY(read(paths));
     if (summary_.files == 0) return fail(nothing_found());
+    RECKON_TRY(options_->earlier([&](Fact fact) { take(std::move(fact)); }));
     kinds_.settle();
     RECKON_TRY(date());
     RECKON_TRY(merge());
@@ -150,6 +151,7 @@ class Importer {
   }
 
   void take(Fact fact) {
+    if (!options_->admit(fact)) return;
     kinds_.learn(fact);
     if (fact.what == What::kRequest) return schedule(fact);
     std::string key(1, static_cast<char>(counter_of(fact)));

@@ -6,7 +6,9 @@
 #include <string>
 #include <string_view>
 
+#include "core/base/function_ref.h"
 #include "core/engine/settings.h"
+#include "replay/import/fact.h"
 #include "replay/import/summary.h"
 #include "store/segment.h"
 
@@ -20,6 +22,10 @@ struct ImportOptions {
 
   // `total` is 0 if it is not known.
   std::function<void(std::string_view step, uint64_t done, uint64_t total)> progress = [](auto...) {};
+
+  // Gives the facts of earlier imports, after those of the files. Each of either passes `admit`, which may drop it.
+  std::function<Result<void>(FunctionRef<void(Fact)> visit)> earlier = [](auto) { return Result<void>(); };
+  std::function<bool(Fact&)> admit = [](Fact&) { return true; };
 };
 
 // Paths are files, folders, archives, or "-" for standard input; their order makes no difference.

@@ -158,12 +158,50 @@ def test_an_archive_that_expands_too_far_is_refused_under_a_memory_cap(reckon, t
     assert not reckon.data_dir.exists()
 
 
-def test_an_existing_log_is_left_as_it_is(reckon):
+@pytest.mark.parametrize("facts_are_kept", [True, False])
+def test_files_added_one_by_one_give_what_they_give_at_once(reckon, tmp_path, facts_are_kept):
+    entries = (INCIDENT / "audit-requestresponse.log").read_text().splitlines(keepends=True)
+    (tmp_path / "late").write_text("".join(entries[len(entries) // 3 :]))
+    (tmp_path / "early").write_text("".join(entries[: len(entries) * 2 // 3]))
+    others = [INCIDENT / name for name in ("list.yaml", "watch-raw-configmaps.jsonl", "watch-raw-deployments.jsonl")]
+    files = [others[0], tmp_path / "late", others[1], tmp_path / "early", others[2], tmp_path / "late"]
+    for file in files:
+        if not facts_are_kept:
+            (reckon.data_dir / "log/facts").unlink(missing_ok=True)
+        added = imported(reckon, file)
+    whole = reckon.json("import", *files, "--data-dir", tmp_path / "whole")
+    assert reckon.records("--show-secrets") == reckon.records("--show-secrets", source=tmp_path / "whole")
+    assert (added["files"], added["versions"], added["requests"]) == (1, whole["versions"], whole["requests"])
+    assert not files_holding(reckon.folder, CANARY)
+
+
+@pytest.mark.parametrize("first", [True, False])
+def test_a_killed_import_leaves_the_history_that_was_there(reckon, first):
+    if not first:
+        imported(reckon, INCIDENT / "list.json")
+    command = [BUILD / "reckon", "import", "-", "--data-dir", reckon.data_dir]
+    with subprocess.Popen(command, env=reckon.environment, stdin=subprocess.PIPE) as run:
+        eventually((reckon.data_dir / "importing/log/facts").exists, "the import to begin")
+        for rival in (["import", INCIDENT / "list.json", "--data-dir"], ["rotate-key", "--new-key-file", "new"]):
+            assert "is locked" in reckon(*rival, reckon.data_dir, exit_code=2).stderr
+        run.kill()
+    if first:
+        assert "has not finished" in reckon("log", reckon.data_dir, exit_code=2).stderr
+    else:
+        (reckon.data_dir / "log").rename(reckon.data_dir / "importing/replaced")  # As between the last two renames.
+        assert reckon.records() == reckon.records(source=INCIDENT / "list.json")
+    assert imported(reckon, INCIDENT / "list-raw.json")["objects"] == (2 if first else 5)
+    assert sorted(os.listdir(reckon.data_dir)) == ["last-synced", "log", "reckon.json"]
+
+
+def test_an_addition_that_fails_changes_nothing(reckon):
     imported(reckon, INCIDENT / "list.json")
+    facts = reckon.data_dir / "log/facts"
+    facts.write_bytes(facts.read_bytes()[:-1])
     before = {file: file.read_bytes() for file in reckon.data_dir.rglob("*") if file.is_file()}
-    refusal = reckon("import", INCIDENT / "list.json", "--data-dir", reckon.data_dir, exit_code=2)
-    assert "already holds a log" in refusal.stderr
-    assert {file: file.read_bytes() for file in reckon.data_dir.rglob("*") if file.is_file()} == before
+    for file, cause in [("typo", "No such file"), (INCIDENT / "list.yaml", "facts is damaged in block 2")]:
+        assert cause in reckon("import", file, "--data-dir", reckon.data_dir, exit_code=2).stderr
+        assert {file: file.read_bytes() for file in reckon.data_dir.rglob("*") if file.is_file()} == before
 
 
 def test_a_missing_file_leaves_no_log(reckon):

@@ -113,3 +113,23 @@ def test_a_start_that_cannot_work_says_why_and_leaves_nothing(plane, reckon, wor
     reader = kubeconfig_for(plane, reckon, ["configmaps"])
     refusal = reckon("record", "--kubeconfig", reader, "--data-dir", reckon.data_dir, *words, exit_code=2)
     assert cause in refusal.stderr and not reckon.data_dir.exists()
+
+
+def test_kinds_of_a_named_group_that_are_installed_later_are_taken_in(api, reckon, record, namespace):
+    group = f"{namespace}.example.test"
+    recorder = record(group, "--ignore-not-found", sources=0)
+    recorder.wait_for_output("started")
+    for count, kind in enumerate(["Widget", "Gadget"], 1):
+        plural = f"{kind.lower()}s"
+        version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
+        spec = {"group": group, "scope": "Namespaced", "names": {"kind": kind, "plural": plural}, "versions": [version]}
+        definition = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition", "spec": spec}
+        api.create(definition | {"metadata": {"name": f"{plural}.{group}"}})
+        recorder.wait_for_output("recording a kind that is new", count)
+        api.create(thing(kind, namespace, "a") | {"apiVersion": f"{group}/v1"})
+        assert [body["kind"] for body in bodies(reckon, count)] == ["Widget", "Gadget"][:count]
+    recorder.stop()
+
+    before = reckon.records()
+    refusal = reckon("import", EXAMPLES / "aks-pool.yaml", "--data-dir", reckon.data_dir, exit_code=2)
+    assert "`run` or `record` wrote" in refusal.stderr and reckon.records() == before

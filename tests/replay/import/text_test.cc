@@ -103,7 +103,7 @@ TEST(ImportedText, KyamlListsMayBeLargeOrCutOff) {
   const Imported cut(
       {small.substr(0, small.rfind("text:")) + "\n--- {kind: Secret, apiVersion: v1, metadata: {name: s}}\n"});
   EXPECT_EQ(cut.summary.objects, 3);
-  EXPECT_EQ(cut.records.at(2).as<ObjectSeen>()->object["text"], "{{ x\n");
+  EXPECT_EQ(cut.records.back().as<ObjectSeen>()->object["text"], "{{ x\n");
   EXPECT_THAT(cut.summary.problems, ElementsAre(HasSubstr("cut off")));
 }
 
@@ -122,6 +122,11 @@ TEST(ImportedText, YamlThatMayBeCutOffIsKeptWithAWarning) {
   const Imported log({"apiVersion: v1\nkind: ConfigMap\nmetadata: {name: c}\ndata:\n  mode: gre"});
   EXPECT_EQ(log.summary.objects, 1);
   EXPECT_THAT(log.summary.problems, ElementsAre(HasSubstr("/0:5: the last line has no line break")));
+}
+
+TEST(ImportedText, YamlThatASupportBundleRedactedIsRead) {
+  const Imported log({"- apiVersion: v1\n  kind: Node\n  metadata: {name: n1}\n  ip: ***HIDDEN***:80\n"});
+  EXPECT_EQ(log.records.back().as<ObjectSeen>()->object["ip"], "***HIDDEN***:80");
 }
 
 TEST(ImportedText, AListMayBeLargerThanAnEntry) {
@@ -151,11 +156,15 @@ TEST(ImportedText, WhatIsPastALimitIsRefusedByName) {
   }
 }
 
+TEST(ImportedFacts, AFieldMoreOrLessNeedsANewEncodingNumber) {
+  EXPECT_EQ(std::pair(Fact::kEncoding, Fact().encode().size()), std::pair(1, size_t{147}));
+}
+
 TEST(ImportedText, WithoutDataTheErrorSaysWhatWasThere) {
   EXPECT_THAT(Imported({""}).error, HasSubstr("/0: it is empty"));
   EXPECT_THAT(Imported({"NAME   READY\nweb    1/1\n"}).error,
               HasSubstr("no objects, watch events or audit entries in JSON or YAML"));
-  EXPECT_THAT(Imported({std::string("\177ELF\0\0\0\0", 8)}).error, HasSubstr("binary"));
+  EXPECT_THAT(Imported({std::string("\177ELF\0\0\0\1", 8)}).error, HasSubstr("binary"));
   EXPECT_THAT(Imported({utf16(config_map("a"), true)}).error, HasSubstr("save it as UTF-8 or with a byte-order mark"));
   EXPECT_EQ(Imported({R"({"kind":"List","items":[]})"}).error, "");
 }

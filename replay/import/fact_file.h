@@ -1,0 +1,38 @@
+// The facts that a history was merged from, kept beside its log so that later files can be merged with them.
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+#include "core/base/function_ref.h"
+#include "replay/import/fact.h"
+#include "store/compression.h"
+#include "store/files.h"
+#include "store/seal.h"
+
+namespace reckon {
+
+class FactFileWriter {
+ public:
+  FactFileWriter(std::string path, const Seal& seal);
+
+  // An error waits for finish().
+  void add(const Fact& fact);
+  Result<void> finish();
+
+ private:
+  void write_block();
+
+  std::string path_;
+  Seal seal_;
+  Descriptor file_;
+  Compressor compressor_;
+  std::string block_;
+  uint64_t blocks_ = 0;
+  Result<void> status_;
+};
+
+// False if there is no such file, or if its facts are in another encoding than this program's.
+Result<bool> read_fact_file(const std::string& path, const Seal& seal, FunctionRef<void(Fact)> visit);
+
+}  // namespace reckon
