@@ -97,7 +97,7 @@ void keep_account(ClusterPass& pass) {
 
 // Pods that upstream made may run under an account that the spec chose.
 Value account_in_use(const ClusterPass& pass) {
-  const Value own = pass.cluster.name();
+  const std::string_view own = pass.cluster.name();
   if (!pass.refused()) return own;
   const Value chosen = pass.cluster.at("/spec/serviceAccountName").or_else(own);
   return pass.instances.pods.empty() ? chosen
