@@ -14,7 +14,7 @@ import zlib
 import pytest
 import yaml
 
-from harness import ROOT
+from harness import ROOT, UPSTREAM
 
 INCIDENT = ROOT / "tests/data/incident"
 AUDIT_LOG = INCIDENT / "audit-requestresponse.log"
@@ -344,3 +344,17 @@ def test_patches_that_cannot_be_applied_are_reported(reckon, tmp_path):
     files |= {f"configmap/{name}.patch": '[{"op":"remove","path":"/no/where"}]\n' for name in "cd"}
     first, second = summary_of(reckon, saved(tmp_path / "in", files))["problems"]
     assert "c.patch:1: this patch and those after it are left out" in first and "d.patch: its patches need" in second
+
+
+if (UPSTREAM / "kubernetes/files/checks.json").is_file():
+
+    @pytest.mark.parametrize(
+        "check", json.loads((UPSTREAM / "kubernetes/files/checks.json").read_text()), ids=lambda check: check["file"]
+    )
+    def test_further_files_give_their_right_results(reckon, tmp_path, check):
+        path = str(UPSTREAM / "kubernetes/files" / check["file"])
+        words = [word.replace("{}", path).replace("{tmp}", str(tmp_path)) for word in check["args"]]
+        done = reckon(*words, exit_code=check["exit"])
+        output = (done.stdout + done.stderr).replace(path, "FILE")
+        assert [text for text in check.get("has", []) if text not in output] == []
+        assert [text for text in check.get("lacks", []) if text in output] == []
