@@ -6,7 +6,7 @@
 
 #include "core/api/selector.h"
 #include "core/engine/decide.h"
-#include "core/engine/secret_copies.h"
+#include "core/value/children.h"
 
 namespace reckon {
 namespace {

@@ -4,6 +4,7 @@
 #include <unordered_map>
 
 #include "core/engine/secret_copies.h"
+#include "core/value/children.h"
 #include "core/value/pointer.h"
 
 namespace reckon {

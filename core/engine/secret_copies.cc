@@ -9,11 +9,11 @@
 #include "core/api/key.h"
 #include "core/base/text.h"
 #include "core/engine/encoded_text.h"
+#include "core/value/children.h"
 
 namespace reckon {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kLongestRemark = 256;
 constexpr size_t kLongestWord = 24;
 constexpr size_t kShortestSought = 4;
@@ -42,12 +42,13 @@ bool shows_object(std::string_view text) {
 bool names_something(std::string_view key, std::string_view text) {
   return std::ranges::any_of(kNamingPrefixes, [&](std::string_view prefix) { return key.starts_with(prefix); }) &&
          std::ranges::any_of(kNamingSuffixes, [&](std::string_view suffix) { return key.ends_with(suffix); }) &&
-         text.find_first_of("{\"=\n") == kNone && !holds_object(text);
+         text.find_first_of("{\"=\n") == std::string_view::npos && !holds_object(text);
 }
 
 bool announces_copy(std::string_view key) {
   const std::string name = to_lower(key.substr(key.find('/') + 1));
-  return std::ranges::any_of(kCopyWords, [&](std::string_view word) { return name.find(word) != kNone; }) ||
+  return std::ranges::any_of(kCopyWords,
+                             [&](std::string_view word) { return name.find(word) != std::string_view::npos; }) ||
          std::ranges::any_of(kCopySuffixes, [&](std::string_view suffix) { return name.ends_with(suffix); });
 }
 
@@ -60,14 +61,15 @@ bool looks_encoded(std::string_view word) {
 
 // A few words, names, numbers, times or switches.
 bool is_remark(std::string_view text) {
-  if (text.size() > kLongestRemark || text.find(": ") != kNone) return false;
-  if (text.find(':') != kNone && text.find('@') != kNone) return false;
+  if (text.size() > kLongestRemark || text.find(": ") != std::string_view::npos) return false;
+  if (text.find(':') != std::string_view::npos && text.find('@') != std::string_view::npos) return false;
   for (size_t begin = 0, at = 0; at <= text.size(); ++at) {
     if (at < text.size() && absl::ascii_isalnum(text[at])) continue;
     if (looks_encoded(text.substr(begin, at - begin))) return false;
     const std::string_view rest = text.substr(at);
     const bool is_switch = rest.starts_with("=true") || rest.starts_with("=false");
-    if (!rest.empty() && !is_switch && std::string_view(" .,:;/@_-+*()'").find(rest[0]) == kNone) return false;
+    if (!rest.empty() && !is_switch && std::string_view(" .,:;/@_-+*()'").find(rest[0]) == std::string_view::npos)
+      return false;
     begin = at + 1;
   }
   return true;
@@ -102,7 +104,7 @@ class SecretAnnotations {
   bool repeats_data(std::string_view text) const {
     const auto shows = [&](std::string_view plain) {
       return std::ranges::any_of(values_, [&](const std::string& value) {
-        return value.size() < kShortestSought ? plain == value : plain.find(value) != kNone;
+        return value.size() < kShortestSought ? plain == value : plain.find(value) != std::string_view::npos;
       });
     };
     return values_.size() > kMostValuesSought || shows(text) || encodes(text, shows);
@@ -150,25 +152,6 @@ Value replace_secret_copies(const Value& object, Sensitivity sensitivity, Replac
     return key.str() == "annotations" ? in_annotations(child, sensitivity, replace)
                                       : replace_secret_copies(child, sensitivity, replace);
   });
-}
-
-Value with_children(const Value& parent, FunctionRef<Value(const Value& key, const Value& child)> change) {
-  const std::span<const Value> keys = parent.shape().children();
-  const std::span<const Value> children = parent.children();
-  const Value no_key;
-  std::vector<Value> changed;
-  for (size_t i = 0; i < children.size(); ++i) {
-    Value child = change(keys.empty() ? no_key : keys[i], children[i]);
-    if (child == children[i]) continue;
-    if (changed.empty()) changed.assign(children.begin(), children.end());
-    changed[i] = std::move(child);
-  }
-  if (changed.empty()) return parent;
-  if (parent.is_array()) return Value::array(changed);
-  std::vector<Value::Member> members;
-  members.reserve(keys.size());
-  for (size_t i = 0; i < keys.size(); ++i) members.push_back({keys[i].str(), changed[i]});
-  return Value::object(members);
 }
 
 }  // namespace reckon

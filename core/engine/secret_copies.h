@@ -22,8 +22,4 @@ enum class Sensitivity : uint8_t { kNone, kSomePaths, kSecret };
 // on merge patches as on objects.
 Value replace_secret_copies(const Value& object, Sensitivity sensitivity, Replacer replace);
 
-// An array or object with each child replaced by `change(key, child)`; an item has no key. It makes nothing new unless
-// a child changes.
-Value with_children(const Value& parent, FunctionRef<Value(const Value& key, const Value& child)> change);
-
 }  // namespace reckon

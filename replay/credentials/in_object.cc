@@ -4,6 +4,7 @@
 
 #include "core/base/text.h"
 #include "core/engine/encoded_text.h"
+#include "core/value/children.h"
 #include "core/value/json.h"
 #include "core/value/yaml.h"
 #include "replay/credentials/in_text.h"
@@ -11,7 +12,6 @@
 namespace reckon {
 namespace {
 
-constexpr size_t kNone = std::string_view::npos;
 constexpr size_t kMostRemembered = 200'000;
 constexpr int kMostTextLayers = 4;
 
@@ -81,7 +81,7 @@ class ObjectCredentials::Walk {
       case Role::kSkipped:
         return value;
       case Role::kName:
-        return value.is_string() && value.str().find("://") == kNone ? value : any(value);
+        return value.is_string() && value.str().find("://") == std::string_view::npos ? value : any(value);
       case Role::kMessage:
         return any(value, true);
       case Role::kAnnotations:
@@ -154,13 +154,15 @@ class ObjectCredentials::Walk {
     return with_children(words, [&](const Value& /*key*/, const Value& item) -> Value {
       const std::string_view word = item.str();
       const std::string_view flag = std::exchange(previous, word);
-      const bool takes_value = flag.starts_with('-') && flag.find_first_of("= ") == kNone && !word.starts_with("--");
+      const bool takes_value =
+          flag.starts_with('-') && flag.find_first_of("= ") == std::string_view::npos && !word.starts_with("--");
       if (takes_value && marks(is_password_flag(program, flag) ? Marking::kAlways : marking_of_variable(flag), word))
         return whole(item);
       // The value runs to the end of the item, spaces and all.
       const size_t equals = word.find_first_of("= \n");
-      size_t start = word.size() > 2 && is_password_flag(program, word.substr(0, 2)) && equals == kNone ? 2 : 0;
-      if (word.starts_with('-') && equals != kNone && word[equals] == '=' &&
+      size_t start =
+          word.size() > 2 && is_password_flag(program, word.substr(0, 2)) && equals == std::string_view::npos ? 2 : 0;
+      if (word.starts_with('-') && equals != std::string_view::npos && word[equals] == '=' &&
           marks(marking_of_variable(word.substr(0, equals)), word.substr(equals + 1)))
         start = equals + 1;
       const bool found = start != 0 && marks(Marking::kAlways, word.substr(start));
@@ -174,7 +176,7 @@ class ObjectCredentials::Walk {
     if (rules_.commands == Hide::kAll && is_sql(text)) return whole(value);
     if (rules_.quotations ? holds_object(text) : holds_secret(text)) {
       // A message goes on to quote the object.
-      const size_t start = is_message && text.find('{') != kNone ? text.find('{') : 0;
+      const size_t start = is_message && text.find('{') != std::string_view::npos ? text.find('{') : 0;
       if (start == 0 || holds_object(text.substr(0, start))) return whole(value);
       return std::string(any(text.substr(0, start), true).str()).append(replace_(text.substr(start)).str());
     }
@@ -184,7 +186,7 @@ class ObjectCredentials::Walk {
       if (is_json(text)) return value;
     }
     if (encodes(text, [&](std::string_view plain) { return holds_credential(plain); })) return whole(value);
-    return with_spans_replaced(value, spans_in(text, is_message || text.find(' ') != kNone), replace_);
+    return with_spans_replaced(value, spans_in(text, is_message || text.find(' ') != std::string_view::npos), replace_);
   }
 
   // Other YAML than an object's is searched as text, which keeps its order and comments.

@@ -11,17 +11,18 @@ constexpr size_t kLongestName = 128;
 constexpr size_t kLongestUnit = 3;
 
 // Also at the end of a longer word, as in PGPASSWORD.
-constexpr std::string_view kCredentials[] = {"password",    "passwd",      "passphrase", "token",      "secret",
-                                             "apikey",      "accesskey",   "secretkey",  "privatekey", "credential",
-                                             "credentials", "requirepass", "masterauth", "passwords"};
+constexpr std::string_view kCredentials[] = {
+    "password",   "passwd",     "passphrase",  "token",       "secret",    "apikey",   "accesskey",  "secretkey",
+    "privatekey", "credential", "credentials", "requirepass", "masterkey", "passcode", "masterauth", "passwords"};
 // These mean something else before another word: AUTH_MODE, PASS_THROUGH.
-constexpr std::string_view kLastWords[] = {"pass",   "pwd", "pw",  "auth", "authorization", "cookie", "creds",
-                                           "bearer", "jwt", "psk", "pat",  "sig",           "dbpass", "sshpass"};
+constexpr std::string_view kLastWords[] = {"pass",  "pwd",    "pw",     "auth",   "authorization", "cookie",
+                                           "creds", "bearer", "jwt",    "psk",    "dsn",           "salt",
+                                           "pat",   "sig",    "dbpass", "sshpass"};
 constexpr std::string_view kSecretKeys[] = {"api",     "access",     "secret", "private", "license",     "licence",
                                             "signing", "encryption", "master", "account", "client",      "auth",
                                             "shared",  "app",        "admin",  "session", "subscription"};
-constexpr std::string_view kOtherKeys[] = {"public",   "partition", "sort",    "cache", "label",
-                                           "topology", "routing",   "primary", "ssl",   "tls"};
+constexpr std::string_view kOtherKeys[] = {"public", "partition", "sort",    "cache",
+                                           "label",  "topology",  "routing", "primary"};
 constexpr std::string_view kSecretSecrets[] = {"client", "shared", "app", "api", "jwt", "session", "cookie", "signing"};
 // After a credential's word, these say where it is or how it is used.
 constexpr std::string_view kAboutIt[] = {
@@ -72,6 +73,7 @@ std::vector<std::string> words_of(std::string_view name) {
 Marking marking_of_variable(std::string_view name) {
   if (name.size() > kLongestName) name.remove_prefix(name.size() - kLongestName);
   const std::vector<std::string> words = words_of(name);
+  if (!words.empty() && words.back() == "header" && last_but_one(words).starts_with("auth")) return Marking::kAlways;
   if (words.empty() || is_one_of(words.back(), kAboutIt)) return Marking::kNone;
   if (is_credential(words.back()) || is_one_of(words.back(), kLastWords)) return Marking::kAlways;
   if (words.back() == "key" && words.size() > 1 && is_variable_name(name) &&
