@@ -79,7 +79,8 @@ size_t spelled_length(std::string_view key, std::string_view path) {
   for (const char c : key) {
     if (c == '_' || c == ' ' || c == '-') continue;
     at = path.find_first_not_of('_', at);
-    if (at == kNone || folded(path[at++]) != folded(c)) return 0;
+    if (at == kNone || folded(path[at]) != folded(c)) return 0;
+    ++at;
   }
   return at == path.size() || path[at] == '.' ? at : 0;
 }

@@ -54,7 +54,7 @@ class EntryReader : public DocumentSink {
   }
 
   // A dump is full of other text, which is not worth a complaint a line.
-  void finish() {
+  void finish(bool empty) {
     const std::string& name = input_->name;
     read_found(unwrapper_.finish(), {});
     if (recognised_) ++summary_->files;
@@ -67,10 +67,8 @@ class EntryReader : public DocumentSink {
       summary_->problem_count += doubts_.problem_count;
     }
     if (!recognised_ && input_->named && doubts_.problem_count == 0)
-      summary_->problem(name, 0,
-                        line_ == 0 && doubts_.skipped.empty()
-                            ? "it is empty"
-                            : "it holds no objects, watch events or audit entries in JSON or YAML");
+      summary_->problem(
+          name, 0, empty ? "it is empty" : "it holds no objects, watch events or audit entries in JSON, YAML or CSV");
     if (!recognised_) return;
     for (const auto& [reason, some] : doubts_.skipped) summary_->skip(reason, some.first, 0, some.count);
   }
@@ -230,7 +228,7 @@ void FileReader::read(const Input& input) {
   } else {
     EntryReader reader(input, recordings_, *summary_, emit_);
     split_documents(lines, reader);
-    reader.finish();
+    reader.finish(lines.is_empty());
   }
   recordings_.apply_patches(input.name);
 }

@@ -39,7 +39,7 @@ constexpr uint64_t kMostXzMemory = uint64_t{1} << 30;
 // Three of the libraries have streams of one shape.
 template <typename Stream>
 Codec::Step run(Stream& stream, std::string_view in, std::span<char> out, FunctionRef<int()> call, int end) {
-  // NOLINTNEXTLINE(cppcoreguidelines-pro-type-const-cast): bzip2 declares its input without const.
+  // bzip2 declares its input without const.
   stream.next_in = reinterpret_cast<decltype(stream.next_in)>(const_cast<char*>(in.data()));
   stream.avail_in = in.size();
   stream.next_out = reinterpret_cast<decltype(stream.next_out)>(out.data());

@@ -146,8 +146,9 @@ class Importer {
     constexpr size_t kMostShown = 3;
     const std::string causes =
         join(std::span(summary_.problems).first(std::min(summary_.problems.size(), kMostShown)), "; ");
-    return causes.empty() ? "nothing to import: no file holds objects, watch events or audit entries in JSON or YAML"
-                          : "nothing to import: " + causes;
+    return causes.empty()
+               ? "nothing to import: no file holds objects, watch events or audit entries in JSON, YAML or CSV"
+               : "nothing to import: " + causes;
   }
 
   void take(Fact fact) {

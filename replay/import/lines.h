@@ -27,6 +27,9 @@ class LineReader {
 
   bool is_binary() const { return binary_; }
 
+  // Whether next() has given no line.
+  bool is_empty() const { return number_ == 0; }
+
   // The text lasts until the next call.
   std::optional<Line> next();
 

@@ -162,8 +162,9 @@ TEST(ImportedFacts, AFieldMoreOrLessNeedsANewEncodingNumber) {
 
 TEST(ImportedText, WithoutDataTheErrorSaysWhatWasThere) {
   EXPECT_THAT(Imported({""}).error, HasSubstr("/0: it is empty"));
+  EXPECT_THAT(Imported({"@timestamp,@message\n"}).error, HasSubstr("it holds no objects"));
   EXPECT_THAT(Imported({"NAME   READY\nweb    1/1\n"}).error,
-              HasSubstr("no objects, watch events or audit entries in JSON or YAML"));
+              HasSubstr("no objects, watch events or audit entries in JSON, YAML or CSV"));
   EXPECT_THAT(Imported({std::string("\177ELF\0\0\0\1", 8)}).error, HasSubstr("binary"));
   EXPECT_THAT(Imported({utf16(config_map("a"), true)}).error, HasSubstr("save it as UTF-8 or with a byte-order mark"));
   EXPECT_EQ(Imported({R"({"kind":"List","items":[]})"}).error, "");
