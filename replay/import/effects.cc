@@ -91,7 +91,7 @@ Value bound(const Value& pod, const Value& binding, Time time, const Value& late
 
 // The garbage collector's finalizers follow the latest request that has a policy.
 Value finalizers_after(const Value& object, const Value& options, const Value& later) {
-  const Value before = object.at(kFinalizers);
+  Value before = object.at(kFinalizers);
   const auto policy_in = [](const Value& finalizers) -> Value {
     if (finalizers.contains(kOrphan)) return "Orphan";
     return finalizers.contains(kForeground) ? "Foreground" : "";

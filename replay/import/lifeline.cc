@@ -38,7 +38,7 @@ std::string Lifeline::sort_key(const Fact& fact) {
 
 void Lifeline::add(Fact fact) {
   if (fact.what == What::kRemoved) return history_.add_removal(std::move(fact));
-  if (fact.what == What::kImplied) return history_.add_implied(std::move(fact));
+  if (fact.what == What::kImplied) return history_.add_implied(fact);
   if (version_ && !same_version(*version_, fact)) settle_version();
   merge(std::move(fact));
 }

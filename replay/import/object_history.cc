@@ -37,7 +37,7 @@ void ObjectHistory::add_removal(Fact removal) {
   }
 }
 
-void ObjectHistory::add_implied(Fact request) {
+void ObjectHistory::add_implied(const Fact& request) {
   const Value effects = value_of(request.effect);
   if (!effects) return unseen_.add(request);
   const auto [first, last] = pending_.equal_range(request.uid);

@@ -24,7 +24,7 @@ class ObjectHistory {
 
   // These come first, each UID's by time.
   void add_removal(Fact removal);
-  void add_implied(Fact request);
+  void add_implied(const Fact& request);
 
   // In order, each once. If a watch saw the object go with this body, it has `ended`.
   void add_version(Fact version, bool ended);

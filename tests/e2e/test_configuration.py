@@ -170,7 +170,8 @@ def test_rights_follow_the_mode(reckon):
     alone = rights_in(reckon, "--controllers=aks-pool")
     assert {verb for _, resource, verb, _ in alone if resource == "secrets"} == {"get", "list", "watch"}
     assert ("", "azuremanagedmachinepools/finalizers", "update", "") in alone
-    assert not {"nodes", "leases", "events"} & {resource for _, resource, _, _ in alone}
+    assert not {"nodes", "leases"} & {resource for _, resource, _, _ in alone}
+    assert {verb for _, resource, verb, _ in alone if resource == "events"} == {"create", "patch"}
     assert rights_in(reckon, "--controllers=aks-pool", "--leader-elect", "--secret-name=s") - alone == {
         ("reckon-system", "leases", "create", ""),
         ("reckon-system", "leases", "get", "reckon"),

@@ -105,6 +105,17 @@ void set_differences(Change& change, const std::string& pointer, const Value& ha
   });
 }
 
+// Nothing else happens until they are stored, so a rival may hold them back only while the primary is well.
+Plan store_defaults(const View& view, const Object& cluster, const Change& defaults) {
+  Plan plan;
+  const std::string_view primary = cluster.str("/status/currentPrimary");
+  if (!primary.empty() &&
+      (cluster.str("/status/targetPrimary") != primary ||
+       !is_ready(named(view.try_list(kPod, cluster.ns(), cluster_selector(cluster.name())).value, primary))))
+    plan.urgent();
+  return plan.then(defaults);
+}
+
 }  // namespace
 
 bool hold_for_trouble(ClusterPass& pass) {
@@ -128,7 +139,7 @@ Plan reduce_cluster(const View& view, const Key& /*key*/) {
   set_differences(defaults, "/spec", request.object["spec"], default_cluster(request)["spec"]);
   if (!defaults.settled()) {
     const std::optional<std::string> refusal = defaults.refusal();
-    if (!refusal || !has_started(view, cluster)) return Plan().then(defaults);
+    if (!refusal || !has_started(view, cluster)) return store_defaults(view, cluster, defaults);
     verdict.problems.push_back({"spec", fmt::format("cannot be given its defaults: {}", *refusal)});
   }
 

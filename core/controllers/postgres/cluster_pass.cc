@@ -88,7 +88,9 @@ Plan ClusterPass::finish() {
   if (refused()) report_refusal();
   // The label of the primary's volume is the last write of a failover.
   const Object volume = named(instances.volumes, current());
-  if (is_switching() || status.at("/status/targetPrimary").str() != target() ||
+  // A rule that waits for a held write comes before the one that would start a failover.
+  const bool leaderless = !current().empty() && round.known && !round.of(current()).leads();
+  if (leaderless || is_switching() || status.at("/status/targetPrimary").str() != target() ||
       (volume && volume.label(kRoleLabel) != "primary"))
     plan.urgent();
   plan.then(status);

@@ -54,7 +54,6 @@ Controller postgres_controller() {
                 {"/spec/renewTime", "/metadata/generation", "/metadata/managedFields", "/metadata/resourceVersion"}}},
       .questions = {kMakeKey, kIssueCertificate, kInspectCertificate, kRandomPassword, kPollInstances,
                     kOperatorIdentity, kControlData, kStartBackup, kStopBackup},
-      .emits_events = true,
       .admissions = {{kCluster, default_cluster, validate_cluster},
                      {kPooler, nullptr, validate_pooler},
                      {kBackup, unchanged, validate_backup},

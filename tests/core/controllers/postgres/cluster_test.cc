@@ -87,6 +87,22 @@ TEST_F(PostgresFailover, ARivalThatKeepsUndoingItHoldsNoneOfItsWritesBack) {
   }
 }
 
+TEST_F(PostgresFailover, AWriteThatIsHeldBackDoesNotDelayItsStart) {
+  healthy_cluster();
+  for (int i = 0; i < 8; ++i) scenario.patch("Pod/db-3", "metadata: {labels: {cnpg.io/instanceRole: null}}").settle();
+  ASSERT_FALSE(role("db-3"));
+  crash("db-1");
+  EXPECT_NE(status("currentPrimary"), "db-1");
+}
+
+TEST_F(PostgresFailover, DefaultsThatAreHeldBackDoNotDelayItsStart) {
+  healthy_cluster();
+  for (int i = 0; i < 8; ++i) change("spec: {postgresql: {parameters: {archive_mode: null}}}");
+  ASSERT_THAT(scenario.waits_for("Cluster/db"), HasSubstr("back-off"));
+  crash("db-1");
+  EXPECT_NE(status("currentPrimary"), "db-1");
+}
+
 TEST_F(PostgresFailover, ASilentStandbyIsPassedOver) {
   healthy_cluster();
   world.unreachable = {"db-2"};
