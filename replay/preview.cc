@@ -47,21 +47,6 @@ class Previewer : private Journal {
     if (const Decision* decision = record.as<Decision>()) decisions_[decision->task] = *decision;
   }
 
-  // So that of a kind with several versions, the one that was given is the one that is reconciled.
-  bool is_idle_primary(const Value& type) const {
-    const auto first = objects_.lower_bound({type, "", ""});
-    const auto reconciles = [&](const Settings::ControllerInfo& info) {
-      return std::ranges::count(info.primaries, type) > 0;
-    };
-    const Key scope(type, "", "");
-    const auto other_version = [&](const auto& entry) {
-      return entry.first.kind() == scope.kind() && entry.first.group() == scope.group();
-    };
-    return (first == objects_.end() || first->first.type() != type) &&
-           std::ranges::any_of(state().settings().controllers, reconciles) &&
-           std::ranges::any_of(objects_, other_version);
-  }
-
   bool is_served(const Value& type) const {
     return state().settings().is_served_offline(type, [&](const Value& version) {
       const auto first = objects_.lower_bound({version, "", ""});
@@ -74,7 +59,7 @@ class Previewer : private Journal {
     ClusterInputs& inputs = engine_.cluster();
     if (source.is_question()) {
       if (const Value answer = input_.answer ? input_.answer(scope) : Value()) engine_.answer(scope, answer);
-    } else if (is_idle_primary(scope.type()) || !is_served(scope.type())) {
+    } else if (!is_served(scope.type())) {
       inputs.failed(source, kNotServed, "the input has another version of this kind");
     } else if (!scope.cluster().empty() || (input_.covers && !input_.covers(scope.type()))) {
       inputs.failed(source, kUnreachable, "the input does not cover it");
