@@ -140,9 +140,13 @@ Value in_secret(const Value& secret, Replacer replace) {
 
 }  // namespace
 
-bool holds_secret(std::string_view text) { return shows_secret(text) || encodes(text, &shows_secret); }
+bool holds_secret(std::string_view text) {
+  return shows_secret(text) || encodes(text, [](std::string_view plain) { return shows_secret(plain); });
+}
 
-bool holds_object(std::string_view text) { return shows_object(text) || encodes(text, &shows_object); }
+bool holds_object(std::string_view text) {
+  return shows_object(text) || encodes(text, [](std::string_view plain) { return shows_object(plain); });
+}
 
 Value replace_secret_copies(const Value& object, Sensitivity sensitivity, Replacer replace) {
   if (sensitivity == Sensitivity::kSecret || object.member("kind").str() == kSecret.kind)

@@ -58,7 +58,7 @@ class ObjectCredentials::Walk {
   Value object(const Value& value, bool is_config_map) {
     if (!is_config_map && owner_.clean_.contains(value)) return value;
     const bool has_files = is_config_map || value.member("kind").str() == kConfigMap.kind;
-    const Value result = with_children(value, [&](const Value& key, const Value& child) {
+    Value result = with_children(value, [&](const Value& key, const Value& child) {
       if (has_files && (key.str() == "data" || key.str() == "binaryData")) return variables(child, rules_.config_maps);
       if (key.str() == "value" && is_pair(value)) return marked(child, marking_of_variable(value["name"].str()));
       return field(owner_.field_named(key), child, value);

@@ -48,6 +48,11 @@ bool is_object_name(std::string_view text) {
   });
 }
 
+// base64 may begin with a slash too, but it has capitals.
+bool is_file_path(std::string_view text) {
+  return text.starts_with('/') && text.rfind('/') != 0 && is_object_name(text);
+}
+
 bool is_placeholder(std::string_view text) {
   return (text.starts_with("$(") && text.find(')') == text.size() - 1) ||
          (text.starts_with("${") && text.ends_with('}') && is_variable_name(text.substr(2, text.size() - 3))) ||
@@ -102,7 +107,8 @@ Marking marking_of_field(std::string_view name) {
 }
 
 bool marks(Marking marking, std::string_view value) {
-  if (marking == Marking::kNone || is_one_of(value, kNoValues) || is_placeholder(value)) return false;
+  if (marking == Marking::kNone || is_one_of(value, kNoValues) || is_placeholder(value) || is_file_path(value))
+    return false;
   if (marking == Marking::kUnlessName) return !is_object_name(value) && !is_plain_word(value);
   return marking == Marking::kAlways || !is_number(value);
 }

@@ -30,7 +30,7 @@ Marking marking_of_variable(std::string_view name);
 // For a field of an object. The API's habit is to refer to a Secret, so this takes fewer for credentials.
 Marking marking_of_field(std::string_view name);
 
-// No name makes a credential of "true", "$(DB_PASSWORD)" or an empty value.
+// No name makes a credential of "true", "$(DB_PASSWORD)", "/certs/tls.key" or an empty value.
 bool marks(Marking marking, std::string_view value);
 
 // "timeout", "Running" or "EOF".

@@ -71,6 +71,7 @@ constexpr std::string_view kTexts[] = {
     "GET https://example.com:8443/users/@alice and ssh://git@example.com:22/shop",
     R"(secret "db-login" not found; couldn't find key password in Secret shop/db)",
     "Secret shop/db-login",
+    "run --env=TLS_KEY=/certs/tls.key",
     "cannot refresh the token: connection refused",
     R"(User "sso:alice@example.com" cannot get system:serviceaccount:token:default)",
     R"(password authentication failed for user "app")",
