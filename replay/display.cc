@@ -44,7 +44,7 @@ std::string display_moment(uint64_t seq, Time time) {
 
 std::string display_moment(const Value& moment) {
   const std::string text = display_moment(moment["seq"].integer(), parse_time(moment["time"].str()).value_or(0));
-  return moment["timeGuessed"] ? text + " or later (a guessed time)" : text;
+  return moment["timeGuessed"] ? text + " (a guessed time)" : text;
 }
 
 std::string display_difference(const Difference& difference, const Palette& palette, size_t limit) {

@@ -73,6 +73,15 @@ Result<std::string> read_log_key(const std::string& path, const std::string& key
   return log_key_in(parse_json(*text).value_or(Value()), key_file, "the log in " + path);
 }
 
+// Earlier blocks stay as they are. The label keeps an earlier reckon from misreading those that follow.
+Result<void> raise_format(const std::string& path) {
+  const Result<std::string> text = read_file(inside(path, kLabelName));
+  RECKON_TRY(text);
+  const Value label = parse_json(*text).value_or(Value());
+  if (label["format"] == kFormatVersion) return {};
+  return write_file(inside(path, kLabelName), to_pretty_json(label.with_member("format", kFormatVersion)));
+}
+
 Result<Descriptor> lock(const std::string& path) {
   RECKON_TRY(make_directories(path));
   Descriptor directory(open(path.c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
@@ -157,6 +166,7 @@ Result<LogStorage> open_for_writing(const std::string& path, const Seal& seal, D
   if (const Result<LogStorage> look = open_for_reading(path, seal); !look || !look->loss.empty()) {
     return look ? fail(look->loss, ErrorCode::kCorrupt) : fail(look.error());
   }
+  RECKON_TRY(raise_format(path));
   const Result<std::shared_ptr<Blocks>> blocks = open_database(path, Access::kWrite);
   RECKON_TRY(blocks);
   Descriptor note(open(inside(path, kLastSyncedName).c_str(), O_WRONLY | O_CREAT | O_CLOEXEC, S_IRUSR | S_IWUSR));

@@ -9,7 +9,7 @@
 
 namespace reckon {
 
-constexpr int kFormatVersion = 1;
+constexpr int kFormatVersion = 2;
 
 // The given path or, if that is empty, $XDG_CONFIG_HOME/reckon/key.
 Result<std::string> key_file_path(const std::string& key_file);

@@ -74,7 +74,7 @@ Result<Exit> run_log(const Arguments& arguments) {
                             return true;
                           }));
   if (guessed)
-    print(palette(Ink::kFaint, "~ marks a guessed time: the earliest at which it can have happened.") + "\n");
+    print(palette(Ink::kFaint, "~ marks a guessed time: the files do not say exactly when it happened.") + "\n");
   return Exit::kSuccess;
 }
 

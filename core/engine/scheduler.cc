@@ -134,8 +134,6 @@ void Scheduler::decided(TaskState& task, const Decision& decision, const std::ve
   if (!decision.suspended)
     std::erase_if(task.held, [&](const HeldWrite& held) { return !decision.blocked || held.until <= now; });
   if (decision.error) {
-    // A retry that sent nothing no longer wants what was refused, which would keep `failures` high for later writes.
-    if (task.retry_at == 0) task.refusals = {};
     if (task.retry_at == 0) back_off(task, now, 0);
   } else if (!decision.blocked && !decision.suspended) {
     task.failures = 0;

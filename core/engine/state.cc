@@ -128,6 +128,12 @@ void State::fold(const WriteFinished& outcome) {
 void State::fold(const Decision& decision) {
   TaskState& task = scheduler_.add(decision.task);
   set_reads(task, decision.reads);
+  // A retry that sent nothing no longer wants what was refused, which would keep `failures` high for later writes.
+  // The snapshots of format 1, which has no version tables, were made without this rule.
+  if (decision.error && decision.writes.empty() && task.retry_at == 0) {
+    const Settings::ControllerInfo* controller = settings_.find_controller(task.id.controller);
+    if (controller != nullptr && !controller->versions.empty()) task.refusals = {};
+  }
   std::vector<Value> bases;
   bases.reserve(decision.writes.size());
   for (const Write& write : decision.writes) bases.push_back(objects_.object(write.key));

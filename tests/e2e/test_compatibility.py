@@ -60,6 +60,7 @@ def test_the_operator_continues_it(stored, plane, namespace, reckon):
     operator.stop()
 
     assert reckon.records(*key, source=stored / "data")[: len(before)] == before
+    assert f"format-{json.loads((stored / 'data/reckon.json').read_text())['format']}" == FORMATS[-1]
     assert reckon.json("verify", stored / "data", *key)["intact"]
     counts = reckon.json("replay", stored / "data", *key, "--from", str(len(before) + 1))
     assert counts["decisions"] > 0 and counts["diverged"] == 0

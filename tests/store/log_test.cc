@@ -218,7 +218,7 @@ TEST_F(DataDirectory, RefusesAForeignFolderANewerFormatAndAKeyInside) {
   EXPECT_THAT(open(Access::kWrite, "data/key").error().message, HasSubstr("inside the data directory"));
   ASSERT_TRUE(write_file(root / "data/thesis.txt", "precious"));
   EXPECT_THAT(open(Access::kWrite).error().message, HasSubstr("it holds thesis.txt"));
-  ASSERT_TRUE(write_file(root / "data/reckon.json", R"({"format": 2})"));
+  ASSERT_TRUE(write_file(root / "data/reckon.json", R"({"format": 99})"));
   EXPECT_EQ(open(Access::kWrite).error().code, ErrorCode::kNewerFormat);
   EXPECT_FALSE(std::filesystem::exists(root / "data/log"));
 }

@@ -83,6 +83,24 @@ TEST_P(Versions, AnObjectIsReconciledInOneVersionOnly) {
   EXPECT_EQ(cluster.cluster().get(tasks[0]->id.key).at("/status/part"), "test.dev/v1");
 }
 
+TEST_P(Versions, ALogWithoutTablesFoldsAsFormatOneDid) {
+  const auto refusals_left = [&](const Value& settings) {
+    const TaskId id{"widget", Key(kWidget, "a", "w")};
+    const Write write{.key = id.key};
+    State state;
+    for (const RecordBody& body : std::vector<RecordBody>{
+             Started{settings}, ObjectSeen{id.key, {}, Origin::kList, yaml(kOneWidget)},
+             Decision{.task = id, .writes = {write}}, WriteFinished{id, 3, id.key, WriteResult::kRefused},
+             TimerFired{id}, Decision{.task = id, .error = "no"}}) {
+      state.apply({state.last_seq() + 1, 0, body});
+    }
+    return state.tasks().find(id)->refusals.size();
+  };
+  const Value settings = cluster.settle().state().settings().to_value();
+  EXPECT_EQ(refusals_left(settings), 0);
+  EXPECT_EQ(refusals_left(settings.without("/controllers/0/versions")), 1);
+}
+
 INSTANTIATE_TEST_SUITE_P(, Versions, ::testing::Values(Watch::kAll, Watch::kAllOnDemand));
 
 }  // namespace
