@@ -15,21 +15,6 @@ bool is_within_any(std::string_view pointer, std::initializer_list<std::string_v
       parts, [&](std::string_view part) { return is_within(pointer, part) || is_within(part, pointer); });
 }
 
-// The server ignores the rest of such a request.
-bool may_change(const Value& actor, std::string_view pointer) {
-  const std::string_view subresource = actor.member("subresource").str();
-  if (asks_for_deletion(actor)) {
-    return is_within_any(pointer,
-                         {"/metadata/deletionTimestamp", "/metadata/deletionGracePeriodSeconds", "/metadata/finalizers",
-                          "/status/conditions/[type=DisruptionTarget]", "/status/conditions/[type=Terminating]"}) ||
-           (actor["verb"] == "delete" && !actor["unseen"] && pointer == "/status/phase");
-  }
-  if (subresource == "status" || subresource == "approval") return is_within_any(pointer, {"/status", "/metadata"});
-  if (subresource == "finalize") return is_within_any(pointer, {"/spec/finalizers", "/metadata"});
-  if (subresource == "ephemeralcontainers") return is_within_any(pointer, {"/spec/ephemeralContainers"});
-  return true;
-}
-
 // A path and a pointer may spell a list's item in different ways.
 bool names_field(const Value& paths, const Value& before, const Value& after, std::string_view pointer) {
   return std::ranges::any_of(paths.children(), [&](const Value& path) {
@@ -40,25 +25,28 @@ bool names_field(const Value& paths, const Value& before, const Value& after, st
   });
 }
 
-// For a change that is not this request's. managedFields may tie it to one of the writes that are known only by name.
-Author unseen_author(const Value& manager, const Value& actor) {
-  Value users;
-  for (const Value& request : actor["unseen"].items()) {
-    if ((request["manager"] == manager || request.empty()) && !users.contains(request["user"].or_else("")))
-      users = users.appended(request["user"].or_else(""));
-  }
-  return {manager, manager && users.size() == 1 ? users.item(0).unless_empty() : Value(), {}};
-}
-
-// For a change that may be this request's, or that of a write before it.
-Author author_after_gap(const Value& manager, const Value& actor) {
+// For a version that may hold the changes of writes that the history does not show.
+Author author_after_gap(const Value& before, const Value& after, std::string_view pointer, const Value& actor) {
+  // Nobody owns what is gone, and the entry that looks new may be any of these writers'.
+  const bool removed = !after.at(pointer) || after.at(pointer).size() < before.at(pointer).size();
+  const Value manager = removed ? Value() : manager_of(before, after, pointer);
   const Author author = author_from_actor(actor);
-  if (manager && manager != author.manager) return unseen_author(manager, actor);
-  const auto is_no_other = [&](const Value& request) {
-    return request["user"] == author.user || (manager && request["manager"] && request["manager"] != manager);
-  };
-  const bool certain = !actor["unseen"].empty() && std::ranges::all_of(actor.member("unseen").children(), is_no_other);
-  return certain ? author : Author{manager, {}, {}};
+  if (!before || !actor["verb"]) return {manager, {}, {}};
+
+  Value users;  // Of the unseen writes that can have done it.
+  for (const Value& request : actor["unseen"].items()) {
+    const bool ruled_out =
+        !may_change(request, pointer) || (manager && request["manager"] && request["manager"] != manager);
+    if (!ruled_out && !users.contains(request["user"].or_else(""))) users = users.appended(request["user"].or_else(""));
+  }
+  if (!may_change(actor, pointer) || (manager && author.manager && manager != author.manager))
+    return {manager, manager && users.size() == 1 ? users.item(0).unless_empty() : Value(), {}};
+
+  const auto generation = [](const Value& object) { return object.at("/metadata/generation").integer(); };
+  const bool one_change_of_spec = manager && is_within(pointer, "/spec") && generation(after) - 1 == generation(before);
+  const bool all_accounted_for = !actor["unseen"].empty() || one_change_of_spec;
+  const bool no_other = users.empty() || users == Value::array({author.user});
+  return all_accounted_for && no_other ? author : Author{manager, {}, {}};
 }
 
 }  // namespace
@@ -80,16 +68,47 @@ bool asks_for_deletion(const Value& actor) {
   return actor["verb"].str().starts_with("delete") || actor["subresource"] == "eviction";
 }
 
+bool may_change(const Value& actor, std::string_view pointer) {
+  if (pointer.empty()) return true;
+  const std::string_view subresource = actor.member("subresource").str();
+  if (asks_for_deletion(actor)) {
+    return is_within_any(pointer,
+                         {"/metadata/deletionTimestamp", "/metadata/deletionGracePeriodSeconds", "/metadata/finalizers",
+                          "/status/conditions/[type=DisruptionTarget]", "/status/conditions/[type=Terminating]"}) ||
+           (actor["verb"] == "delete" && !actor["unseen"] && pointer == "/status/phase");
+  }
+  if (subresource == "status" || subresource == "approval") return is_within_any(pointer, {"/status", "/metadata"});
+  if (subresource == "finalize") return is_within_any(pointer, {"/spec/finalizers", "/metadata"});
+  if (subresource == "ephemeralcontainers") return is_within_any(pointer, {"/spec/ephemeralContainers"});
+  if (subresource == "scale") return is_within_any(pointer, {"/spec"});
+  const std::string_view part = pop_step(pointer);
+  return !actor["parts"] || part == "metadata" || actor["parts"].contains(part);
+}
+
+bool may_begin_deletion(const Value& actor, const Value& object) {
+  const bool by_kubelet = actor["user"].str().starts_with("system:node:") && object["kind"] == "Pod" &&
+                          !object.at("/metadata/annotations/kubernetes.io~1config.mirror");
+  return asks_for_deletion(actor) && !by_kubelet;
+}
+
 Author author_of(const Value& before, const Value& after, std::string_view pointer, const Value& actor) {
   Author author = author_from_actor(actor);
   const Value manager = manager_of(before, after, pointer);
   if (!pointer.empty() && after) {
-    if (is_within(pointer, "/metadata/deletionTimestamp") && !asks_for_deletion(actor)) return {};
-    if (!may_change(actor, pointer)) return unseen_author(manager, actor);
-    if (actor["unseen"] && !asks_for_deletion(actor) && !names_field(actor["paths"], before, after, pointer))
-      return author_after_gap(manager, actor);
+    if (pointer == "/metadata/deletionTimestamp" && !before.at(pointer)) {
+      if (actor["deletedBy"]) return author_from_actor(actor["deletedBy"]);
+      return may_begin_deletion(actor, after) ? author : Author();
+    }
+    if (is_within(pointer, "/metadata/deletionGracePeriodSeconds") && !before.at(pointer) &&
+        !may_begin_deletion(actor, after))
+      return {};
+    if (pointer.starts_with("/metadata/deletion") && !asks_for_deletion(actor)) return {};
+    const bool doubtful =
+        actor["unseen"] && !asks_for_deletion(actor) && !names_field(actor["paths"], before, after, pointer);
+    if (doubtful || !may_change(actor, pointer)) return author_after_gap(before, after, pointer, actor);
     // These leave managedFields as they are.
     if (actor["inferred"] || asks_for_deletion(actor) || actor["subresource"] == "binding") return author;
+    if (author.manager && !after.at(pointer)) return author;  // managedFields can only guess who removed a field.
     // The request brought this version, but the history may lack the one in which another manager set the field.
     if (manager && author.manager && manager != author.manager && manager.str().find(", ") == std::string_view::npos)
       return {manager, {}, {}};

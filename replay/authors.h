@@ -27,6 +27,12 @@ Author author_from_actor(const Value& actor);
 // Whether the request is a delete, a deletecollection or an eviction.
 bool asks_for_deletion(const Value& actor);
 
+// The same, unless it is a kubelet's delete of a Pod, which only ends what another has begun.
+bool may_begin_deletion(const Value& actor, const Value& object);
+
+// False if the server would ignore this field in such a request, or the patch is about others.
+bool may_change(const Value& actor, std::string_view pointer);
+
 // Who made the field differ between two successive versions.
 Author author_of(const Value& before, const Value& after, std::string_view pointer, const Value& actor);
 

@@ -27,6 +27,14 @@ std::string_view event_of(const Version& version) {
   return shows_creation(version.origin, version.actor) ? "created" : "seen";
 }
 
+Value unseen_writes(const Value& actor, std::string_view field) {
+  Value possible;
+  for (const Value& request : actor["unseen"].items()) {
+    if (may_change(request, field)) possible = possible.appended(request);
+  }
+  return possible;
+}
+
 class Explainer {
  public:
   Explainer(Past& past, const Redactor& redactor) : past_(past), redactor_(redactor) {}
@@ -53,7 +61,7 @@ class Explainer {
                                                                        "verb", finisher["verb"])
                                                                  : Value()},
                                          {"inferred", version.after ? version.actor["inferred"] : Value()},
-                                         {"unseen", author.user ? Value() : version.actor["unseen"].unless_empty()}}));
+                                         {"unseen", author.user ? Value() : unseen_writes(version.actor, field)}}));
     const std::optional<PastDecision> made = past_.writer_of(version);
     if (!made) return result;
     if (only_finished_deletion(*made, version)) {

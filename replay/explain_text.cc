@@ -112,7 +112,9 @@ class Printer {
       heading(fmt::format("It is Terminating: its deletion was asked for{}, in {}", author.empty() ? kByNobody : author,
                           display_moment(deletion)));
     } else if (explanation["terminating"]) {
-      heading("It is Terminating, and already was when this history first shows it");
+      const std::string author = author_text(deletion);
+      heading("It is Terminating, and already was when this history first shows it" +
+              (author.empty() ? "" : "; its deletion was asked for" + author));
     }
     if (const Value finalizers = explanation["finalizers"])
       heading("Its deletion waits for the finalizers " + brief(finalizers, SIZE_MAX));

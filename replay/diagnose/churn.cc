@@ -140,6 +140,11 @@ class Fights : public Detector {
     const std::string& pointer = change.difference.pointer;
     Track& track = tracks_[version.key][pointer];
     if (track.evidence.last_time() != 0 && version.time - track.evidence.last_time() > kFightPause) track = {};
+    // A write that is known only by its request may be the other party's own.
+    if (!change.author.known() && !version.actor["unseen"].empty()) {
+      track = {};
+      return;
+    }
     const bool undoes = track.evidence.count() != 0 && version.after.at(pointer) == track.before;
     const Author other = std::exchange(track.author, change.author);
     track.before = version.before.at(pointer);

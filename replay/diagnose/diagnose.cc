@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "core/base/text.h"
 #include "replay/diagnose/detector.h"
@@ -22,8 +23,14 @@ class StuckDeletions : public Detector {
   explicit StuckDeletions(const DiagnoseOptions& options) : options_(options) {}
 
   void observe(const Observation& seen) override {
+    if (const auto* noted = seen.record.as<Noted>(); noted != nullptr && may_release(noted->note)) {
+      if (const ObjectState* held = seen.state.objects().find(noted->key)) maybe_released_.insert(held->key);
+    }
     if (seen.version == nullptr) return;
     const Version& version = *seen.version;
+    if (!version.after || !version.actor["inferred"]) maybe_released_.erase(version.key);
+    exact_.erase(version.key);
+    if (version.after.at(kDeletionTime) && version.actor["verb"]) exact_.insert(version.key);
     if (!version.after.at(kDeletionTime)) {
       asked_.erase(version.key);
     } else if (!version.before.at(kDeletionTime)) {
@@ -38,7 +45,9 @@ class StuckDeletions : public Detector {
     const Time now = std::max(last.now(), end.seq ? 0 : std::min(end.time.value_or(options_.now), options_.now));
     for (const ObjectState* held : select_objects(last, {})) {
       const std::optional<Time> since = parse_time(held->object.at(kDeletionTime).str());
-      if (!since || now - *since < options_.stuck_after) continue;
+      if (!since || now - *since < options_.stuck_after ||
+          (exact_.contains(held->key) && maybe_released_.contains(held->key)))
+        continue;
       Value finalizers = held->object.at("/metadata/finalizers");
       if (held->key.kind() == kNamespace.kind) {
         for (const Value& name : held->object.at("/spec/finalizers").items()) finalizers = finalizers.appended(name);
@@ -48,6 +57,11 @@ class StuckDeletions : public Detector {
   }
 
  private:
+  static bool may_release(const Value& request) {
+    return !request["subresource"] &&
+           (request["code"] == 404 || (request["lacksObject"] && !asks_for_deletion(request)));
+  }
+
   Finding finding(const ObjectState& held, const Value& finalizers, Time since, const State& last) {
     std::vector<std::string> names;
     for (const Value& name : finalizers.items()) names.emplace_back(name.str());
@@ -69,6 +83,8 @@ class StuckDeletions : public Detector {
 
   const DiagnoseOptions& options_;
   std::map<Key, Evidence> asked_;
+  std::set<Key> exact_;  // Terminating, by a version that has its exact time. A dump may be later than any request.
+  std::set<Key> maybe_released_;  // Since its last whole version, by a write that no file shows.
 };
 
 std::string next_command(const Finding& finding, std::string_view source) {

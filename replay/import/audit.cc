@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <charconv>
+#include <set>
 
 #include "core/base/text.h"
 #include "core/value/json.h"
+#include "core/value/pointer.h"
 #include "replay/import/effects.h"
 #include "replay/import/refusals.h"
 
@@ -14,6 +16,8 @@ namespace reckon {
 namespace {
 
 using What = Fact::What;
+
+constexpr int64_t kTimedOut = 504;
 
 bool is_among(std::string_view word, std::initializer_list<std::string_view> words) {
   return std::ranges::find(words, word) != words.end();
@@ -91,6 +95,9 @@ class Request {
     if (writes && subresource_ == "eviction") return read_eviction();
     if (writes && subresource_ == "scale") return read_scaling();
     if (writes && whole) return verb_ == "delete" ? read_deletion() : read_write();
+    // The server may have stored it after it gave up waiting.
+    if (code_ == kTimedOut && !dry_run_ && is_among(verb_, {"update", "patch"}) && !note_.name.empty())
+      emit_(implied({}));
     if (succeeded && verb_ == "deletecollection") read_deletion_of_collection();
     if (succeeded && whole) {
       if (is_stored(reply_)) witness(reply_);
@@ -107,8 +114,7 @@ class Request {
     const Value impersonated = event_.at("/impersonatedUser/username").unless_empty();
     const std::string_view agent = event_.member("userAgent").str();
     const std::string_view uri = event_.member("requestURI").str();
-    // Without the parameter, the server names the manager after the user agent.
-    const Value manager = Value(query_parameter(uri, "fieldManager")).or_else(agent.substr(0, agent.find('/')));
+    const Value manager = field_manager();
     return Value::object(
         {{"user", impersonated.or_else(user)},
          {"impersonatedBy", impersonated ? user : Value()},
@@ -117,9 +123,44 @@ class Request {
          {"subresource", Value(subresource_).unless_empty()},
          {"userAgent", Value(agent).unless_empty()},
          {"manager", is_among(verb_, {"create", "update", "patch"}) ? manager.unless_empty() : Value()},
+         {"parts", verb_ == "patch" && code_ < 300 ? parts_of_patch() : Value()},
          {"code", code_ != 0 ? Value(code_) : Value()},
          {"status", code_ >= 400 ? failure() : Value()},
          {"dryRun", dry_run_ ? Value(true) : Value()}});
+  }
+
+  // GKE leaves the URI out, and with it the manager, the selector and the options.
+  bool has_query() const {
+    return event_["requestURI"].str().starts_with('/') || event_["level"] || !event_["requestURI"];
+  }
+
+  // Without the parameter, the server names the manager after the user agent.
+  Value field_manager() const {
+    const std::string_view agent = event_.member("userAgent").str();
+    if (has_query())
+      return Value(query_parameter(event_["requestURI"].str(), "fieldManager"))
+          .or_else(agent.substr(0, agent.find('/')));
+    Value managers;
+    for (const Value& entry : reply_.at("/metadata/managedFields").items()) {
+      if (entry["subresource"].str() == subresource_ && std::abs(time_in(entry["time"]) - note_.time) < 2 * kSecond)
+        managers = managers.appended(entry["manager"]);
+    }
+    return managers.size() == 1 ? managers.item(0) : Value();
+  }
+
+  // The top-level fields that a patch is about. Absent for an apply, which also removes what it leaves out.
+  Value parts_of_patch() const {
+    const Value& patch = event_.member("requestObject");
+    if (!subresource_.empty() || patch["kind"] || !has_version(reply_)) return {};
+    std::set<std::string_view> parts;
+    for (const Value& key : patch.shape().children()) parts.insert(key.str());
+    for (const Value& operation : patch.items()) {
+      std::string_view path = operation.member("path").str();
+      if (path.empty()) return {};
+      parts.insert(pop_step(path));
+    }
+    if (parts.contains("stringData")) parts.insert("data");
+    return Value::array(std::vector<Value>(parts.begin(), parts.end())).unless_empty();
   }
 
   // It may quote secrets: see with_refusal_masked().
@@ -159,6 +200,12 @@ class Request {
     Fact note = note_;
     note.hides_change = !reply_["kind"].str().ends_with("Review") && !note_.resource.ends_with("reviews");
     if (note.hides_change && !note_.name.empty()) emit_(implied({}));
+    const Value& sent = event_.member("requestObject");
+    const Value finalizers = sent.at("/metadata/finalizers");
+    std::string_view cleared;
+    if (subresource_ == "finalize" && sent.at("/spec/finalizers").empty()) cleared = "/spec/finalizers";
+    if (verb_ == "patch" && subresource_.empty() && finalizers && finalizers.empty()) cleared = "/metadata/finalizers";
+    if (!cleared.empty()) emit_(implied(Value::array({Value::object({{"clear", cleared}, {"noted", true}})})));
     emit_(std::move(note));
   }
 
@@ -172,7 +219,11 @@ class Request {
       removal.uid = status.at("/details/uid").str();
       return emit_(std::move(removal));
     }
-    if (!has_version(reply_)) return emit_(implied(Value::array({deletion(event_["requestObject"])})));
+    if (!has_version(reply_)) {
+      const Value effect =
+          deletion(event_["requestObject"]).with("/delete/noStatus", has_query() ? Value(true) : Value());
+      return emit_(implied(Value::array({effect})));
+    }
     const bool marked = !reply_.at("/metadata/deletionTimestamp").empty();
     if (marked && !reply_is_released()) return read_write();
     if (is_stored(reply_)) witness(reply_);
@@ -200,7 +251,8 @@ class Request {
       if (has_version(item)) emit_(implied(Value::array({effect}), item));
     }
     const std::string_view uri = event_.member("requestURI").str();
-    const bool by_labels = query_parameter(uri, "fieldSelector").empty() && query_parameter(uri, "limit").empty();
+    const bool by_labels =
+        has_query() && query_parameter(uri, "fieldSelector").empty() && query_parameter(uri, "limit").empty();
     if (!reply_["kind"].str().ends_with("List") && by_labels && note_.name.empty())
       emit_(implied(Value::array({effect.with("/delete/selector", query_parameter(uri, "labelSelector"))})));
   }

@@ -101,7 +101,7 @@ Value finalizers_after(const Value& object, const Value& options, const Value& l
   if (options["unknown"]) policy = policy.or_else(policy_in(later.at(kFinalizers)));
   const bool orphans_by_default =
       is_core(object, "ReplicationController") || (object["apiVersion"] == "batch/v1" && object["kind"] == "Job");
-  if (policy.empty() && orphans_by_default && !options["orphanDependents"]) policy = "Orphan";
+  if (policy.empty() && orphans_by_default && !options["orphanDependents"] && !options["unknown"]) policy = "Orphan";
   if (object["kind"] == "Event" || policy == policy_in(before)) return before;
 
   std::vector<Value> kept(before.children().begin(), before.children().end());
@@ -144,7 +144,7 @@ Value deleted(const Value& object, const Value& options, Time time, const Value&
   after = (again ? after : with_next_generation(after)).with(kDeletionTime, due);
   after = is_core(object, "Namespace") ? after.with("/status/phase", "Terminating") : after.with(kGrace, grace);
   // The entry would have said that it went, so some finalizer that we do not know of held it.
-  const bool held = options["unknown"] && !options["selector"] && !answers_with_itself(object);
+  const bool held = options["noStatus"] && !answers_with_itself(object);
   return held && is_released(after) ? Value() : after;
 }
 
@@ -154,6 +154,7 @@ Value with_effect(const Value& object, const Value& effect, Time time, const Val
   if (effect["scale"]) return scaled(object, effect["scale"]);
   if (effect["metadata"]) return object.with_member("metadata", effect["metadata"]);
   if (effect["delete"]) return deleted(object, effect["delete"], time, later);
+  if (effect["clear"]) return object.without(effect["clear"].str());
   if (shows_effect(object, effect)) return object;
   if (effect["bind"]) return bound(object, effect["bind"], time, later);
   if (!effect["disrupt"]) return {};
@@ -164,6 +165,7 @@ Value with_effect(const Value& object, const Value& effect, Time time, const Val
 
 bool shows_effect(const Value& object, const Value& effect) {
   if (effect["bind"]) return !object.at(kNodeName).empty();
+  if (effect["clear"]) return object.at(effect["clear"].str()).empty();
   if (effect["disrupt"]) return object.at(kDisruption)["reason"] == kEvictionReason;
   const Value grace = effect.at("/delete/gracePeriodSeconds");
   return !object.at(kDeletionTime).empty() && (!grace || seconds_in(object.at(kGrace)) <= seconds_in(grace));

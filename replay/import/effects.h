@@ -1,7 +1,8 @@
 // What the API server does to an object for the requests whose reply lacks that object.
 //
-// An effect is one of {scale: {replicas, manager}}, {metadata}, {bind: a Binding}, {disrupt: true} and
-// {delete: DeleteOptions}. The options have `unknown` if the entry lacks them, and `selector` for a collection.
+// An effect is one of {scale: {replicas, manager}}, {metadata}, {bind: a Binding}, {disrupt: true},
+// {clear: the pointer to some finalizers} and {delete: DeleteOptions}. The options have `unknown` if the entry lacks
+// them, `noStatus` if the server did not answer with one, and `selector` for a collection.
 #pragma once
 
 #include "core/base/time.h"

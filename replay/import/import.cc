@@ -58,7 +58,8 @@ class FactWriter {
                                      "the watch ended with 410"});
     } else {
       summary_->writes_without_body += static_cast<uint64_t>(fact.hides_change);
-      note(fact.kind.empty() ? Key() : key, with_refusal_masked(request, redactor_.has_secrets(key)));
+      note(fact.kind.empty() ? Key() : key, with_refusal_masked(request, redactor_.has_secrets(key))
+                                                .with_member("lacksObject", fact.hides_change ? Value(true) : Value()));
     }
     return {};
   }

@@ -1,6 +1,7 @@
 #include "replay/import/object_history.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/value/json.h"
 #include "replay/authors.h"
@@ -116,7 +117,12 @@ void ObjectHistory::apply_pending_before(Fact& version, const Value& part) {
     const auto& [request, effect, noted] = pending->second;
     const Value before = value_of(living_->body);
     const bool could_show = !part || (part["metadata"] && effect["delete"]);
-    if ((could_show && !shows_effect(later, effect)) || (exact && began(request) > version.time)) continue;
+    const bool unshown = could_show && !shows_effect(later, effect);
+    if (unshown && exact && request.time < began(version)) {
+      drop(pending, false);  // It was a dry run, or its selector did not match.
+      continue;
+    }
+    if (unshown || (exact && began(request) > version.time)) continue;
     const bool by_time = !could_show || shows_effect(before, effect);
     if (by_time && request.time > version.time) continue;
     const Value after = with_effect(before, effect, request.time, later);
@@ -143,6 +149,11 @@ std::optional<Fact> ObjectHistory::apply_last_pending(Time until) {
     const auto& [request, effect, noted] = pending->second;
     const Value before = value_of(living_->body);
     const Value after = removal ? before : with_effect(before, effect, request.time);
+    if (!after && seen_to_go_ && effect["delete"]) {
+      removal = request;
+      pending_.erase(pending);
+      continue;
+    }
     if (!after || after == before) {
       drop(pending, !after);
       continue;
@@ -168,6 +179,27 @@ void ObjectHistory::emit_inferred(const Fact& request, const Value& body) {
   emit_version(std::move(version), true);
 }
 
+// For an object that is terminating when a file first shows it. The requests up to then are in that version already.
+std::optional<Fact> ObjectHistory::take_earlier_deletion(const Fact& first) {
+  const Value object = value_of(first.body);
+  const Time created = time_in(object.at("/metadata/creationTimestamp"));
+  const Time until = std::max(first.time, deletion_asked_at(object)) + kSecond;
+  std::optional<Fact> earliest;
+  for (const std::string& uid : std::set<std::string>{"", first.uid}) {
+    for (auto [at, last] = pending_.equal_range(uid); at != last;) {
+      const auto pending = at++;
+      const auto& [request, effect, noted] = pending->second;
+      if (request.time < created || began(request) >= until || !(effect["disrupt"] || shows_effect(object, effect)))
+        continue;
+      if (effect["delete"] && may_begin_deletion(value_of(request.request), object) &&
+          (!earliest || request.time < earliest->time))
+        earliest = request;
+      drop(pending, false);
+    }
+  }
+  return earliest;
+}
+
 void ObjectHistory::emit_version(Fact version, bool inferred) {
   const bool was_terminating = living_ && living_->terminating;
   if (!living_) {
@@ -181,13 +213,18 @@ void ObjectHistory::emit_version(Fact version, bool inferred) {
     respelled.revision = version.revision;
     emit_in_order(respelled, What::kRespelled);
   }
-  // The kubelet's delete of a Pod that someone else has deleted may be the first that a file shows.
-  if (version.terminating && !was_terminating && asks_for_deletion(value_of(version.request)) &&
-      (living_ || deletion_asked_at(value_of(version.body)) + kSecond >= began(version))) {
-    asked_ = version;
+  if (version.terminating && !was_terminating) {
+    if (!living_) asked_ = take_earlier_deletion(version);
+    const Value object = value_of(version.body);
+    // A second delete may be the first that a file shows.
+    if (!asked_ && may_begin_deletion(value_of(version.request), object) &&
+        (living_ || deletion_asked_at(object) + kSecond >= began(version)))
+      asked_ = version;
   }
   unseen_.mark(living_ ? &*living_ : nullptr, version, inferred);
   if (inferred) version.request = to_json(value_of(version.request).with_member("inferred", true));
+  if (!living_ && asked_ && asked_->request_id != version.request_id)
+    version.request = to_json(value_of(version.request).with_member("deletedBy", value_of(asked_->request)));
   version.patch.clear();
   emit_in_order(version, What::kSeen);
   ++summary_->versions;

@@ -46,6 +46,7 @@ class ObjectHistory {
   std::optional<Fact> apply_last_pending(Time until);
   void drop(Pendings::iterator pending, bool effect_unknown);
   void emit_inferred(const Fact& request, const Value& body);
+  std::optional<Fact> take_earlier_deletion(const Fact& first);
   void emit_version(Fact version, bool inferred);
   std::optional<Fact> take_removal(Time until);
   void end_life(Time until);

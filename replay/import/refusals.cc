@@ -17,10 +17,12 @@ constexpr size_t kNone = std::string_view::npos;
 // The server words these itself, from names and counts alone.
 constexpr std::string_view kReasonsWithoutValues[] = {"AlreadyExists", "Expired",         "NotFound",
                                                       "Timeout",       "TooManyRequests", "Unauthorized"};
-constexpr std::string_view kPhrasesWithoutValues[] = {
-    " is forbidden: User ",
-    " is forbidden: exceeded quota: ", " is forbidden: failed quota: ", " because it is being terminated",
-    ": the object has been modified; "};
+constexpr std::string_view kPhrasesWithoutValues[] = {" is forbidden: User ",
+                                                      " is forbidden: exceeded quota: ",
+                                                      " is forbidden: failed quota: ",
+                                                      " because it is being terminated",
+                                                      ": the object has been modified; ",
+                                                      ": failed to call webhook: "};
 
 // What follows these is a webhook's or a policy's own text.
 constexpr std::string_view kDenials[] = {"denied the request: ", "denied request: "};

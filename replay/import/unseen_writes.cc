@@ -13,12 +13,14 @@ namespace {
 constexpr size_t kMostKeptApart = 4096;
 constexpr size_t kMostNamed = 8;
 constexpr size_t kMostPaths = 200;
+constexpr std::string_view kRemoval = "$deleteFromPrimitiveList/";
 
 // Of a merge, strategic or apply patch. Keys that start with $ are directives.
 void add_paths(const std::string& pointer, const Value& patch, std::vector<std::string>& paths) {
   const auto has_name = [](const Value& item) { return item["name"].is_string() || item["type"].is_string(); };
   if (patch.is_object() && !patch["$patch"]) {
     for (const auto& [key, value] : patch.members()) {
+      if (key.starts_with(kRemoval)) paths.push_back(pointer_to(pointer, key.substr(kRemoval.size())));
       if (!key.starts_with('$')) add_paths(pointer_to(pointer, key), value, paths);
     }
   } else if (patch.is_array() && !patch.empty() && std::ranges::all_of(patch.children(), has_name)) {
@@ -48,22 +50,27 @@ Value paths_changed_by(const Value& patch, const Value& before, const Value& aft
 void UnseenWrites::add(const Fact& request) {
   // A Lease at level Metadata has millions.
   if (requests_.size() >= kMostKeptApart && requests_.back().actor == request.request) {
-    requests_.back().ended = request.time;
-  } else {
-    requests_.push_back(
-        {request.witnessed != 0 ? request.witnessed : request.time, request.time, request.request_id, request.request});
+    requests_.back().ended = std::max(requests_.back().ended, request.time);
+    return;
   }
+  const auto place = std::ranges::upper_bound(requests_, request.time, {}, &Request::ended);
+  next_ = std::min<size_t>(next_, place - requests_.begin());
+  requests_.insert(place, {request.witnessed != 0 ? request.witnessed : request.time, request.time, request.request_id,
+                           request.request});
 }
 
 Value UnseenWrites::requests_before(const Fact& version) {
   while (next_ < requests_.size() && requests_[next_].ended < whole_at_) ++next_;
   Value found = Value::array();
-  for (size_t i = next_; i < requests_.size() && requests_[i].began <= version.time; ++i) {
+  const Time until = version.request.empty() ? version.time + kSecond : version.time;  // A guess is in whole seconds.
+  for (size_t i = next_; i < requests_.size() && requests_[i].began <= until; ++i) {
     const Request& request = requests_[i];
     if (request.id == version.request_id || request.id == whole_id_) continue;  // An aggregated API logs each twice.
     const Value actor = value_of(request.actor);
-    const Value brief =
-        Value::object({{"user", actor["user"]}, {"manager", actor["manager"]}, {"verb", actor["verb"]}});
+    const Value brief = Value::object({{"user", actor["user"]},
+                                       {"manager", actor["manager"]},
+                                       {"verb", actor["verb"]},
+                                       {"subresource", actor["subresource"]}});
     if (found.contains(brief)) continue;
     if (found.size() == kMostNamed) return found.appended(Value::object());
     found = found.appended(brief);
@@ -77,27 +84,32 @@ bool UnseenWrites::proves_a_gap(const Fact& before, const Fact& version) const {
 }
 
 void UnseenWrites::mark(const Fact* before, Fact& version, bool inferred) {
-  if (!version.request.empty()) {
-    const Value requests = before != nullptr ? requests_before(version) : Value::array();
+  const Value requests = requests_before(version);
+  const bool credited = !version.request.empty();
+  if (!credited && !requests.empty()) version.request = to_json(Value::object({{"unseen", requests}}));
+  if (credited) {
     if (before != nullptr) gap_ = gap_ || proves_a_gap(*before, version);
     // Anything may have happened since a dump or a read, but only a patch can be checked against that.
-    const bool unproven = before != nullptr && before->request.empty() && !version.patch.empty();
+    const bool unproven = !credited_ && !version.patch.empty();
     if (before == nullptr || gap_ || unproven || !requests.empty()) {
       const Value actor = value_of(version.request);
       const bool created = actor["verb"] == "create" || actor["code"] == 201;
-      const Value paths = version.patch.empty() ? Value()
-                                                : paths_changed_by(value_of(version.patch),
-                                                                   before != nullptr ? value_of(before->body) : Value(),
-                                                                   value_of(version.body));
+      // An apply names all its fields, and mostly changes none.
+      const Value patch = value_of(version.patch);
+      const bool tells = patch && (!patch["kind"] || requests.empty());
+      const Value paths =
+          tells ? paths_changed_by(patch, before != nullptr ? value_of(before->body) : Value(), value_of(version.body))
+                : Value();
       // Only a patch of the metadata may bring others' changes along; the rest is inferred from this request alone.
       if (!created && (!inferred || !version.patch.empty()))
         version.request = to_json(actor.with_member("unseen", requests).with_member("paths", paths));
     }
   }
   inferred_ = inferred;
+  credited_ = credited;
   if (inferred) return;
   gap_ = false;
-  whole_at_ = version.request.empty() || version.witnessed == 0 ? version.time : version.witnessed;
+  whole_at_ = !credited || version.witnessed == 0 ? version.time : version.witnessed;
   whole_id_ = version.request_id;
 }
 

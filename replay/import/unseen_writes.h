@@ -13,7 +13,7 @@ namespace reckon {
 // is known, and `paths`, the fields that its own request names. See author_of().
 class UnseenWrites {
  public:
-  // In the order of their times, and before any version.
+  // Before any version that follows it.
   void add(const Fact& request);
 
   // For each version of the name, in order. `before` is null for an object's first. Both have their bodies.
@@ -37,6 +37,7 @@ class UnseenWrites {
   Time whole_at_ = 0;
   std::string whole_id_;
   bool inferred_ = false;
+  bool credited_ = false;
   bool gap_ = false;
 };
 

@@ -74,6 +74,13 @@ def test_a_write_without_its_object_is_named_as_a_possibility(reckon, audit_log)
     assert "does not name" in text and "may have been the patch by ben" in text and "cleo" not in text
 
 
+@pytest.mark.parametrize("resource, findings", [("configmaps", 0), ("configmaps/status", 1)])
+def test_a_deletion_that_a_write_without_its_object_may_have_ended_is_not_stuck(reckon, audit_log, resource, findings):
+    marked = thing("ConfigMap", 1, {"deletionTimestamp": EARLIER, "finalizers": ["example.com/hold"]})
+    log = audit_log(("ada", "delete", "configmaps", marked), ("ben", "update", resource, None))
+    assert len(reckon.json("diagnose", log, exit_code=findings)["findings"]) == findings
+
+
 def test_an_event_shows_what_it_says_and_a_guessed_time_is_marked(reckon, tmp_path):
     event = thing("Event", 1, reason="BackOff", message="it restarts", involvedObject={"kind": "Pod", "name": "p"})
     (file := tmp_path / "dump.json").write_text(json.dumps(event))

@@ -55,6 +55,8 @@ TEST(ImportedAuthors, TheChangeOfAWriteWithoutItsObjectIsNotTheNextWriters) {
         ElementsAre("/spec/a ?", "/spec/b cleo"));
     EXPECT_THAT(last_changes(Imported({start + hidden + audit(3, "cleo", "update", both)})),
                 ElementsAre("/spec/a ?", "/spec/b ?"));
+    EXPECT_THAT(last_changes(Imported({start + hidden + audit(3, "cleo", "patch", both, "requestObject: " + both)})),
+                ElementsAre("/spec/a ?", "/spec/b ?"));
     EXPECT_THAT(last_changes(Imported({start + hidden + audit(3, "ben", "update", both)})),
                 ElementsAre("/spec/a ben", "/spec/b ben"));
   }
@@ -136,6 +138,57 @@ TEST(ImportedAuthors, WhoeverTakesOffTheLastFinalizerOnlyFinishesTheDeletion) {
   EXPECT_EQ(actor["user"], "ben");
   EXPECT_EQ(ending_text(actor["finishedBy"]), "it went when cleo took off the last finalizer");
   EXPECT_THAT(Imported({marked, released}).story("w"), ElementsAre("2", "gone"));
+}
+
+TEST(ImportedAuthors, TheAskerIsFoundWhenTheHistoryBeginsWithATerminatingPod) {
+  const std::string marked =
+      "{spec: {nodeName: a}, metadata: {deletionTimestamp: '2023-11-14T22:13:25Z', deletionGracePeriodSeconds: 0}}";
+  const std::string ending = audit(5, "system:node:a", "delete", pod(7, marked), kAboutPod);
+  const std::string eviction =
+      audit(2, "ben", "create", "", "objectRef: {resource: pods, apiGroup: null, subresource: eviction}");
+  EXPECT_THAT(Imported({eviction + ending}).story("w"), ElementsAre("create 200 ben", "7", "gone ben"));
+  const Imported unasked({audit(1, "ada", "create", pod(1, "spec: {nodeName: a}"), kAboutPod) + ending});
+  EXPECT_EQ(unasked.story("w").back(), "gone");
+  EXPECT_THAT(last_changes(unasked),
+              ElementsAre("/metadata/deletionGracePeriodSeconds ?", "/metadata/deletionTimestamp ?"));
+}
+
+TEST(ImportedAuthors, ADeleteThatALaterWriteDisprovesIsOnlyARequest) {
+  EXPECT_THAT(
+      Imported({pod(1), audit(2, "ben", "delete", "", kAboutPod) + audit(9, "cleo", "update", pod(2), kAboutPod)})
+          .story("w"),
+      ElementsAre("1", "delete 200 ben", "2 cleo"));
+}
+
+TEST(ImportedAuthors, AnEntryWithoutItsQueryGivesNoManagerOrSelector) {
+  const std::string start = audit(1, "ada", "create", version(1, "spec: {a: 1}"));
+  const std::string edited = version(
+      2, "{spec: {a: 2}, metadata: {managedFields: [{manager: kubectl-edit, fieldsV1: {'f:spec': {'f:a': {}}}}]}}");
+  EXPECT_THAT(
+      last_changes(Imported({start + audit(2, "ben", "patch", edited, "{requestURI: '', userAgent: kubectl/1}")})),
+      ElementsAre("/spec/a ben"));
+  EXPECT_EQ(Imported({start + audit(2, "ben", "deletecollection", "", "{requestURI: '', objectRef: {name: null}}")})
+                .summary.live,
+            1);
+  EXPECT_EQ(Imported({start + audit(2, "ben", "delete", "", "requestURI: ''")}).summary.live, 0);
+}
+
+TEST(ImportedAuthors, ARequestIsSuspectedOnlyOfWhatItCanChange) {
+  const std::string start = audit(1, "ada", "create", version(1, "spec: {a: 1}"));
+  const std::string both = version(3, "{spec: {a: 2}, status: 1}");
+  EXPECT_THAT(last_changes(Imported({start + audit(2, "ben", "update", "", "objectRef: {subresource: status}") +
+                                     audit(3, "cleo", "update", both)})),
+              ElementsAre("/spec/a cleo", "/status ?"));
+  EXPECT_THAT(last_changes(Imported({start + audit(3, "cleo", "patch", both, "requestObject: {spec: {a: 2}}")})),
+              ElementsAre("/spec/a cleo", "/status ?"));
+}
+
+TEST(ImportedAuthors, APatchThatClearsTheFinalizersEndsADeletionWithoutItsReply) {
+  const std::string marked = version(2, "metadata: {deletionTimestamp: '2023-11-14T22:13:22Z', finalizers: [f]}");
+  EXPECT_THAT(Imported({audit(2, "ben", "delete", marked) +
+                        audit(3, "cleo", "patch", "", "requestObject: {metadata: {finalizers: []}}")})
+                  .story("w"),
+              ElementsAre("2 ben", "gone ben"));
 }
 
 TEST(ImportedAuthors, AScaleLeavesTheRestOfTheObjectAsItWas) {
