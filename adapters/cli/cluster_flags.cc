@@ -19,7 +19,7 @@ constexpr Flag kAsUid{"as-uid", "UID", "Impersonate this UID too"};
 constexpr Flag kAsGroup{"as-group", "GROUP", "Impersonate this group too; repeat it for more"};
 constexpr Flag kAsExtra{"as-user-extra", "KEY=VALUE", "Impersonate this extra field too; repeat it for more"};
 constexpr Flag kQps{"kube-api-qps", "NUMBER",
-                    "Requests a second, but for watches and the Lease (default, or if negative: no limit)"};
+                    "Requests a second, but for watches and the Lease (default, 0 or negative: no limit)"};
 constexpr Flag kBurst{"kube-api-burst", "N",
                       "Requests that may go at once (default a second's worth; alone, it sets the rate to 20)"};
 
@@ -33,15 +33,14 @@ Result<std::optional<RateLimit>> rate_limit(const Arguments& arguments) {
   if (arguments.has(kQps.name)) {
     const std::string text = arguments.text(kQps.name);
     const auto [end, error] = std::from_chars(text.data(), text.data() + text.size(), qps);
-    if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(qps) ||
-        (qps >= 0 && qps < kLeastQps))
+    if (error != std::errc() || end != text.data() + text.size() || !std::isfinite(qps) || (qps > 0 && qps < kLeastQps))
       return fail(
           fmt::format("--{} takes a number from {} up, or -1 for no limit, not \"{}\"", kQps.name, kLeastQps, text));
   }
   const auto one_second = static_cast<int64_t>(std::clamp<double>(std::ceil(qps), 1, kMostBurst));
   const Result<int64_t> burst = arguments.integer(kBurst.name, one_second, 1, kMostBurst);
   RECKON_TRY(burst);
-  if (qps < 0) return std::nullopt;
+  if (qps <= 0) return std::nullopt;
   return RateLimit{static_cast<Duration>(std::ceil(kSecond / qps)), *burst};
 }
 

@@ -87,6 +87,11 @@ Response verdict(const std::vector<Check>& checks) {
   return response;
 }
 
+std::vector<Check> without_kinds(std::vector<Check> checks) {
+  std::erase_if(checks, [](const Check& check) { return check.name == "kinds"; });
+  return checks;
+}
+
 Response engine_verdict(Duration unanswered_for) {
   return verdict(
       {{"engine", "it has not answered for " + format_duration(unanswered_for / kMillisecond * kMillisecond)}});
@@ -101,10 +106,12 @@ class Servers final : public Endpoints {
             [make = answers.metrics] { return Response{200, make(), "text/plain; version=0.0.4; charset=utf-8"}; })),
         health_(std::make_shared<LoopQuestion>(loop, [make = answers.health] { return verdict(make()); })),
         readiness_(std::make_shared<LoopQuestion>(loop, [make = answers.readiness] { return verdict(make()); })),
+        serving_(std::make_shared<LoopQuestion>(loop,
+                                                [make = answers.readiness] { return verdict(without_kinds(make())); })),
         reload_(loop, [this] { reload_certificate(); }) {}
 
   ~Servers() override {
-    for (const auto& question : {metrics_, health_, readiness_}) question->close();
+    for (const auto& question : {metrics_, health_, readiness_, serving_}) question->close();
     if (options_.profiles) stop_profiling();
   }
 
@@ -146,7 +153,9 @@ class Servers final : public Endpoints {
   Response probe(const HttpServer::Request& request) const {
     const bool liveness = request.path == "/healthz" || request.path == "/livez";
     if (!liveness && request.path != "/readyz") return {404, "try /healthz or /readyz\n"};
-    const LoopQuestion::Outcome outcome = (liveness ? health_ : readiness_)->ask(kProbeWait);
+    const auto excluded = request.query.find("exclude");
+    const auto& readiness = excluded != request.query.end() && excluded->second == "kinds" ? serving_ : readiness_;
+    const LoopQuestion::Outcome outcome = (liveness ? health_ : readiness)->ask(kProbeWait);
     if (outcome.unanswered_for > options_.patience) return engine_verdict(outcome.unanswered_for);
     return outcome.latest.value_or(liveness ? verdict({{"engine", ""}}) : engine_verdict(outcome.unanswered_for));
   }
@@ -171,6 +180,7 @@ class Servers final : public Endpoints {
   const std::shared_ptr<LoopQuestion> metrics_;
   const std::shared_ptr<LoopQuestion> health_;
   const std::shared_ptr<LoopQuestion> readiness_;
+  const std::shared_ptr<LoopQuestion> serving_;
   Timer reload_;
   bool certificate_is_bad_ = false;
   std::vector<std::unique_ptr<HttpServer>> servers_;  // That for metrics is the first.

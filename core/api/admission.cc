@@ -65,17 +65,27 @@ Value invalid(const Kind& kind, std::string_view name, std::span<const Verdict::
       Value::object({{"group", group}, {"kind", kind.kind}, {"name", name}, {"causes", Value::array(causes)}}));
 }
 
+// An item moves when one before it goes.
+std::string without_indexes(std::string field) {
+  for (size_t open = field.find('['); open != std::string::npos; open = field.find('[', open + 1)) {
+    const size_t end = field.find_first_not_of("0123456789", open + 1);
+    if (end != std::string::npos && field[end] == ']') field.erase(open + 1, end - open - 1);
+  }
+  return field;
+}
+
 // An object that was stored with a problem must stay editable, so what it had already is only a warning.
 Verdict new_problems(const Admission& admission, const AdmissionRequest& request) {
   Verdict verdict = admission.validate(request);
   if (verdict.problems.empty() || !request.old_object) return verdict;
-  const Verdict before = admission.validate({request.old_object, request.old_object, request.config});
+  Verdict before = admission.validate({request.old_object, request.old_object, request.config});
   std::vector<Verdict::Problem> added;
   for (const Verdict::Problem& problem : verdict.problems) {
     const auto same = [&](const Verdict::Problem& old) {
-      return old.field == problem.field && old.message == problem.message;
+      return without_indexes(old.field) == without_indexes(problem.field) && old.message == problem.message;
     };
-    if (std::ranges::any_of(before.problems, same)) {
+    if (const auto old = std::ranges::find_if(before.problems, same); old != before.problems.end()) {
+      before.problems.erase(old);
       verdict.warnings.push_back(fmt::format("{}: {}", problem.field, problem.message));
     } else {
       added.push_back(problem);

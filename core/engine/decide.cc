@@ -104,6 +104,7 @@ class Decider {
     if (!plan.error.empty()) decision_.error = plan.error;
     for (auto stage = plan.stages.begin(); stage != plan.stages.end(); ++stage) {
       // A held write must not keep later stages waiting, and they must not overtake it. So it goes out after all.
+      // Only a status may overtake it, since one that follows each undoing would keep the fight going.
       const bool may_hold = !task_.held.empty() && !plan.is_urgent && !have_work({stage + 1, plan.stages.end()});
       if (take_writes(*stage, may_hold)) break;
     }
@@ -117,15 +118,16 @@ class Decider {
     return held != nullptr && held->until > pass_.state().now() ? held : nullptr;
   }
 
-  // Whether they would send a write, if all before them were settled.
+  // Whether they would write more than a status, if all before them were settled.
   bool have_work(std::span<const std::vector<Change>> stages) const {
     for (const std::vector<Change>& stage : stages) {
       bool stuck = false;
       for (const Change& change : stage) {
         const std::optional<Write> write = change.next_write();
         if (!write || standing_hold(*write) != nullptr) continue;
-        if (!awaits_retry(*write) && objection(controller_, *write).empty()) return true;
-        stuck = true;
+        const bool may_go = !awaits_retry(*write) && objection(controller_, *write).empty();
+        if (may_go && write->verb != Verb::kPatchStatus) return true;
+        stuck = stuck || !may_go;
       }
       if (stuck) break;
     }
@@ -138,18 +140,19 @@ class Decider {
     decision_.waits_for = "the end of a back-off: " + undoing_text(held.rival, held.write.verb, held.write.key);
   }
 
-  // Returns whether the stage differs from the cluster.
+  // Returns whether the stage differs from the cluster in more than its held writes.
   bool take_writes(const std::vector<Change>& stage, bool may_hold) {
     bool differs = false;
     for (const Change& change : stage) {
       std::optional<Write> write = change.next_write();
       if (!write) continue;
-      differs = true;
+      const HeldWrite* held = may_hold ? standing_hold(*write) : nullptr;
+      differs = differs || held == nullptr;
       if (const std::string problem = objection(controller_, *write); !problem.empty()) {
         decision_.error = problem;
       } else if (awaits_retry(*write)) {
         decision_.blocked = true;
-      } else if (const HeldWrite* held = may_hold ? standing_hold(*write) : nullptr) {
+      } else if (held != nullptr) {
         wait_for(*held);
       } else if (std::ranges::find(decision_.writes, write->key, &Write::key) == decision_.writes.end()) {
         decision_.writes.push_back(std::move(*write));

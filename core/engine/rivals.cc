@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/engine/managed_fields.h"
+#include "core/engine/redact.h"
 #include "core/engine/write_memory.h"
 #include "core/value/patch.h"
 
@@ -27,13 +28,8 @@ constexpr size_t kMostRivals = 8;
 Value gist_of(const Write& write) {
   if (write.verb == Verb::kCreate || write.verb == Verb::kDelete)
     return Value::object({{"exists", write.verb == Verb::kCreate}});
-  Value patch = write.body;
-  if (const Value conditions = patch["status"]["conditions"]; conditions.is_array()) {
-    std::vector<Value> timeless;
-    for (const Value& condition : conditions.children())
-      timeless.push_back(condition.with_member("lastTransitionTime", {}));
-    patch = patch.with_member("status", patch["status"].with_member("conditions", Value::array(timeless)));
-  }
+  const Value patch =
+      replace_parts(write.body, "/status/**/conditions/*/lastTransitionTime", [](const Value&) { return Value(); });
   return Value::object({{"patch", patch}});
 }
 

@@ -3,9 +3,9 @@
 import pytest
 
 from harness import EXAMPLES, UPSTREAM, eventually
-from harness.aks import AGENT_POOL, CLUSTER, MACHINE_POOL, POOL, AksCluster, condition, report_ready
+from harness.aks import AGENT_POOL, CLUSTER, CONTROL_PLANE, MACHINE_POOL, POOL, AksCluster, condition, report_ready
 from harness.api import CRDS, read_manifests, ref
-from harness.monitoring import PORTS, wait_until_ready, wait_until_unready
+from harness.monitoring import PORTS, probe, wait_until_ready, wait_until_unready
 from harness.stories import load_given
 
 FLAGS = ("--controllers=aks-pool", *PORTS)
@@ -37,6 +37,7 @@ def test_it_follows_an_upgrade_and_names_a_kind_that_goes(new_plane, reckon):
     agent_pools = "managedclustersagentpools.containerservice.azure.com"
     serve_only(api, agent_pools, "v1api20990101")
     assert "does not serve ManagedClustersAgentPool in" in wait_until_unready(operator, "kinds")
+    assert probe(operator, "/readyz?exclude=kinds")[0] == 200
     api.wait_for(pool, {condition("Ready", "reason"): "KindNotServed", "/status/ready": False})
     assert "ManagedClustersAgentPool" in api.get(pool, condition("Ready", "message"))
 
@@ -54,6 +55,8 @@ def test_it_follows_an_upgrade_and_names_a_kind_that_goes(new_plane, reckon):
     report_ready(api, api.wait_for(shop.ref(LATEST_AGENT_POOL, "web"), {"/spec/count": 5}))
     api.wait_for(pool, {condition("AgentPoolsReady"): "True"})
     wait_until_ready(operator)
+    api.patch(shop.ref(CONTROL_PLANE, "shop"), {"spec": {"enablePreviewFeatures": True}})
+    assert "preview" in wait_until_unready(operator, "kinds")
     operator.stop()
     assert written_versions(plane, mark, "managedclustersagentpools") == {"v1api20250801"}
     assert reckon.json("verify", reckon.data_dir)["intact"]

@@ -165,12 +165,14 @@ void FakePostgres::manage(const Value& pod, Server& server) {
   const Value fence = parse_json(cluster.at("/metadata/annotations")[kFenceAnnotation].str()).value_or(Value());
   const Server* primary = serving_primary(ns_of(pod), cluster.at(kName).str());
   const auto state = [&] {
-    return std::tuple(server.primary, server.receiving, server.position, server.loaded, server.wanted);
+    return std::tuple(server.primary, server.receiving, server.position, server.loaded, server.wanted,
+                      server.synchronous);
   };
   const auto before = state();
 
   server.fenced = fence.contains(name) || fence.contains("*");
   const bool up = !server.fenced && !crashed.contains(name.str());
+  server.synchronous = cluster.at("/spec/postgresql/synchronous");
   server.wanted = cluster.at("/spec/postgresql/parameters/max_connections");
   if (!server.running || server.pod_uid != pod.at(kUid)) server.loaded = server.wanted;
   server.pod_uid = pod.at(kUid);
@@ -231,14 +233,15 @@ Value FakePostgres::poll(const Value& arguments) {
       status = Value::object({{"isPrimary", server->primary}, {"mightBeUnavailable", true}});
     } else if (server != nullptr && server->running) {
       const Value position = server->primary ? Value() : lsn(server->position);
-      status = Value::object({{"isPrimary", server->primary},
-                              {"systemID", "7000"},
-                              {"timeLineID", server->timeline},
-                              {"receivedLsn", position},
-                              {"replayLsn", position},
-                              {"isWalReceiverActive", server->receiving},
-                              {"pendingRestart", server->loaded != server->wanted},
-                              {"loadedConfigurationHash", to_json(server->wanted)}});
+      status =
+          Value::object({{"isPrimary", server->primary},
+                         {"systemID", "7000"},
+                         {"timeLineID", server->timeline},
+                         {"receivedLsn", position},
+                         {"replayLsn", position},
+                         {"isWalReceiverActive", server->receiving},
+                         {"pendingRestart", server->loaded != server->wanted},
+                         {"loadedConfigurationHash", to_json(Value::array({server->wanted, server->synchronous}))}});
     }
     pods = pods.with_member(address["name"].str(), edit_status ? edit_status(address["name"].str(), status) : status);
   }

@@ -56,6 +56,7 @@ class FakePostgres {
     Value loaded = {};  // max_connections as at its start, and as it is wanted.
     Value wanted = {};
     Value backup = {};
+    Value synchronous = {};
   };
 
   Value get(const Kind& kind, const Value& beside, const Value& name) const;

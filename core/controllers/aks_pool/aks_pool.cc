@@ -208,6 +208,7 @@ Plan reduce(const View& view, const Key& key) {
     const Attempt<Object> preview = view.try_get(kPreviewAgentPool, key.ns(), key.name());
     // Pausing and deleting touch no spec, so the stable version will do where there is no other.
     const bool stable_will_do = (paused || going) && preview.failed() && preview.reason.str() == kNotServed;
+    if (!paused && !going) view.missing(kPreviewAgentPool);  // For /readyz.
     if (!preview.known() && !stable_will_do) return await_preview(family, preview, !paused && !going);
     if (preview.known()) kind = &kPreviewAgentPool;
   }

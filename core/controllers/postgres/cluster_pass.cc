@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/base/text.h"
+#include "core/controllers/postgres/common.h"
 
 namespace reckon::postgres {
 
@@ -91,7 +92,8 @@ Plan ClusterPass::finish() {
   // A rule that waits for a held write comes before the one that would start a failover.
   const bool leaderless = !current().empty() && round.known && !round.of(current()).leads();
   if (leaderless || is_switching() || status.at("/status/targetPrimary").str() != target() ||
-      (volume && volume.label(kRoleLabel) != "primary"))
+      (volume && volume.label(kRoleLabel) != "primary" &&
+       view.now() < time_at(cluster, "/status/targetPrimaryTimestamp") + kMinute))
     plan.urgent();
   plan.then(status);
   for (const Change& step : steps_) plan.then(step);

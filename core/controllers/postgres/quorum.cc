@@ -1,5 +1,7 @@
 #include "core/controllers/postgres/quorum.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "core/base/text.h"
@@ -32,12 +34,22 @@ Value specified(const Object& cluster) {
   const Value synchronous = cluster.at("/spec/postgresql/synchronous");
   if (synchronous["dataDurability"] == "preferred" || is_replica_cluster(cluster.at("/spec/replica"), cluster.name()))
     return {};
+  // These are refused, but a Cluster that has them runs with them. They let `number` fall to the lower one.
+  if (!synchronous.is_object() && cluster.at("/spec/maxSyncReplicas").integer() > 0)
+    return quorum_of(cluster.at("/spec/minSyncReplicas").integer(), {}, {});
   return quorum_of(synchronous["number"].integer(), synchronous["standbyNamesPre"], synchronous["standbyNamesPost"]);
 }
 
-Value remembered(const Object& cluster) {
-  const Value message = cluster.condition(kCondition, "message");
-  const Value quorum = message.empty() ? Value() : parse_json(message.str()).value_or(Value());
+// A quorum, and the hash of the `configuration` that the primary last had under it.
+Value memory_of(const auto& cluster) {
+  const Value message = cluster.at(fmt::format("/status/conditions/[type={}]/message", kCondition));
+  return message.empty() ? Value() : parse_json(message.str()).value_or(Value());
+}
+
+Value configuration_of(const Report& report) { return report.status["loadedConfigurationHash"].unless_empty(); }
+
+Value remembered(const auto& cluster) {
+  const Value quorum = memory_of(cluster);
   return quorum_of(quorum["number"].integer(), quorum["standbyNames"], {});
 }
 
@@ -50,10 +62,12 @@ Value published(const ClusterPass& pass) {
 }
 
 // No instance says which `number` it has loaded. But each renders the configuration from the spec by itself, so they
-// have loaded it once their hashes agree and stay so. Earlier writes are covered when enough standbys have caught up.
+// have loaded it once their hashes are new, agree and stay so. Earlier writes are covered when enough standbys have
+// caught up.
 bool runs_with(const ClusterPass& pass, const Value& quorum) {
   const Report primary = pass.round.of(pass.current());
   if (!pass.round.steady || pass.is_switching() || !primary.serves() || !pass.refusal.loadable) return false;
+  if (const Value old = memory_of(pass.cluster)["configuration"]; old && old == configuration_of(primary)) return false;
   const auto disagrees = [&](const Report& report) { return disagree(primary, report); };
   const int64_t needed = std::min(quorum["number"].integer(), std::ssize(pass.instances.volumes) - 1);
   return std::ranges::none_of(pass.round.ranking, disagrees) &&
@@ -68,15 +82,27 @@ bool quorum_is_changing(const Object& cluster) {
 }
 
 void report_quorum(ClusterPass& pass) {
-  const Value before = remembered(pass.cluster);
+  Value before = remembered(pass.cluster);
   if (!before && (pass.current().empty() || !pass.round.covers_replication)) return;
   const Value wanted = specified(pass.cluster);
-  if (const Value quorum = runs_with(pass, wanted) ? wanted : weakest(before, wanted)) {
-    pass.status.set_condition({kCondition, "True", quorum == wanted ? "AsSpecified" : "Changing", {}, to_json(quorum)},
-                              ConditionStyle::kKubernetes);
-  } else {
+  const Report primary = pass.round.of(pass.current());
+  // Taken over during an outage, with a spec that may have been edited since it began.
+  if (!before && wanted && !primary.serves() && pass.instances.volumes.size() > 1 &&
+      pass.cluster.at("/metadata/generation") != 1)
+    before = quorum_of(1, {}, {});
+  const Value quorum = runs_with(pass, wanted) ? wanted : weakest(before, wanted);
+  if (!quorum) {
     pass.status.remove_condition(kCondition);
+    return;
   }
+  const Value known = memory_of(pass.cluster)["configuration"];
+  const Value configuration = quorum == wanted ? configuration_of(primary).or_else(known) : known;
+  pass.status.set_condition({kCondition,
+                             "True",
+                             quorum == wanted ? "AsSpecified" : "Changing",
+                             {},
+                             to_json(quorum.with_member("configuration", configuration))},
+                            ConditionStyle::kKubernetes);
 }
 
 bool is_synchronous(const Object& cluster) {
@@ -85,7 +111,7 @@ bool is_synchronous(const Object& cluster) {
 }
 
 std::vector<std::string> possible_sole_holders(const ClusterPass& pass, std::vector<std::string> left_out) {
-  const Value quorum = weakest(weakest(remembered(pass.cluster), specified(pass.cluster)), published(pass));
+  const Value quorum = weakest(weakest(remembered(pass.status), specified(pass.cluster)), published(pass));
   for (const Value& name : quorum["standbyNames"].items()) {
     if (name != pass.current() && !named(pass.instances.volumes, name.str())) left_out.emplace_back(name.str());
   }

@@ -17,16 +17,17 @@ constexpr const char* kRefused = "SwitchoverRefused";    // Its message is "STAN
 constexpr Duration kLongestRestart = 2 * kMinute;
 
 // From the status alone, so that the webhook and the reconciler agree. `cluster` is a Value or a Change.
-bool would_lose_writes(const auto& cluster) {
+bool would_lose_writes(const auto& cluster, bool target_is_behind = false) {
   const Value current = cluster.at("/status/currentPrimary");
   const Value target = cluster.at("/status/targetPrimary");
   if (current.empty() || target.empty() || target == current || target == kPendingTarget) return false;
   const Value ready = cluster.at("/status/instancesStatus/healthy");
   const Value fenced = parse_fence(cluster.at("/metadata/annotations")[kFenceAnnotation]);
-  const bool alive = ready.contains(current) && !fenced.contains(current) && !fenced.contains("*");
+  const bool answers = cluster.at("/status/instancesReportedState")[current.str()]["isPrimary"].is_true();
+  const bool alive = (ready.contains(current) || answers) && !fenced.contains(current) && !fenced.contains("*");
   const Value lagging = cluster.at(fmt::format("/status/conditions/[type={}]/message", kStreaming));
   const auto is_target = [&](std::string_view name) { return trim(name) == target.str(); };
-  return alive && (!ready.contains(target) || fenced.contains(target) ||
+  return alive && (target_is_behind || !ready.contains(target) || fenced.contains(target) ||
                    std::ranges::any_of(split(lagging.str(), ','), is_target));
 }
 
@@ -89,7 +90,8 @@ bool refuse_switchover(ClusterPass& pass) {
     pass.status.set("/status/currentPrimary", primary);
     return true;
   }
-  if (pass.is_switching() && !pass.round.of(pass.target()).says("isPrimary") && would_lose_writes(pass.status)) {
+  const Report target = pass.round.of(pass.target());
+  if (pass.is_switching() && !target.says("isPrimary") && would_lose_writes(pass.status, target.behind)) {
     const std::string why = fmt::format("{} does not stream from {}", pass.target(), pass.current());
     pass.status.set_condition({kRefused, "True", "TargetNotStreaming", {}, why}, ConditionStyle::kKubernetes)
         .event("Warning", kRefused, why);

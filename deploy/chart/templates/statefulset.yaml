@@ -52,7 +52,8 @@ spec:
             httpGet: {path: /healthz, port: probes}
             timeoutSeconds: 5
           readinessProbe:
-            httpGet: {path: /readyz, port: probes}
+            {{- /* Another controller's missing CRD must not take the webhooks away. */}}
+            httpGet: {path: {{ if $shard.webhooks }}"/readyz?exclude=kinds"{{ else }}/readyz{{ end }}, port: probes}
             periodSeconds: 5
             timeoutSeconds: 5
           volumeMounts:

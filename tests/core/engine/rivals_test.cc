@@ -15,8 +15,11 @@ Plan reduce(const View& view, const Key& key) {
   const Object widget = view.self();
   Plan plan;
   if (widget.at("/spec/urgent")) plan.urgent();
+  const Value seen =
+      widget.at("/spec/follows") ? view.get(kPart, key.ns(), key.name()).at("/metadata/resourceVersion") : Value();
   return plan.then(Change::ensure(view.get(kPart, key.ns(), key.name())).set("/spec", widget.at("/spec/part")))
-      .then(Change::edit(view.get(kSecret, key.ns(), key.name())).label("step", widget.at("/spec/step")));
+      .then(Change::edit(view.get(kSecret, key.ns(), key.name())).label("step", widget.at("/spec/step")))
+      .then(Change::edit(widget).set("/status/seen", seen));
 }
 
 class Rival : public ::testing::Test {
@@ -112,6 +115,26 @@ TEST_F(Rival, NeitherHoldsBackALaterStageNorLetsItOvertake) {
   fight(kMinute);
   EXPECT_THAT(cluster.patch("Widget/w", "spec: {step: two}").settle().writes(),
               ElementsAre("patch Part a/w", "patch Secret a/w"));
+}
+
+TEST_F(Rival, IsBackedOffAlthoughAStatusFollowsEachUndoing) {
+  int rounds = 0;
+  cluster.patch("Widget/w", "spec: {follows: true}").settle();
+  fight(kMinute, [&] { edit("gitops", "size", ++rounds + 10); });
+  EXPECT_EQ(rounds, 11);
+  EXPECT_EQ(cluster.get("Widget/w", "/status/seen"), cluster.get("Part/w", "/metadata/resourceVersion"));
+}
+
+TEST(RivalOnAStatus, IsBackedOffWhateverTimesItsConditionsHave) {
+  Scenario cluster({widget_controller([](const View& view, const Key&) {
+    const Value conditions = Value::array({Value::object({{"lastTransitionTime", format_time(view.now())}})});
+    return view.self().at("/status/old")
+               ? Plan()
+               : Plan().then(Change::edit(view.self()).set("/status/old/conditions", conditions));
+  })});
+  cluster.given(kOneWidget);
+  for (int i = 0; i < 20; ++i) cluster.advance(kSecond).patch("Widget/w", "status: {old: null}");
+  EXPECT_LT(cluster.writes().size(), 10);
 }
 
 TEST_F(Rival, DoesNotHoldBackAnUrgentPlan) {

@@ -95,6 +95,17 @@ TEST_F(PostgresFailover, AWriteThatIsHeldBackDoesNotDelayItsStart) {
   EXPECT_NE(status("currentPrimary"), "db-1");
 }
 
+TEST_F(PostgresFailover, WithoutOneRivalsOnASecretOrThePrimarysVolumeAreBackedOff) {
+  healthy_cluster();
+  for (const char* name : {"Secret/db-app", "PersistentVolumeClaim/db-1"}) {
+    for (int i = 0; i < 20; ++i)
+      scenario.patch(name, "metadata: {labels: {cnpg.io/instanceRole: replica, app.kubernetes.io/managed-by: other}}")
+          .settle();
+    EXPECT_EQ(scenario.get(name, "/metadata/labels/app.kubernetes.io~1managed-by"), "other") << name;
+    scenario.advance(kMinute);
+  }
+}
+
 TEST_F(PostgresFailover, DefaultsThatAreHeldBackDoNotDelayItsStart) {
   healthy_cluster();
   for (int i = 0; i < 8; ++i) change("spec: {postgresql: {parameters: {archive_mode: null}}}");

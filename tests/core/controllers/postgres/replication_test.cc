@@ -17,6 +17,8 @@ class PostgresQuorum : public PostgresStory {
     change(fmt::format("spec: {{postgresql: {{synchronous: {}}}}}", synchronous));
   }
 
+  Value quorum() const { return yaml(condition("SynchronousQuorum").str()).without("/configuration"); }
+
   void expect_held_for(std::string_view holders) {
     EXPECT_THAT(targets, ElementsAre("db-1"));
     EXPECT_THAT(status("phaseReason").str(), HasSubstr(fmt::format("no failover, since only {} may hold", holders)));
@@ -31,7 +33,7 @@ TEST_F(PostgresQuorum, AStandbyOutsideTheClusterMayAloneHoldAWrite) {
   expect_held_for("dr");
   change("status: {targetPrimary: db-2}");
   EXPECT_EQ(status("currentPrimary"), "db-2");
-  EXPECT_EQ(condition("SynchronousQuorum"), R"({"number":1})");
+  EXPECT_EQ(quorum(), yaml("number: 1"));
 }
 
 TEST_F(PostgresQuorum, ItCountsTogetherWithTheInstancesThatAreDown) {
@@ -65,17 +67,44 @@ TEST_F(PostgresQuorum, ARaisedNumberCountsOnceThePrimaryRunsWithIt) {
   start_with("method: any, number: 1");
   say("db-1", "loadedConfigurationHash: old");
   set("{number: 2}");
-  EXPECT_EQ(condition("SynchronousQuorum"), R"({"number":1})");
+  EXPECT_EQ(quorum(), yaml("number: 1"));
   world.lagging = {"db-2"};
   world.step(scenario.now());
   world.edit_status = {};
   run();
-  EXPECT_EQ(condition("SynchronousQuorum"), R"({"number":1})");  // db-3 alone may hold the earlier writes.
+  EXPECT_EQ(quorum(), yaml("number: 1"));  // db-3 alone may hold the earlier writes.
   world.lagging = {};
   run();
   crash("db-3");
   crash("db-1");
   EXPECT_EQ(status("currentPrimary"), "db-2");
+}
+
+TEST_F(PostgresQuorum, ARaiseThatNoInstanceHasLoadedDoesNotCount) {
+  world.edit_status = [](std::string_view, const Value& status) {
+    return status["error"] ? status : status.with_member("loadedConfigurationHash", "same");
+  };
+  start_with("method: any, number: 1");
+  set("{number: 2}");
+  crash("db-3");
+  crash("db-1");
+  expect_held_for("db-3");
+}
+
+TEST_F(PostgresQuorum, NorDoesOneThatWasMadeBeforeATakeoverDuringTheOutage) {
+  start_with("method: any, number: 1");
+  crash("db-3");
+  crash("db-1");
+  change("{spec: {postgresql: {synchronous: {number: 2}}}, status: {conditions: null}}");
+  expect_held_for("db-3");
+}
+
+TEST_F(PostgresQuorum, TheOlderFieldsCountAlthoughTheyAreRefused) {
+  healthy_cluster();
+  change("spec: {minSyncReplicas: 1, maxSyncReplicas: 1}");
+  crash("db-3");
+  crash("db-1");
+  expect_held_for("db-3");
 }
 
 TEST_F(PostgresQuorum, ALoweredNumberCountsAtOnce) {
@@ -146,6 +175,20 @@ TEST_F(PostgresSwitchover, SoIsOneToAStandbyThatIsFarBehindOrHasJustStopped) {
   change(kToSecond);
   EXPECT_EQ(status("currentPrimary"), "db-1");
   EXPECT_EQ(role("db-1"), "primary");
+}
+
+TEST_F(PostgresSwitchover, SoIsOneThatIsFoundFarBehindOnlyAfterThePrimaryHasStopped) {
+  healthy_cluster();
+  scenario.patch("Cluster/db", kToSecond).settle();
+  world.unreachable = {"db-1"};
+  world.far_behind = {"db-2"};
+  EXPECT_EQ(scenario.settle().get("Cluster/db", "/status/targetPrimary"), "db-1");
+}
+
+TEST_F(PostgresSwitchover, APrimaryThatAnswersIsAliveThoughNotReady) {
+  lag();
+  scenario.patch("Pod/db-1", "status: {conditions: [{type: Ready, status: 'False'}]}").settle();
+  EXPECT_THAT(denial(kToSecond), HasSubstr("status.targetPrimary"));
 }
 
 TEST_F(PostgresSwitchover, APrimaryThatOnlyReckonCannotReachIsAlive) {
