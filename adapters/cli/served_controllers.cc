@@ -28,9 +28,9 @@ Result<std::vector<std::string>> served_controllers(std::span<const Controller> 
   if (!response.ok()) return fail(failure_of(response, "get /apis").message);
   const Value groups = reply_of(response)["groups"];
   const auto has_work = [&](const Reconciler& reconciler) {
-    // One Secret in which a controller keeps its own affairs says nothing about the cluster.
-    if (group_of(reconciler.kind.api_version).empty()) return reconciler.fixed_name.empty();
-    return serves(groups, reconciler.kind, get);
+    // One object of a fixed name, for a controller's own affairs, says nothing about the cluster.
+    return reconciler.fixed_name.empty() &&
+           (group_of(reconciler.kind.api_version).empty() || serves(groups, reconciler.kind, get));
   };
   std::vector<std::string> names;
   for (const Controller& controller : controllers) {

@@ -133,7 +133,10 @@ def test_a_run_that_writes_must_choose_its_controllers(new_plane, reckon):
         operator.stop()
 
 
-def test_capabilities_are_followed_and_logged(plane, api, reckon):
+def test_capabilities_are_followed_and_logged(new_plane, reckon):
+    plane = new_plane()  # The example CRDs have VolumeSnapshots.
+    api = plane.api
+
     def define(plural, group):
         version = {"name": "v1", "served": True, "storage": True, "schema": {"openAPIV3Schema": {"type": "object"}}}
         spec = {"group": group, "scope": "Cluster", "names": {"plural": plural, "kind": "Thing"}, "versions": [version]}

@@ -16,7 +16,7 @@ std::vector<std::string> facts_in(const std::vector<std::string>& chunks) {
   const auto read = [&] { return next < chunks.size() ? std::string_view(chunks[next++]) : std::string_view(); };
   ImportSummary summary;
   std::vector<std::string> facts;
-  const auto keep = [&](const Fact& fact) { facts.push_back(fact.encode()); };
+  const auto keep = [&](Fact&& fact) { facts.push_back(std::move(fact).encode()); };
   FileReader(summary, keep).read({"file", true, read});
   facts.push_back(summary.text());
   return facts;
