@@ -1,14 +1,11 @@
 """Copies of Secrets are in no output, and credentials outside Secrets are in no export or report."""
 
 import base64
-import gzip
-import io
 import json
-import zipfile
 
 import pytest
 
-from harness.leaks import holds
+from harness.leaks import copies_of, holds
 
 CANARY = "canary-5d1e08b7c4"
 
@@ -28,14 +25,6 @@ def exported(reckon, source, *flags):
     bundle = reckon.folder / "out.reckon"
     reckon("export", source, "--out", bundle, *flags)
     return reckon("log", bundle, "-o", "json", "--show-secrets").stdout
-
-
-def copies_of(secret):
-    text, archive = json.dumps(secret).encode(), io.BytesIO()
-    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
-        writer.writestr("original", text)
-    encoded = {"base64": text, "gzip": gzip.compress(text), "zip": archive.getvalue()}
-    return {"json": text.decode()} | {name: base64.b64encode(data).decode() for name, data in encoded.items()}
 
 
 @pytest.mark.parametrize("kind", ["Secret", "Service"])

@@ -1,5 +1,6 @@
 """`reckon serve`, asked by the real kubectl."""
 
+import base64
 import json
 import re
 import subprocess
@@ -8,7 +9,7 @@ import pytest
 
 from harness import PATIENCE, ROOT
 from harness.control_plane import find_program
-from harness.leaks import holds
+from harness.leaks import copies_of, holds
 
 INCIDENT = ROOT / "tests/data/incident"
 CANARY = "canary-7f3a9c"
@@ -84,6 +85,24 @@ def test_secrets_are_masked_unless_asked_for(serve):
     for words in ["get secrets -A -o yaml", "-n shop get secret db -o json", "get secrets -A -v=9"]:
         assert not holds(kubectl(words), CANARY)
     assert holds(serve(INCIDENT / "list.json", "--show-secrets")("get secrets -A -o yaml"), CANARY)
+
+
+@pytest.mark.parametrize("kind", ["Secret", "Service"])
+def test_a_copy_of_a_secret_is_masked_too(serve, tmp_path, kind):
+    data = {"password": base64.b64encode(CANARY.encode()).decode()}
+    copies = copies_of({"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "db"}, "data": data})
+    metadata = {"namespace": "shop", "name": "db", "annotations": copies | {"team": "billing"}}
+    source = tmp_path / "db.json"
+    source.write_text(json.dumps({"apiVersion": "v1", "kind": kind, "metadata": metadata}))
+
+    def shown(text):
+        return holds(text, CANARY), copies["gzip"][16:48] in text, copies["zip"][56:72] in text
+
+    kubectl = serve(source)
+    for words in [f"get {kind} db -o json", f"get {kind} -o json", f"get {kind} -v=9", f"describe {kind} db"]:
+        masked = kubectl(f"-n shop {words}")
+        assert not any(shown(masked)) and "billing" in masked, words
+    assert all(shown(serve(source, "--show-secrets")(f"-n shop get {kind} db -o json")))
 
 
 def test_it_needs_the_token_and_only_reads(serve):

@@ -1,7 +1,11 @@
 """Finds a secret in text, however it was encoded on the way. Use canaries of 16 characters or more."""
 
 import base64
+import gzip
+import io
+import json
 import urllib.parse
+import zipfile
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -43,3 +47,12 @@ def pointers_holding(value: Any, secret: str, pointer: str = "") -> Iterator[str
         for key, child in value.items() if isinstance(value, dict) else enumerate(value):
             yield from pointers_holding(key, secret, f"{pointer}/{key}")
             yield from pointers_holding(child, secret, f"{pointer}/{key}")
+
+
+def copies_of(secret: dict[str, Any]) -> dict[str, str]:
+    """Annotations that hold the object, in the encodings that deployment tools use."""
+    text, archive = json.dumps(secret).encode(), io.BytesIO()
+    with zipfile.ZipFile(archive, "w", zipfile.ZIP_DEFLATED) as writer:
+        writer.writestr("original", text)
+    encoded = {"base64": text, "gzip": gzip.compress(text), "zip": archive.getvalue()}
+    return {"json": text.decode()} | {name: base64.b64encode(data).decode() for name, data in encoded.items()}
