@@ -159,6 +159,7 @@ class Simulation {
     world_.after(world_.delay_up_to(10 * kSecond), [this] {
       neighbours_due_ = false;
       if (!home_.up()) return world_.after(kSecond, [this] { wake_neighbours(); });
+      last_change_ = world_.now();  // An outage may have held the neighbours up, and their timers start only now.
       collect_garbage(home_.registry());
       workload_->run_neighbours();
     });
