@@ -78,7 +78,8 @@ std::optional<Line> LineReader::next() {
     end = text_.find('\n', searched);
   }
   const bool has_break = end != std::string::npos;
-  if (!has_break && position_ == text_.size()) return std::nullopt;
+  const std::string_view rest = std::string_view(text_).substr(position_);
+  if (rest.empty() || (at_line_start_ && rest == kByteOrderMark)) return std::nullopt;
   end = std::min(end, text_.size());
   Line line{std::string_view(text_).substr(position_, end - position_), 0, at_line_start_, has_break || ended_};
   position_ = end + static_cast<size_t>(has_break);

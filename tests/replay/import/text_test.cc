@@ -161,7 +161,8 @@ TEST(ImportedFacts, AFieldMoreOrLessNeedsANewEncodingNumber) {
 }
 
 TEST(ImportedText, WithoutDataTheErrorSaysWhatWasThere) {
-  EXPECT_THAT(Imported({""}).error, HasSubstr("/0: it is empty"));
+  for (const char* mark : {"", "\xEF\xBB\xBF", "\xFF\xFE"})
+    EXPECT_THAT(Imported({mark}).error, HasSubstr("/0: it is empty"));
   EXPECT_THAT(Imported({"@timestamp,@message\n"}).error, HasSubstr("it holds no objects"));
   EXPECT_THAT(Imported({"NAME   READY\nweb    1/1\n"}).error,
               HasSubstr("no objects, watch events or audit entries in JSON, YAML or CSV"));
