@@ -207,12 +207,15 @@ void ObjectHistory::emit_version(Fact version, bool inferred) {
     born_ = exact ? began(version) : version.time + kSecond;
     if (!exact && (!pending_.empty() || !collections_.empty()))
       born_ = std::min(born_, time_in(value_of(version.body).at("/metadata/creationTimestamp")) + kSecond);
-  } else if (living_->api_version != version.api_version) {
-    Fact respelled = *living_;
+  }
+  if (const std::optional<Fact>& before = living_ ? living_ : replaced_;
+      before && before->api_version != version.api_version) {
+    Fact respelled = *before;
     respelled.time = version.time;
     respelled.revision = version.revision;
     emit_in_order(respelled, What::kRespelled);
   }
+  replaced_.reset();
   if (version.terminating && !was_terminating) {
     if (!living_) asked_ = take_earlier_deletion(version);
     const Value object = value_of(version.body);
@@ -262,6 +265,8 @@ void ObjectHistory::end_life(Time until) {
     end.body.clear();
     emit_in_order(end, What::kEnded);
     ++summary_->deletions;
+  } else {
+    replaced_ = std::move(living_);
   }
   living_.reset();
   asked_.reset();

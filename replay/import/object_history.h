@@ -59,9 +59,10 @@ class ObjectHistory {
   Pendings pending_;
   UnseenWrites unseen_;
 
-  std::optional<Fact> living_;  // The last version that was emitted, until the end of its object.
-  Time born_ = 0;               // A request without a UID is about that object only from then on.
-  std::optional<Fact> asked_;   // For its deletion.
+  std::optional<Fact> living_;    // The last version that was emitted, until the end of its object.
+  std::optional<Fact> replaced_;  // Of an object whose end no file shows: it stands until its namesake is emitted.
+  Time born_ = 0;                 // A request without a UID is about that object only from then on.
+  std::optional<Fact> asked_;     // For its deletion.
   std::optional<Fact> seen_to_go_;
   Time time_ = 0;
   bool counted_ = false;

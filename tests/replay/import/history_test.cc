@@ -96,6 +96,13 @@ TEST(ImportedHistory, AnObjectInTwoApiVersionsIsOneObject) {
   EXPECT_EQ(log.summary.live, 1);
 }
 
+TEST(ImportedHistory, ANamesakeInAnotherApiVersionReplacesTheObject) {
+  const Imported log(
+      {widget(1, "", "example.com/v1beta1"), to_json(parse_json(widget(2))->with("/metadata/uid", "v"))});
+  EXPECT_THAT(log.story("w"), ElementsAre("1", "left", "2"));
+  EXPECT_EQ(log.summary.live, 1);
+}
+
 TEST(ImportedHistory, AnExpiredWatchLeavesAGapWhereItStopped) {
   const Imported log({widget(1) + "\n" + incident("watch-raw-expired.jsonl") + widget(2)});
   ASSERT_EQ(log.records.size(), 5);
