@@ -6,6 +6,7 @@
 #include "core/base/text.h"
 #include "core/controllers/postgres/cluster_pass.h"
 #include "core/controllers/postgres/fence.h"
+#include "core/controllers/postgres/metadata.h"
 #include "core/controllers/postgres/pod_specs.h"
 
 namespace reckon::postgres {
@@ -25,6 +26,14 @@ bool switch_to_best_standby(ClusterPass& pass) {
     return true;
   }
   return pass.wait("its best standby to stream");
+}
+
+// Until the volume is marked, only the Job shows that it holds data. A list whose watch lags may lack the volume.
+bool has_unmarked_volume(const ClusterPass& pass, const Object& job) {
+  const Value name = job.label(kInstanceLabel);
+  if (name.empty() || named(pass.instances.claims, name.str())) return false;
+  const Object claim = pass.view.get(kClaim, pass.cluster.ns(), name.str());
+  return is_owned(claim, pass.cluster) && claim.annotation(kClaimStatusAnnotation) == "initializing";
 }
 
 }  // namespace
@@ -89,7 +98,7 @@ bool declare_healthy(ClusterPass& pass) {
     const Time safe = parse_time(job.str("/metadata/creationTimestamp")).value_or(0) + kMinute;
     const bool clocks_disagree = safe > pass.view.now() + (2 * kMinute);
     if (pass.view.now() >= safe || clocks_disagree) {
-      pass.act(Change::remove(job));
+      if (!has_unmarked_volume(pass, job)) pass.act(Change::remove(job));
     } else {
       pass.plan.wake_at(safe);
     }

@@ -422,6 +422,22 @@ TEST_F(PostgresInstances, NoJobRunsOnAVolumeThatMayHoldData) {
   EXPECT_THAT(status("phaseReason").str(), HasSubstr("whether volume db-2 holds data"));
 }
 
+TEST_F(PostgresInstances, AFinishedJobStaysWhileTheListLacksItsUnmarkedVolume) {
+  healthy_cluster("instances: 2");
+  world.stuck = {"db-3-join"};
+  change("spec: {instances: 3}");
+  scenario.patch("PersistentVolumeClaim/db-3", "metadata: {labels: {cnpg.io/cluster: null}}")
+      .patch("Job/db-3-join", "status: {succeeded: 1}");
+  change("spec: {instances: 2}");
+  scenario.advance(2 * kMinute);
+  run();
+  EXPECT_EQ(status("phase"), kHealthy);
+  EXPECT_TRUE(scenario.get("Job/db-3-join"));
+  scenario.patch("PersistentVolumeClaim/db-3", "metadata: {annotations: {cnpg.io/pvcStatus: ready}}");
+  run();
+  EXPECT_FALSE(scenario.get("Job/db-3-join"));
+}
+
 TEST_F(PostgresInstances, LostVolumesAreNotReplacedByAnEmptyDatabase) {
   world.stuck = {"db-1-initdb"};
   create_cluster();
