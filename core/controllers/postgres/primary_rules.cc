@@ -165,6 +165,13 @@ bool delay_failover(ClusterPass& pass) {
 }
 
 // A Node that cannot be read counts as usable.
+constexpr std::string_view kNodeDrained = "Node is being drained";
+
+bool is_on_unread_node(const ClusterPass& pass, const Object& pod) {
+  const auto node = pass.view.try_get(kNode, "", pod.str("/spec/nodeName"));
+  return !node.known() && !node.failed();
+}
+
 bool is_on_drained_node(const ClusterPass& pass, const Object& pod) {
   const Object node = pass.view.try_get(kNode, "", pod.str("/spec/nodeName")).value;
   const Value drain_taints = setting(pass.view, kDrainTaints);
@@ -292,15 +299,18 @@ bool leave_doomed_place(ClusterPass& pass) {
   if (!primary.serves() || pass.is_restarting_primary()) return false;
   if (!pass.refusal.loadable) return false;  // No instance would act on it, and the -rw Service would have no Pod.
   const bool volume_deleted = pass.instances.is_losing_storage(pass.current());
+  // After a restart, the drain that began this switchover must not be taken to be over.
+  if (!volume_deleted && is_on_unread_node(pass, primary.pod) && pass.phase() == kPhaseSwitchover &&
+      pass.cluster.str("/status/phaseReason").find(kNodeDrained) != std::string_view::npos)
+    return pass.wait("the primary's Node to be read");
   if (!volume_deleted && !(is_on_drained_node(pass, primary.pod) && standbys_have_moved(pass, primary.pod)))
     return false;
   for (const Report& standby : candidates(pass)) {
     if (!is_ready(standby.pod) || !standby.streams() || is_on_drained_node(pass, standby.pod)) continue;
     // A Node that has yet to be read may be drained too.
-    const auto node = pass.view.try_get(kNode, "", standby.pod.str("/spec/nodeName"));
-    if (!node.known() && !node.failed()) return pass.wait("a standby's Node to be read");
+    if (is_on_unread_node(pass, standby.pod)) return pass.wait("a standby's Node to be read");
     pass.enter(kPhaseSwitchover, fmt::format("Switching over to {}, because the primary's {}", standby.pod.name(),
-                                             volume_deleted ? "volume is being deleted" : "Node is being drained"));
+                                             volume_deleted ? "volume is being deleted" : kNodeDrained));
     // The positions may be days old until the new phase has started a round.
     if (pass.phase() == kPhaseSwitchover) pass.aim_at(standby.pod.name());
     return true;

@@ -329,6 +329,17 @@ TEST_F(PostgresFailover, TheTargetAvoidsDrainedNodes) {
   EXPECT_THAT(phases, Contains("Switchover in progress"));
 }
 
+TEST_F(PostgresFailover, ADrainIsNotCalledOffWhileThePrimarysNodeIsUnread) {
+  healthy_cluster();
+  // As after a restart: the switchover has its phase but no target, and no Node has been read.
+  scenario.given("{apiVersion: v1, kind: Node, metadata: {name: unread}, spec: {unschedulable: true}}")
+      .patch("Pod/db-1", "spec: {nodeName: unread}");
+  change(R"(status: {phase: Switchover in progress,
+                     phaseReason: "Switching over to db-2, because the primary's Node is being drained"})");
+  EXPECT_EQ(role("db-2"), "primary");
+  EXPECT_THAT(phases, ElementsAre("Switchover in progress", kHealthy));
+}
+
 using PostgresInstances = PostgresStory;
 
 TEST_F(PostgresInstances, ComeOneAtATimeAndThenAllIsSilent) {
