@@ -1,6 +1,7 @@
 """A throwaway etcd and kube-apiserver on loopback, with an audit log."""
 
 import base64
+import itertools
 import json
 import os
 import random
@@ -8,7 +9,7 @@ import secrets
 import shutil
 import socket
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import ClassVar
 
@@ -41,10 +42,20 @@ def find_program(name: str) -> str:
     return found
 
 
+def _ports_of_this_worker() -> Iterator[int]:
+    """A port is free until its server binds it, so none is handed out twice meanwhile, here or in another worker."""
+    worker = int(os.environ.get("PYTEST_XDIST_WORKER", "gw0").removeprefix("gw"))
+    ports = range(10_000 + worker, 32_000, int(os.environ.get("PYTEST_XDIST_WORKER_COUNT", "1")))
+    return itertools.cycle(random.SystemRandom().sample(ports, len(ports)))
+
+
+_PORTS = _ports_of_this_worker()
+
+
 def free_port() -> int:
     """From below the ephemeral range, so that no outgoing connection takes it while its server restarts."""
     while True:
-        port = random.SystemRandom().randrange(10_000, 32_000)
+        port = next(_PORTS)
         with socket.socket() as probe:
             try:
                 probe.bind(("127.0.0.1", port))
