@@ -54,14 +54,11 @@ Value status_of(const HttpResponse& response, const Value& body) {
   return status;
 }
 
-uint64_t held_by(const Value& standby) {
-  return std::max(parse_lsn(standby["receivedLsn"].str()), parse_lsn(standby["replayLsn"].str()));
-}
-
 // A standby's WAL receiver is also active while it tries to connect, so the primary's word counts too. A primary with
 // neither senders nor slots says nothing of them.
 bool is_behind(std::string_view name, const Value& standby, const Value& primary, uint64_t furthest) {
-  if (held_by(standby) != 0 && furthest > held_by(standby) + kFarBehind) return true;
+  const uint64_t held = lsn_held_by(standby);
+  if (held != 0 && furthest > held + kFarBehind) return true;
   const Value senders = primary["replicationInfo"];
   if (senders.empty() && primary["replicationSlotsInfo"].empty()) return false;
   return std::ranges::none_of(senders.children(), [&](const Value& sender) {
@@ -137,7 +134,9 @@ class StatusPoll final : public Stepper {
   Value behind() const {
     uint64_t furthest = parse_lsn(primary_["currentLsn"].str());
     // The primary stops as soon as a switchover is asked for.
-    for (const Value& status : pods_.children()) furthest = primary_ ? furthest : std::max(furthest, held_by(status));
+    if (!primary_) {
+      for (const Value& status : pods_.children()) furthest = std::max(furthest, lsn_held_by(status));
+    }
     Value names = Value::array();
     for (const auto& [name, status] : pods_.members()) {
       if (status["isPrimary"] == false && is_behind(name, status, primary_, furthest)) names = names.appended(name);

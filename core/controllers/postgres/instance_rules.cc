@@ -190,8 +190,7 @@ bool abandon_joins(ClusterPass& pass) {
     if (has_succeeded(job)) continue;
     const Object volume = named(pass.instances.volumes, job.label(kInstanceLabel).str());
     const bool surplus = pass.instances.volumes.size() > pass.wanted() && !pass.is_primary(volume.name()) &&
-                         volume.annotation(kClaimStatusAnnotation) == "initializing" &&
-                         pass.round.of(pass.current()).says("isPrimary");
+                         is_initializing(volume) && pass.round.of(pass.current()).says("isPrimary");
     if ((!volume || surplus) && pass.act(Change::remove(volume ? volume : job))) return true;
   }
   return false;
@@ -257,7 +256,7 @@ bool use_dangling_volume(ClusterPass& pass) {
   const Object volume = std::ranges::min(
       dangling, {}, [&](const Object& one) { return std::pair(one.name() != pass.target(), !is_marked_ready(one)); });
   if (is_marked_ready(volume)) return create_pod(pass, volume);
-  if (volume.annotation(kClaimStatusAnnotation) == "initializing") return fill_volume(pass, volume);
+  if (is_initializing(volume)) return fill_volume(pass, volume);
   return pass.wait_in(kPhaseUnrecoverable,
                       fmt::format("It is not known whether volume {} holds data; set its annotation {}", volume.name(),
                                   kClaimStatusAnnotation));

@@ -17,11 +17,9 @@ namespace {
 
 constexpr int kHealthyPollSeconds = 10;
 
-// A restarted standby reports less received than it has replayed, or nothing at all. What it holds is the greater.
 auto merit(const Report& report) {
   const uint64_t replayed = parse_lsn(report.status["replayLsn"].str());
-  const uint64_t held = std::max(parse_lsn(report.status["receivedLsn"].str()), replayed);
-  return std::tuple(report.answered(), report.leads(), held, replayed);
+  return std::tuple(report.answered(), report.leads(), lsn_held_by(report.status), replayed);
 }
 
 Key poll_question(const View& view, const Object& cluster, const Instances& instances) {
@@ -68,6 +66,8 @@ bool is_active(const Object& pod) {
 bool is_ready(const Object& pod) { return is_active(pod) && pod.condition_is_true("Ready"); }
 
 bool has_succeeded(const Object& job) { return job.at("/status/succeeded").integer() > 0; }
+
+bool is_initializing(const Object& volume) { return volume.annotation(kClaimStatusAnnotation) == "initializing"; }
 
 std::string_view instance_of(const Object& extra_volume) {
   const std::string_view name = extra_volume.name();

@@ -16,6 +16,7 @@ bool is_active(const Object& pod);
 bool is_ready(const Object& pod);
 bool has_finished(const Object& pod);
 bool has_succeeded(const Object& job);
+bool is_initializing(const Object& volume);
 
 // "db-1" of a volume for that instance's WAL or tablespace.
 std::string_view instance_of(const Object& extra_volume);

@@ -18,6 +18,7 @@ namespace reckon::postgres {
 namespace {
 
 constexpr std::string_view kFailingSince = "/status/currentPrimaryFailingSinceTimestamp";
+constexpr std::string_view kNodeDrained = "Node is being drained";
 constexpr int kDiskFullExitCode = 4;
 constexpr Duration kLongestUnreadyTarget = 5 * kMinute;
 
@@ -54,7 +55,7 @@ bool is_candidate(const ClusterPass& pass, const Report& report) {
 std::vector<Object> passed_over(const ClusterPass& pass) {
   std::vector<Object> volumes = pass.instances.volumes;
   std::erase_if(volumes, [&](const Object& volume) {
-    return volume.name() == pass.current() || volume.annotation(kClaimStatusAnnotation) == "initializing" ||
+    return volume.name() == pass.current() || is_initializing(volume) ||
            is_candidate(pass, pass.round.of(volume.name()));
   });
   return volumes;
@@ -164,14 +165,12 @@ bool delay_failover(ClusterPass& pass) {
   return pass.wait("failoverDelay to pass");
 }
 
-// A Node that cannot be read counts as usable.
-constexpr std::string_view kNodeDrained = "Node is being drained";
-
 bool is_on_unread_node(const ClusterPass& pass, const Object& pod) {
   const auto node = pass.view.try_get(kNode, "", pod.str("/spec/nodeName"));
   return !node.known() && !node.failed();
 }
 
+// A Node that cannot be read counts as usable.
 bool is_on_drained_node(const ClusterPass& pass, const Object& pod) {
   const Object node = pass.view.try_get(kNode, "", pod.str("/spec/nodeName")).value;
   const Value drain_taints = setting(pass.view, kDrainTaints);

@@ -48,4 +48,8 @@ uint64_t parse_lsn(std::string_view text) {
   return high && low ? (uint64_t{*high} << 32) | *low : 0;
 }
 
+uint64_t lsn_held_by(const Value& standby) {
+  return std::max(parse_lsn(standby["receivedLsn"].str()), parse_lsn(standby["replayLsn"].str()));
+}
+
 }  // namespace reckon::postgres

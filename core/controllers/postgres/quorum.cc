@@ -48,10 +48,9 @@ Value memory_of(const auto& cluster) {
 
 Value configuration_of(const Report& report) { return report.status["loadedConfigurationHash"].unless_empty(); }
 
-Value remembered(const auto& cluster) {
-  const Value quorum = memory_of(cluster);
-  return quorum_of(quorum["number"].integer(), quorum["standbyNames"], {});
-}
+Value quorum_in(const Value& memory) { return quorum_of(memory["number"].integer(), memory["standbyNames"], {}); }
+
+Value remembered(const auto& cluster) { return quorum_in(memory_of(cluster)); }
 
 // The primary's instance manager writes it from PostgreSQL's own setting, but only under failoverQuorum.
 Value published(const ClusterPass& pass) {
@@ -64,10 +63,10 @@ Value published(const ClusterPass& pass) {
 // No instance says which `number` it has loaded. But each renders the configuration from the spec by itself, so they
 // have loaded it once their hashes are new, agree and stay so. Earlier writes are covered when enough standbys have
 // caught up.
-bool runs_with(const ClusterPass& pass, const Value& quorum) {
+bool runs_with(const ClusterPass& pass, const Value& quorum, const Value& old_configuration) {
   const Report primary = pass.round.of(pass.current());
   if (!pass.round.steady || pass.is_switching() || !primary.serves() || !pass.refusal.loadable) return false;
-  if (const Value old = memory_of(pass.cluster)["configuration"]; old && old == configuration_of(primary)) return false;
+  if (old_configuration && old_configuration == configuration_of(primary)) return false;
   const auto disagrees = [&](const Report& report) { return disagree(primary, report); };
   const int64_t needed = std::min(quorum["number"].integer(), std::ssize(pass.instances.volumes) - 1);
   return std::ranges::none_of(pass.round.ranking, disagrees) &&
@@ -82,7 +81,9 @@ bool quorum_is_changing(const Object& cluster) {
 }
 
 void report_quorum(ClusterPass& pass) {
-  Value before = remembered(pass.cluster);
+  const Value memory = memory_of(pass.cluster);
+  const Value known = memory["configuration"];
+  Value before = quorum_in(memory);
   if (!before && (pass.current().empty() || !pass.round.covers_replication)) return;
   const Value wanted = specified(pass.cluster);
   const Report primary = pass.round.of(pass.current());
@@ -90,12 +91,11 @@ void report_quorum(ClusterPass& pass) {
   if (!before && wanted && !primary.serves() && pass.instances.volumes.size() > 1 &&
       pass.cluster.at("/metadata/generation") != 1)
     before = quorum_of(1, {}, {});
-  const Value quorum = runs_with(pass, wanted) ? wanted : weakest(before, wanted);
+  const Value quorum = runs_with(pass, wanted, known) ? wanted : weakest(before, wanted);
   if (!quorum) {
     pass.status.remove_condition(kCondition);
     return;
   }
-  const Value known = memory_of(pass.cluster)["configuration"];
   const Value configuration = quorum == wanted ? configuration_of(primary).or_else(known) : known;
   pass.status.set_condition({kCondition,
                              "True",

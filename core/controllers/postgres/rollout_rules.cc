@@ -33,7 +33,7 @@ bool has_unmarked_volume(const ClusterPass& pass, const Object& job) {
   const Value name = job.label(kInstanceLabel);
   if (name.empty() || named(pass.instances.claims, name.str())) return false;
   const Object claim = pass.view.get(kClaim, pass.cluster.ns(), name.str());
-  return is_owned(claim, pass.cluster) && claim.annotation(kClaimStatusAnnotation) == "initializing";
+  return is_owned(claim, pass.cluster) && is_initializing(claim);
 }
 
 }  // namespace
