@@ -114,7 +114,6 @@ class Request {
     const Value impersonated = event_.at("/impersonatedUser/username").unless_empty();
     const std::string_view agent = event_.member("userAgent").str();
     const std::string_view uri = event_.member("requestURI").str();
-    const Value manager = field_manager();
     return Value::object(
         {{"user", impersonated.or_else(user)},
          {"impersonatedBy", impersonated ? user : Value()},
@@ -122,7 +121,7 @@ class Request {
          {"path", event_["objectRef"] ? Value() : Value(uri.substr(0, uri.find('?'))).unless_empty()},
          {"subresource", Value(subresource_).unless_empty()},
          {"userAgent", Value(agent).unless_empty()},
-         {"manager", is_among(verb_, {"create", "update", "patch"}) ? manager.unless_empty() : Value()},
+         {"manager", is_among(verb_, {"create", "update", "patch"}) ? field_manager().unless_empty() : Value()},
          {"parts", verb_ == "patch" && code_ < 300 ? parts_of_patch() : Value()},
          {"code", code_ != 0 ? Value(code_) : Value()},
          {"status", code_ >= 400 ? failure() : Value()},
