@@ -5,7 +5,7 @@ import json
 
 import pytest
 
-from harness.leaks import copies_of, holds
+from harness.leaks import copies_of, copies_shown, holds
 
 CANARY = "canary-5d1e08b7c4"
 
@@ -33,9 +33,6 @@ def test_a_copy_of_a_secret_is_in_no_output(reckon, kind):
     harmless = {"meta.helm.sh/release-name": "billing"}
     source = history(reckon, [thing(kind, "db", 1), thing(kind, "db", 2, copies | harmless)])
 
-    def shown(text):
-        return holds(text, CANARY), copies["gzip"][16:48] in text, copies["zip"][56:72] in text
-
     for command, *words in [
         ["get", kind, "-o", "json"],
         ["log", "-o", "json"],
@@ -44,9 +41,11 @@ def test_a_copy_of_a_secret_is_in_no_output(reckon, kind):
         ["report", "--out", "-"],
     ]:
         masked = reckon(command, source, *words, exit_code=None).stdout
-        assert not any(shown(masked)) and "billing" in masked, command
-        assert all(shown(reckon(command, source, *words, "--show-secrets", exit_code=None).stdout)), command
-    assert not any(shown(exported(reckon, source, "--keep-env", "--keep-configmaps", "--keep-commands")))
+        assert not any(copies_shown(masked, CANARY, copies)) and "billing" in masked, command
+        whole = reckon(command, source, *words, "--show-secrets", exit_code=None).stdout
+        assert all(copies_shown(whole, CANARY, copies)), command
+    bundle = exported(reckon, source, "--keep-env", "--keep-configmaps", "--keep-commands")
+    assert not any(copies_shown(bundle, CANARY, copies))
 
 
 def workload(reckon):

@@ -9,7 +9,7 @@ import pytest
 
 from harness import PATIENCE, ROOT
 from harness.control_plane import find_program
-from harness.leaks import copies_of, holds
+from harness.leaks import copies_of, copies_shown, holds
 
 INCIDENT = ROOT / "tests/data/incident"
 CANARY = "canary-7f3a9c"
@@ -95,14 +95,12 @@ def test_a_copy_of_a_secret_is_masked_too(serve, tmp_path, kind):
     source = tmp_path / "db.json"
     source.write_text(json.dumps({"apiVersion": "v1", "kind": kind, "metadata": metadata}))
 
-    def shown(text):
-        return holds(text, CANARY), copies["gzip"][16:48] in text, copies["zip"][56:72] in text
-
     kubectl = serve(source)
     for words in [f"get {kind} db -o json", f"get {kind} -o json", f"get {kind} -v=9", f"describe {kind} db"]:
         masked = kubectl(f"-n shop {words}")
-        assert not any(shown(masked)) and "billing" in masked, words
-    assert all(shown(serve(source, "--show-secrets")(f"-n shop get {kind} db -o json")))
+        assert not any(copies_shown(masked, CANARY, copies)) and "billing" in masked, words
+    whole = serve(source, "--show-secrets")(f"-n shop get {kind} db -o json")
+    assert all(copies_shown(whole, CANARY, copies))
 
 
 def test_it_needs_the_token_and_only_reads(serve):

@@ -56,3 +56,8 @@ def copies_of(secret: dict[str, Any]) -> dict[str, str]:
         writer.writestr("original", text)
     encoded = {"base64": text, "gzip": gzip.compress(text), "zip": archive.getvalue()}
     return {"json": text.decode()} | {name: base64.b64encode(data).decode() for name, data in encoded.items()}
+
+
+def copies_shown(text: str, secret: str, copies: dict[str, str]) -> tuple[bool, bool, bool]:
+    """Whether the text has the secret, a piece of the gzip copy, and a piece of the zip copy."""
+    return holds(text, secret), copies["gzip"][16:48] in text, copies["zip"][56:72] in text
