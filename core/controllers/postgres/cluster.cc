@@ -28,6 +28,7 @@ constexpr Rule kPrimaryRules[] = {
 constexpr Rule kInstanceRules[] = {
     // Which instances exist.
     revive_primary,
+    discard_diverged,
     hold_for_trouble,
     hold_for_full_disks,
     abandon_joins,

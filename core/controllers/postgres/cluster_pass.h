@@ -84,6 +84,7 @@ bool fail_over(ClusterPass& pass);
 bool leave_doomed_place(ClusterPass& pass);
 
 bool revive_primary(ClusterPass& pass);
+bool discard_diverged(ClusterPass& pass);
 bool hold_for_trouble(ClusterPass& pass);
 bool hold_for_full_disks(ClusterPass& pass);
 bool abandon_joins(ClusterPass& pass);

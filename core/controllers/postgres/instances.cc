@@ -7,6 +7,7 @@
 #include <tuple>
 
 #include "core/controllers/postgres/common.h"
+#include "core/controllers/postgres/diverged.h"
 #include "core/controllers/postgres/metadata.h"
 #include "core/controllers/postgres/quantity.h"
 #include "core/controllers/postgres/questions.h"
@@ -158,7 +159,7 @@ Round::Round(const View& view, const Object& cluster, const Instances& instances
     if (!is_active(pod)) continue;
     const Value said = answer.value["pods"][pod.name()];
     const Value status = said["error"] ? Value() : said;
-    ranking.push_back({pod, status, answer.value["behind"].contains(pod.name()),
+    ranking.push_back({pod, status, answer.value["behind"].contains(pod.name()) || has_diverged(cluster, pod.name()),
                        replica && status && cluster.at("/status/currentPrimary") == pod.name()});
   }
   std::ranges::stable_sort(ranking, std::greater(), merit);

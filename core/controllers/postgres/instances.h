@@ -54,7 +54,7 @@ struct Instances {
 struct Report {
   Object pod;
   Value status;             // Absent if it did not answer.
-  bool behind = false;      // See kPollInstances.
+  bool behind = false;      // See kPollInstances. One that has diverged counts as behind.
   bool designated = false;  // It answered, and is the primary of a replica cluster.
 
   bool answered() const { return static_cast<bool>(status); }

@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/controllers/postgres/cluster_pass.h"
 #include "core/controllers/postgres/common.h"
+#include "core/controllers/postgres/diverged.h"
 #include "core/controllers/postgres/fence.h"
 #include "core/controllers/postgres/metadata.h"
 #include "core/controllers/postgres/pod_specs.h"
@@ -48,7 +49,8 @@ bool is_candidate(const ClusterPass& pass, const Report& report) {
                         was_refused_as_target(pass, name));
   return report.answered() && !deposed && !report.says("mightBeUnavailable") && !is_fenced(pass.cluster, name) &&
          (system_id.empty() || report.status["systemID"] == system_id) && named(pass.instances.volumes, name) &&
-         !pass.instances.is_losing_storage(name) && !may_have_diverged(pass, report);
+         !pass.instances.is_losing_storage(name) && !may_have_diverged(pass, report) &&
+         !has_diverged(pass.cluster, name);
 }
 
 // The standbys that hold data and cannot be elected.

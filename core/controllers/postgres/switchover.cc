@@ -7,6 +7,7 @@
 #include "core/base/text.h"
 #include "core/controllers/postgres/cluster_pass.h"
 #include "core/controllers/postgres/common.h"
+#include "core/controllers/postgres/diverged.h"
 #include "core/controllers/postgres/fence.h"
 
 namespace reckon::postgres {
@@ -39,6 +40,11 @@ struct Refused {
 Refused last_refused(const Object& cluster) {
   const std::string_view message = cluster.condition(kRefused, "message").str();
   return {message.substr(0, message.find(' ')), message.substr(message.rfind(' ') + 1)};
+}
+
+bool has_served(const ClusterPass& pass, std::string_view instance) {
+  return named(pass.instances.pods, instance).label(kRoleLabel) == "primary" ||
+         named(pass.instances.volumes, instance).label(kRoleLabel) == "primary";
 }
 
 }  // namespace
@@ -85,9 +91,12 @@ bool may_be_restarting_after_refusal(ClusterPass& pass) {
 // It needs no round, since the primary stops within a moment of the request.
 bool refuse_switchover(ClusterPass& pass) {
   const auto [standby, primary] = last_refused(pass.cluster);
-  if (!standby.empty() && pass.current() == standby && (pass.target() == primary || pass.target() == kPendingTarget)) {
-    // It promoted itself after the refusal. No Service has led to it, and it stops because it is not the target.
-    pass.status.set("/status/currentPrimary", primary);
+  const bool unwanted = !standby.empty() && pass.target() != standby;
+  const bool took_over = unwanted && pass.current() == standby;
+  report_diverged(pass, took_over || (unwanted && pass.round.of(standby).says("isPrimary")) ? standby : "");
+  if (took_over) {
+    // The -rw Service has not led to it, and it stops because it is not the target.
+    pass.status.set("/status/currentPrimary", has_served(pass, pass.target()) ? pass.target() : primary);
     return true;
   }
   const Report target = pass.round.of(pass.target());

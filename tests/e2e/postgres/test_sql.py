@@ -187,6 +187,7 @@ def test_a_standby_that_does_not_stream_is_neither_backed_up_nor_promoted(db, si
         writer.wait_for_more(20)
         assert db.status("currentPrimary") != stale
     check_nothing_lost(db, writer)
+    assert not db.status("conditions/[type=StandbysDiverged]")
 
 
 def test_a_fenced_primary_hands_over_once_its_pod_is_deleted(db):

@@ -228,6 +228,75 @@ TEST_F(PostgresSwitchover, ARefusedStandbyThatPromotesItselfAnywayNeverServes) {
   EXPECT_EQ(role("db-2"), "replica");
 }
 
+class PostgresDiverged : public PostgresSwitchover {
+ protected:
+  // It is refused, promotes itself, and is then a standby that streams, as after a pg_rewind that did nothing.
+  void diverge(std::string_view spec = "{}") {
+    lag(spec);
+    change(kToSecond);
+    volume = uid("PersistentVolumeClaim/db-2");
+    world.crashed = {"db-1"};
+    world.step(scenario.now());
+    scenario.patch("Cluster/db", "status: {currentPrimary: db-2}").settle();
+    world.lagging = {};
+  }
+
+  Value volume;
+};
+
+TEST_F(PostgresDiverged, ItIsClonedAgainOnceAPrimaryServes) {
+  diverge();
+  EXPECT_EQ(condition("StandbysDiverged"), "db-2");
+  EXPECT_EQ(uid("PersistentVolumeClaim/db-2"), volume);
+  world.crashed = {};
+  run();
+  EXPECT_EQ(status("phase"), kHealthy);
+  EXPECT_EQ(status("readyInstances"), 3);
+  EXPECT_NE(uid("PersistentVolumeClaim/db-2"), volume);
+  EXPECT_FALSE(condition("StandbysDiverged"));
+}
+
+TEST_F(PostgresDiverged, ItIsNeverElectedNorDeletedWhileItIsAllThatIsLeft) {
+  diverge("instances: 2");
+  run();
+  scenario.advance(kHour);
+  run();
+  EXPECT_EQ(status("targetPrimary"), "db-1");
+  EXPECT_EQ(uid("PersistentVolumeClaim/db-2"), volume);
+
+  change(kToSecond);  // By hand, accepting the loss.
+  EXPECT_EQ(role("db-2"), "primary");
+  EXPECT_FALSE(condition("StandbysDiverged"));
+}
+
+TEST_F(PostgresDiverged, ItDoesNotCountAsStreamingWhileTheSpecKeepsItsVolume) {
+  diverge();
+  world.crashed = {};
+  change("spec: {noSuchField: 1}");
+  EXPECT_EQ(uid("PersistentVolumeClaim/db-2"), volume);
+  EXPECT_EQ(condition("StandbysStreaming"), "db-2");
+  EXPECT_THAT(denial(kToSecond), HasSubstr("status.targetPrimary"));
+}
+
+TEST_F(PostgresDiverged, APollShowsItToo) {
+  lag();
+  change(kToSecond);
+  say("db-2", "{isPrimary: true, timeLineID: 2}");
+  scenario.settle();
+  EXPECT_EQ(condition("StandbysDiverged"), "db-2");
+}
+
+TEST_F(PostgresDiverged, ItDoesNotDisplaceAThirdInstanceThatWasElectedMeanwhile) {
+  lag();
+  change(kToSecond);
+  crash("db-1");
+  ASSERT_EQ(role("db-3"), "primary");
+  scenario.patch("Cluster/db", "status: {currentPrimary: db-2}").settle();
+  EXPECT_EQ(status("currentPrimary"), "db-3");
+  EXPECT_EQ(role("db-3"), "primary");
+  EXPECT_TRUE(scenario.get("PersistentVolumeClaim/db-2", "/metadata/deletionTimestamp"));
+}
+
 TEST_F(PostgresSwitchover, ThePrimaryHasTimeToRestartBeforeTheRefusedStandbyIsElected) {
   lag("instances: 2");
   change(kToSecond);
