@@ -12,6 +12,8 @@ add_subdirectory(schemas)
 add_subdirectory(store)
 add_subdirectory(replay)
 add_subdirectory(adapters)
+add_subdirectory(controllers)
+add_subdirectory(cmd/reckon)
 include(cmake/install.cmake)
 
 if(RECKON_TESTS)

@@ -1,11 +1,11 @@
 // The parts of the telemetry and release-image reducers that do the most work, each with the noting of its reads.
 #include "bench/allocations.h"
-#include "core/controllers/release_image/ignition.h"
-#include "core/controllers/telemetry/controller.h"
-#include "core/controllers/telemetry/kinds.h"
-#include "core/controllers/telemetry/spec.h"
-#include "core/engine/pass.h"
-#include "core/testkit/scenario.h"
+#include "controllers/release_image/ignition.h"
+#include "controllers/telemetry/controller.h"
+#include "controllers/telemetry/kinds.h"
+#include "controllers/telemetry/spec.h"
+#include "core/decide/read_tracker.h"
+#include "reckon/scenario.h"
 
 namespace reckon {
 namespace {

@@ -3,14 +3,14 @@
 #include <chrono>
 
 #include "bench/allocations.h"
-#include "core/base/check.h"
-#include "core/controllers/aks_pool/family.h"
-#include "core/controllers/aks_pool/spec.h"
-#include "core/controllers/builtin.h"
-#include "core/testkit/scenario.h"
-#include "core/value/json.h"
+#include "controllers/aks_pool/family.h"
+#include "controllers/aks_pool/spec.h"
+#include "controllers/aks_pool/workload.h"
+#include "controllers/builtin.h"
 #include "core/value/object_json.h"
-#include "replay/bench/fleet.h"
+#include "reckon/check.h"
+#include "reckon/json.h"
+#include "reckon/scenario.h"
 #include "replay/bench/measure.h"
 #include "replay/replayer.h"
 

@@ -2,8 +2,8 @@
 #include <benchmark/benchmark.h>
 #include <fmt/core.h>
 
-#include "core/base/check.h"
-#include "core/value/yaml.h"
+#include "reckon/check.h"
+#include "reckon/yaml.h"
 #include "replay/explain.h"
 #include "store/log_writer.h"
 

@@ -2,7 +2,7 @@
 #include <new>
 
 #include "bench/allocations.h"
-#include "core/value/heap.h"
+#include "reckon/detail/heap.h"
 
 namespace {
 

@@ -28,15 +28,13 @@ target_compile_options(reckon_sdk INTERFACE -ffp-contract=off)
 target_include_directories(reckon_sdk INTERFACE
   $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include> $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}> $<INSTALL_INTERFACE:${detail_folder}>)
 
-install(TARGETS reckon_sdk reckon_adapters reckon_replay reckon_store reckon_schemas reckon_core EXPORT reckonTargets)
+install(TARGETS reckon_sdk reckon_controllers reckon_adapters reckon_replay reckon_store reckon_schemas reckon_core EXPORT reckonTargets)
 install(EXPORT reckonTargets NAMESPACE reckon:: DESTINATION ${package_folder})
 write_basic_package_version_file(${generated}/reckonConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
 install(FILES cmake/reckonConfig.cmake cmake/dependencies.cmake ${generated}/reckonConfigVersion.cmake DESTINATION ${package_folder})
 install(DIRECTORY include/reckon TYPE INCLUDE)
 install(DIRECTORY examples/greeter DESTINATION ${CMAKE_INSTALL_DATADIR}/reckon/examples PATTERN build EXCLUDE)
-install(DIRECTORY core/api core/base core/engine core/testkit core/value DESTINATION ${detail_folder}/core FILES_MATCHING PATTERN *.h)
-install(FILES adapters/cli/program.h DESTINATION ${detail_folder}/adapters/cli)
-install(FILES adapters/answers/answer_function.h DESTINATION ${detail_folder}/adapters/answers)
+install(DIRECTORY core DESTINATION ${detail_folder} FILES_MATCHING PATTERN *.h)
 
 set(CPACK_GENERATOR DEB)
 set(CPACK_PACKAGE_CONTACT "The reckon maintainers")

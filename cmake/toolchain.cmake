@@ -38,9 +38,9 @@ set(RECKON_COMMON_HEADERS <algorithm> <functional> <map> <memory> <optional> <se
 # Every .cc file below the calling folder, as the library reckon_NAME.
 function(reckon_library name)
   file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-  list(FILTER sources EXCLUDE REGEX "/main\\.cc$")
   add_library(reckon_${name} STATIC ${sources})
-  target_include_directories(reckon_${name} PUBLIC $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}>)
+  target_include_directories(reckon_${name} PUBLIC
+    $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}> $<BUILD_INTERFACE:${PROJECT_SOURCE_DIR}/include>)
   target_compile_options(reckon_${name} PRIVATE ${RECKON_WARNINGS})
   target_precompile_headers(reckon_${name} PRIVATE ${RECKON_COMMON_HEADERS})
 endfunction()

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/engine/rivals.h"
-#include "core/value/pointer.h"
+#include "core/decide/rivals.h"
+#include "reckon/pointer.h"
 
 namespace reckon {
 namespace {

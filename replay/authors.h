@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "core/engine/managed_fields.h"
-#include "core/engine/redact.h"
+#include "core/decide/managed_fields.h"
+#include "core/redact/redact.h"
 
 namespace reckon {
 

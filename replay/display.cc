@@ -4,10 +4,10 @@
 
 #include <algorithm>
 
-#include "core/api/key.h"
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/yaml.h"
+#include "reckon/json.h"
+#include "reckon/key.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
 
 namespace reckon {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/time.h"
-#include "core/value/patch.h"
+#include "reckon/patch.h"
+#include "reckon/time.h"
 
 namespace reckon {
 

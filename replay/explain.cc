@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/value/pointer.h"
+#include "reckon/pointer.h"
 #include "replay/grounds.h"
 #include "replay/lookup.h"
 #include "replay/record_value.h"

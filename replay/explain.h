@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/engine/redact.h"
+#include "core/redact/redact.h"
 #include "replay/display.h"
 #include "replay/past.h"
 

@@ -1,7 +1,7 @@
 #include <fmt/core.h>
 
-#include "core/base/text.h"
-#include "core/value/pointer.h"
+#include "reckon/pointer.h"
+#include "reckon/text.h"
 #include "replay/authors.h"
 #include "replay/explain.h"
 #include "replay/timeline.h"

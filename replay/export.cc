@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/engine/redact.h"
-#include "core/value/json.h"
+#include "core/redact/redact.h"
+#include "reckon/json.h"
 #include "replay/credentials/credentials.h"
 #include "store/log_writer.h"
 

@@ -5,7 +5,7 @@
 #include <span>
 #include <string>
 
-#include "core/api/controller.h"
+#include "reckon/controller.h"
 #include "replay/cut.h"
 
 namespace reckon {

@@ -2,8 +2,8 @@
 
 #include <fmt/core.h>
 
-#include "core/api/key.h"
-#include "core/base/text.h"
+#include "reckon/key.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <span>
 
-#include "core/base/result.h"
-#include "core/controllers/builtin_fields.h"
-#include "core/value/value.h"
+#include "controllers/builtin_fields.h"
+#include "reckon/result.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

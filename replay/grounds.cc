@@ -6,7 +6,7 @@
 #include <map>
 #include <set>
 
-#include "core/api/selector.h"
+#include "reckon/selector.h"
 #include "replay/record_value.h"
 #include "replay/timeline.h"
 

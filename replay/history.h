@@ -3,7 +3,7 @@
 #include <optional>
 #include <string_view>
 
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 #include "store/log_reader.h"
 
 namespace reckon {

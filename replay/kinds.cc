@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

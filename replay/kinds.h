@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/engine/settings.h"
+#include "core/state/settings.h"
 
 namespace reckon {
 

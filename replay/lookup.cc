@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "core/base/text.h"
-#include "core/value/pointer.h"
+#include "reckon/pointer.h"
+#include "reckon/text.h"
 #include "replay/kinds.h"
 
 namespace reckon {

@@ -2,10 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/patch.h"
-#include "core/value/yaml.h"
+#include "reckon/json.h"
+#include "reckon/patch.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
 
 namespace reckon {
 namespace {

@@ -3,8 +3,8 @@
 #include <string>
 #include <vector>
 
-#include "core/base/result.h"
-#include "core/engine/settings.h"
+#include "core/state/settings.h"
+#include "reckon/result.h"
 
 namespace reckon {
 

@@ -6,7 +6,7 @@
 #include <map>
 #include <ranges>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "replay/lookup.h"
 #include "replay/past.h"
 #include "replay/record_value.h"

@@ -5,8 +5,8 @@
 #include <algorithm>
 #include <map>
 
-#include "core/base/text.h"
 #include "core/engine/engine.h"
+#include "reckon/text.h"
 #include "replay/display.h"
 #include "replay/record_value.h"
 #include "replay/write_diff.h"

@@ -5,9 +5,9 @@
 #include <string>
 #include <vector>
 
-#include "core/api/controller.h"
-#include "core/engine/redact.h"
-#include "core/engine/settings.h"
+#include "core/redact/redact.h"
+#include "core/state/settings.h"
+#include "reckon/controller.h"
 
 namespace reckon {
 

@@ -1,7 +1,7 @@
 #include "replay/record_value.h"
 
-#include "core/api/question.h"
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
+#include "reckon/question.h"
 #include "replay/past.h"
 #include "replay/timeline.h"
 

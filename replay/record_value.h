@@ -1,7 +1,7 @@
 // Records as JSON. The keys are public: docs/history.md lists them. Nothing here masks, so redact first.
 #pragma once
 
-#include "core/engine/record.h"
+#include "core/log/record.h"
 
 namespace reckon {
 

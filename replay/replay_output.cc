@@ -4,7 +4,7 @@
 
 #include <tuple>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "replay/display.h"
 #include "replay/record_value.h"
 

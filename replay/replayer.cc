@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/api/selector.h"
-#include "core/engine/decide.h"
+#include "core/decide/decide.h"
 #include "core/value/children.h"
+#include "reckon/selector.h"
 
 namespace reckon {
 namespace {

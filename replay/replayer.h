@@ -8,8 +8,8 @@
 #include <string>
 #include <vector>
 
-#include "core/api/controller.h"
-#include "core/engine/redact.h"
+#include "core/redact/redact.h"
+#include "reckon/controller.h"
 #include "replay/history.h"
 
 namespace reckon {

@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <optional>
 
-#include "core/api/question.h"
-#include "core/api/view.h"
-#include "core/base/text.h"
-#include "core/engine/rivals.h"
+#include "core/decide/rivals.h"
+#include "reckon/question.h"
+#include "reckon/text.h"
+#include "reckon/view.h"
 
 namespace reckon {
 namespace {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/pointer.h"
+#include "reckon/json.h"
+#include "reckon/pointer.h"
+#include "reckon/text.h"
 #include "replay/display.h"
 #include "replay/record_value.h"
 

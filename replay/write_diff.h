@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "core/engine/redact.h"
+#include "core/redact/redact.h"
 
 namespace reckon {
 

@@ -8,7 +8,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/result.h"
+#include "reckon/result.h"
 
 namespace reckon {
 

@@ -5,9 +5,9 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "store/files.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
+#include "store/io/files.h"
 #include "store/key_file.h"
 
 namespace reckon {

@@ -9,8 +9,8 @@
 #include <mutex>
 #include <thread>
 
-#include "core/base/check.h"
-#include "store/files.h"
+#include "reckon/check.h"
+#include "store/io/files.h"
 
 namespace reckon {
 namespace {

@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <memory>
 
-#include "core/engine/record.h"
+#include "core/log/record.h"
 #include "store/blocks.h"
 
 namespace reckon {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/base/check.h"
+#include "reckon/check.h"
 #include "store/value_codec.h"
 
 namespace reckon {

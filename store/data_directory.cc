@@ -10,9 +10,9 @@
 #include <cerrno>
 #include <filesystem>
 
-#include "core/value/json.h"
+#include "reckon/json.h"
 #include "store/directory_layout.h"
-#include "store/files.h"
+#include "store/io/files.h"
 #include "store/set_aside.h"
 
 namespace reckon {

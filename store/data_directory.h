@@ -4,7 +4,7 @@
 
 #include <string>
 
-#include "core/base/result.h"
+#include "reckon/result.h"
 #include "store/key_file.h"
 #include "store/segment.h"
 

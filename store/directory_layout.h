@@ -7,7 +7,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/files.h"
+#include "store/io/files.h"
 
 namespace reckon::layout {
 

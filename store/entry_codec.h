@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/engine/state.h"
+#include "core/state/state.h"
 #include "store/value_codec.h"
 
 namespace reckon {

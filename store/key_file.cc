@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
-#include "core/base/text.h"
-#include "store/files.h"
+#include "reckon/text.h"
+#include "store/io/files.h"
 
 namespace reckon {
 namespace {

@@ -3,8 +3,8 @@
 
 #include <string>
 
-#include "core/base/result.h"
-#include "core/value/value.h"
+#include "reckon/result.h"
+#include "reckon/value.h"
 #include "store/seal.h"
 
 namespace reckon {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/engine/state.h"
+#include "core/state/state.h"
 #include "store/compression.h"
 #include "store/segment.h"
 #include "store/value_codec.h"

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "store/files.h"
+#include "store/io/files.h"
 #include "store/segment.h"
 
 namespace reckon {

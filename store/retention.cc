@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "store/log_writer.h"
 
 namespace reckon {

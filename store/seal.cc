@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/base/check.h"
+#include "reckon/check.h"
 
 namespace reckon {
 namespace {

@@ -7,8 +7,8 @@
 #include <string>
 #include <vector>
 
-#include "core/base/function_ref.h"
-#include "core/engine/record.h"
+#include "core/log/record.h"
+#include "reckon/function_ref.h"
 #include "store/blocks.h"
 #include "store/seal.h"
 #include "store/set_aside.h"

@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/time.h"
+#include "reckon/time.h"
 
 namespace reckon {
 

@@ -8,7 +8,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/value/value.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

@@ -7,7 +7,7 @@
 #include <cerrno>
 #include <charconv>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

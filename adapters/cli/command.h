@@ -7,9 +7,9 @@
 #include <string_view>
 #include <vector>
 
-#include "core/api/controller.h"
-#include "core/base/result.h"
-#include "core/base/time.h"
+#include "reckon/controller.h"
+#include "reckon/result.h"
+#include "reckon/time.h"
 
 namespace reckon {
 

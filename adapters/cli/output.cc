@@ -10,10 +10,10 @@
 #include <cstdlib>
 
 #include "adapters/cli/progress.h"
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/yaml.h"
-#include "store/files.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
+#include "store/io/files.h"
 
 namespace reckon {
 namespace {

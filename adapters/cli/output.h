@@ -5,7 +5,7 @@
 #include <string_view>
 
 #include "adapters/cli/command.h"
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 #include "replay/display.h"
 
 namespace reckon {

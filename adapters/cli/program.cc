@@ -1,4 +1,4 @@
-#include "adapters/cli/program.h"
+#include "reckon/program.h"
 
 #include <fmt/core.h>
 
@@ -7,13 +7,13 @@
 #include <exception>
 #include <system_error>
 
-#include "adapters/answers/builtin.h"
 #include "adapters/cli/command.h"
-#include "adapters/cli/commands.h"
+#include "adapters/cli/commands/commands.h"
 #include "adapters/cli/output.h"
 #include "adapters/cli/progress.h"
-#include "adapters/cli/version.h"
-#include "core/base/text.h"
+#include "adapters/external/builtin.h"
+#include "adapters/system/version.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

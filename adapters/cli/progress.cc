@@ -7,7 +7,7 @@
 #include <cstdlib>
 #include <utility>
 
-#include "adapters/system/clock.h"
+#include "reckon/clock.h"
 
 namespace reckon {
 namespace {

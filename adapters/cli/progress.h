@@ -3,7 +3,7 @@
 #include <cstdint>
 #include <string_view>
 
-#include "core/base/time.h"
+#include "reckon/time.h"
 
 namespace reckon {
 

@@ -2,8 +2,8 @@
 
 #include "adapters/kube/backoff.h"
 #include "adapters/kube/discovery.h"
-#include "adapters/kube/transport.h"
-#include "adapters/system/loop.h"
+#include "reckon/http.h"
+#include "reckon/loop.h"
 
 namespace reckon {
 

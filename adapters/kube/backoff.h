@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-#include "core/base/time.h"
+#include "reckon/time.h"
 
 namespace reckon {
 

@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/api/view.h"
+#include "reckon/view.h"
 
 namespace reckon {
 namespace {

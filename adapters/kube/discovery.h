@@ -8,7 +8,7 @@
 #include <vector>
 
 #include "adapters/kube/resource.h"
-#include "adapters/system/loop.h"
+#include "reckon/loop.h"
 
 namespace reckon {
 

@@ -1,7 +1,7 @@
 #include "adapters/kube/event_sender.h"
 
-#include "adapters/system/logging.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/logging.h"
 
 namespace reckon {
 namespace {

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "adapters/kube/api_server.h"
-#include "core/engine/cluster_inputs.h"
+#include "core/engine/input.h"
 
 namespace reckon {
 

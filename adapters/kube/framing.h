@@ -5,7 +5,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 
 namespace reckon {
 

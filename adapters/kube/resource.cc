@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "core/api/view.h"
-#include "core/base/text.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
+#include "reckon/view.h"
 
 namespace reckon {
 namespace {

@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "adapters/kube/transport.h"
-#include "core/engine/source.h"
+#include "core/log/source.h"
+#include "reckon/http.h"
 
 namespace reckon {
 

@@ -1,7 +1,7 @@
 #include "adapters/kube/shared_watch.h"
 
-#include "adapters/system/logging.h"
-#include "core/api/view.h"
+#include "reckon/logging.h"
+#include "reckon/view.h"
 
 namespace reckon {
 namespace {

@@ -3,7 +3,7 @@
 #include <limits>
 
 #include "adapters/kube/shared_watch.h"
-#include "core/api/view.h"
+#include "reckon/view.h"
 
 namespace reckon {
 

@@ -5,9 +5,9 @@
 #include <memory>
 #include <string>
 
+#include "adapters/auth/kubeconfig.h"
 #include "adapters/kube/api_server.h"
-#include "adapters/kube/kubeconfig.h"
-#include "core/engine/cluster_inputs.h"
+#include "core/engine/input.h"
 
 namespace reckon {
 

@@ -2,13 +2,13 @@
 
 #include <fmt/core.h>
 
-#include "adapters/system/logging.h"
-#include "core/api/view.h"
-#include "core/base/text.h"
-#include "core/engine/resource_version.h"
-#include "core/value/json.h"
+#include "core/log/resource_version.h"
 #include "core/value/object_json.h"
 #include "core/value/prefetch.h"
+#include "reckon/json.h"
+#include "reckon/logging.h"
+#include "reckon/text.h"
+#include "reckon/view.h"
 
 namespace reckon {
 namespace {

@@ -6,7 +6,7 @@
 
 #include "adapters/kube/api_server.h"
 #include "adapters/kube/framing.h"
-#include "core/engine/cluster_inputs.h"
+#include "core/engine/input.h"
 
 namespace reckon {
 

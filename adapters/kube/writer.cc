@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <set>
 
-#include "core/api/view.h"
-#include "core/value/json.h"
 #include "core/value/object_json.h"
 #include "core/value/prefetch.h"
+#include "reckon/json.h"
+#include "reckon/view.h"
 
 namespace reckon {
 namespace {

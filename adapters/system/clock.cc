@@ -1,4 +1,4 @@
-#include "adapters/system/clock.h"
+#include "reckon/clock.h"
 
 #include <ctime>
 

@@ -11,7 +11,7 @@
 #include <csignal>
 #include <system_error>
 
-#include "adapters/system/clock.h"
+#include "reckon/clock.h"
 
 namespace reckon {
 namespace {

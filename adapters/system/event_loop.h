@@ -7,9 +7,9 @@
 #include <vector>
 
 #include "adapters/system/load.h"
-#include "adapters/system/loop.h"
-#include "core/base/function_ref.h"
-#include "store/files.h"
+#include "reckon/function_ref.h"
+#include "reckon/loop.h"
+#include "store/io/files.h"
 
 struct epoll_event;
 

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/time.h"
+#include "reckon/time.h"
 
 namespace reckon {
 

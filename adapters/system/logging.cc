@@ -1,7 +1,7 @@
-#include "adapters/system/logging.h"
+#include "reckon/logging.h"
 
-#include "adapters/system/clock.h"
-#include "core/value/json.h"
+#include "reckon/clock.h"
+#include "reckon/json.h"
 
 namespace reckon {
 namespace {

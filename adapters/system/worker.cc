@@ -1,4 +1,4 @@
-#include "adapters/system/worker.h"
+#include "reckon/worker.h"
 
 namespace reckon {
 

@@ -6,14 +6,14 @@
 #include <algorithm>
 #include <mutex>
 
-#include "adapters/system/logging.h"
-#include "adapters/system/worker.h"
-#include "core/api/admission.h"
-#include "core/base/text.h"
-#include "core/controllers/webhook_pki/webhook_pki.h"
-#include "core/engine/state.h"
-#include "core/value/json.h"
-#include "store/files.h"
+#include "core/state/state.h"
+#include "core/webhooks/certificates.h"
+#include "reckon/admission.h"
+#include "reckon/json.h"
+#include "reckon/logging.h"
+#include "reckon/text.h"
+#include "reckon/worker.h"
+#include "store/io/files.h"
 
 namespace reckon {
 namespace {

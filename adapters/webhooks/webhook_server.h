@@ -6,9 +6,9 @@
 #include <string>
 #include <vector>
 
-#include "adapters/http/server.h"
-#include "adapters/system/loop.h"
-#include "core/api/controller.h"
+#include "adapters/http/server/server.h"
+#include "reckon/controller.h"
+#include "reckon/loop.h"
 
 namespace reckon {
 

@@ -1,14 +1,14 @@
-#include "core/api/admission.h"
+#include "reckon/admission.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <exception>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/patch.h"
-#include "core/value/pointer.h"
+#include "reckon/json.h"
+#include "reckon/patch.h"
+#include "reckon/pointer.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

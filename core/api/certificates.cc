@@ -1,4 +1,4 @@
-#include "core/api/certificates.h"
+#include "reckon/certificates.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "core/api/conditions.h"
+#include "reckon/conditions.h"
 
 #include <algorithm>
 #include <vector>

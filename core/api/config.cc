@@ -1,10 +1,10 @@
-#include "core/api/config.h"
+#include "reckon/config.h"
 
 #include <algorithm>
 #include <charconv>
 
-#include "core/base/check.h"
-#include "core/base/text.h"
+#include "reckon/check.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

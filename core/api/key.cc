@@ -1,4 +1,4 @@
-#include "core/api/key.h"
+#include "reckon/key.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "core/api/question.h"
+#include "reckon/question.h"
 
 #include <algorithm>
 

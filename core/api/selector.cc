@@ -1,4 +1,4 @@
-#include "core/api/selector.h"
+#include "reckon/selector.h"
 
 #include <fmt/core.h>
 
@@ -6,7 +6,7 @@
 #include <optional>
 #include <vector>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

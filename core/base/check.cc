@@ -1,4 +1,4 @@
-#include "core/base/check.h"
+#include "reckon/check.h"
 
 #include <fmt/core.h>
 

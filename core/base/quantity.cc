@@ -1,4 +1,4 @@
-#include "core/base/quantity.h"
+#include "reckon/quantity.h"
 
 #include <algorithm>
 #include <charconv>

@@ -1,4 +1,4 @@
-#include "core/base/text.h"
+#include "reckon/text.h"
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>

@@ -1,4 +1,4 @@
-#include "core/base/time.h"
+#include "reckon/time.h"
 
 #include <absl/time/time.h>
 #include <fmt/core.h>

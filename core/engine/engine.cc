@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/base/text.h"
-#include "core/engine/decide.h"
+#include "core/decide/decide.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

@@ -3,9 +3,9 @@
 #include <span>
 #include <vector>
 
-#include "core/api/controller.h"
 #include "core/engine/intake.h"
 #include "core/engine/recorder.h"
+#include "reckon/controller.h"
 
 namespace reckon {
 

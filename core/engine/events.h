@@ -3,7 +3,7 @@
 #include <optional>
 #include <unordered_map>
 
-#include "core/engine/cluster_inputs.h"
+#include "core/engine/input.h"
 
 namespace reckon {
 

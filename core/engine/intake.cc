@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "core/engine/redact.h"
+#include "core/decide/write_memory.h"
 #include "core/engine/refusal_text.h"
-#include "core/engine/resource_version.h"
-#include "core/engine/write_memory.h"
+#include "core/log/resource_version.h"
+#include "core/redact/redact.h"
 
 namespace reckon {
 namespace {

@@ -5,10 +5,10 @@
 #include <unordered_set>
 #include <vector>
 
-#include "core/engine/cluster_inputs.h"
+#include "core/decide/rivals.h"
 #include "core/engine/events.h"
+#include "core/engine/input.h"
 #include "core/engine/recorder.h"
-#include "core/engine/rivals.h"
 
 namespace reckon {
 

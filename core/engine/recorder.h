@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/engine/state.h"
+#include "core/state/state.h"
 
 namespace reckon {
 

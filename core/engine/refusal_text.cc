@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

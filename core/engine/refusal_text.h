@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/engine/cluster_inputs.h"
+#include "core/engine/input.h"
 
 namespace reckon {
 

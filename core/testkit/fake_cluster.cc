@@ -1,8 +1,8 @@
-#include "core/testkit/fake_cluster.h"
+#include "reckon/fake_cluster.h"
 
 #include <fmt/core.h>
 
-#include "core/value/patch.h"
+#include "reckon/patch.h"
 
 namespace reckon {
 namespace {

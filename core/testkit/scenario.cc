@@ -1,15 +1,15 @@
-#include "core/testkit/scenario.h"
+#include "reckon/scenario.h"
 
 #include <fmt/core.h>
 
 #include <stdexcept>
 
-#include "core/api/config.h"
-#include "core/base/text.h"
-#include "core/engine/decide.h"
-#include "core/value/json.h"
-#include "core/value/patch.h"
-#include "core/value/yaml.h"
+#include "core/decide/decide.h"
+#include "reckon/config.h"
+#include "reckon/json.h"
+#include "reckon/patch.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
 
 namespace reckon {
 namespace {

@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/function_ref.h"
-#include "core/value/value.h"
+#include "reckon/function_ref.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

@@ -1,4 +1,4 @@
-#include "core/value/heap.h"
+#include "reckon/detail/heap.h"
 
 #define XXH_INLINE_ALL
 #include <pthread.h>

@@ -9,8 +9,8 @@
 #include <new>
 #include <utility>
 
-#include "core/value/heap.h"
 #include "core/value/prefetch.h"
+#include "reckon/detail/heap.h"
 
 namespace reckon::heap {
 

@@ -8,8 +8,8 @@
 #include <charconv>
 #include <vector>
 
-#include "core/value/json.h"
 #include "core/value/shape_cache.h"
+#include "reckon/json.h"
 
 namespace reckon {
 namespace {

@@ -12,11 +12,11 @@
 #include <cstring>
 #include <vector>
 
-#include "core/base/check.h"
 #include "core/base/same_text.h"
-#include "core/value/json.h"
 #include "core/value/prefetch.h"
 #include "core/value/shape_cache.h"
+#include "reckon/check.h"
+#include "reckon/json.h"
 
 namespace reckon {
 namespace {

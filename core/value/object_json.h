@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/function_ref.h"
-#include "core/value/value.h"
+#include "reckon/function_ref.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/value/pointer.h"
+#include "reckon/pointer.h"
 
 namespace reckon {
 namespace {

@@ -1,8 +1,8 @@
-#include "core/value/patch.h"
+#include "reckon/patch.h"
 
 #include <algorithm>
 
-#include "core/value/pointer.h"
+#include "reckon/pointer.h"
 
 namespace reckon {
 namespace {

@@ -1,4 +1,4 @@
-#include "core/value/pointer.h"
+#include "reckon/pointer.h"
 
 #include <algorithm>
 #include <charconv>

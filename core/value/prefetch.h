@@ -4,7 +4,7 @@
 #include <span>
 #include <string_view>
 
-#include "core/value/value.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

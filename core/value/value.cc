@@ -1,13 +1,13 @@
-#include "core/value/value.h"
+#include "reckon/value.h"
 
 #include <algorithm>
 #include <cmath>
 #include <cstring>
 
-#include "core/base/check.h"
-#include "core/value/pointer.h"
 #include "core/value/scratch.h"
 #include "core/value/shape_cache.h"
+#include "reckon/check.h"
+#include "reckon/pointer.h"
 
 namespace reckon {
 namespace {

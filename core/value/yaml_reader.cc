@@ -5,9 +5,9 @@
 #include <charconv>
 #include <map>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/yaml.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
 
 namespace reckon {
 namespace {

@@ -1,8 +1,8 @@
 #include <algorithm>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/yaml.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
 
 namespace reckon {
 namespace {

@@ -7,10 +7,10 @@
 #include <cmath>
 #include <map>
 
-#include "core/base/text.h"
-#include "core/engine/decide.h"
-#include "core/value/json.h"
+#include "core/decide/decide.h"
 #include "core/value/object_json.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 #include "store/log_writer.h"
 
 namespace reckon {

@@ -5,8 +5,8 @@
 #include <string>
 #include <vector>
 
-#include "core/api/controller.h"
-#include "core/base/function_ref.h"
+#include "reckon/controller.h"
+#include "reckon/function_ref.h"
 #include "store/log_reader.h"
 
 namespace reckon {

@@ -3,7 +3,7 @@
 #include <memory>
 #include <unordered_set>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "replay/credentials/in_object.h"
 #include "replay/credentials/names.h"
 

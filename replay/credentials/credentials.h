@@ -1,7 +1,7 @@
 // Credentials outside Secrets, which what is passed on must not hold. docs/secrets.md gives the rules.
 #pragma once
 
-#include "core/engine/redact.h"
+#include "core/redact/redact.h"
 #include "replay/history.h"
 
 namespace reckon {

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
-#include "core/base/text.h"
-#include "core/engine/encoded_text.h"
+#include "core/redact/encoded_text.h"
 #include "core/value/children.h"
-#include "core/value/json.h"
-#include "core/value/yaml.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
 #include "replay/credentials/in_text.h"
 
 namespace reckon {

@@ -3,7 +3,7 @@
 #include <unordered_map>
 #include <unordered_set>
 
-#include "core/engine/secret_copies.h"
+#include "core/redact/secret_copies.h"
 #include "replay/credentials/credentials.h"
 #include "replay/credentials/known_values.h"
 #include "replay/credentials/names.h"

@@ -2,7 +2,7 @@
 
 #include <absl/strings/ascii.h>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "replay/credentials/in_text.h"
 #include "replay/credentials/names.h"
 #include "replay/credentials/scanning.h"

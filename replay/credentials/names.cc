@@ -2,7 +2,7 @@
 
 #include <absl/strings/ascii.h>
 
-#include "core/engine/redact.h"
+#include "core/redact/redact.h"
 
 namespace reckon {
 namespace {

@@ -7,9 +7,9 @@
 #include <map>
 #include <unordered_map>
 
-#include "core/base/text.h"
-#include "core/engine/rivals.h"
-#include "core/value/pointer.h"
+#include "core/decide/rivals.h"
+#include "reckon/pointer.h"
+#include "reckon/text.h"
 #include "replay/diagnose/detector.h"
 
 namespace reckon {

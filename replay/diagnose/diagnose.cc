@@ -7,7 +7,7 @@
 #include <map>
 #include <set>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "replay/diagnose/detector.h"
 #include "replay/kinds.h"
 #include "replay/record_value.h"

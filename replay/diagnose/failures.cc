@@ -4,7 +4,7 @@
 #include <algorithm>
 #include <map>
 
-#include "core/api/view.h"
+#include "reckon/view.h"
 #include "replay/diagnose/detector.h"
 
 namespace reckon {

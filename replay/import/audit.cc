@@ -6,9 +6,9 @@
 #include <charconv>
 #include <set>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/pointer.h"
+#include "reckon/json.h"
+#include "reckon/pointer.h"
+#include "reckon/text.h"
 #include "replay/import/effects.h"
 #include "replay/import/refusals.h"
 

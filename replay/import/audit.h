@@ -2,7 +2,7 @@
 
 #include <string_view>
 
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 #include "replay/import/fact.h"
 
 namespace reckon {

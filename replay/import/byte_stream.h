@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 
 namespace reckon {
 

@@ -6,9 +6,9 @@
 #include <algorithm>
 #include <array>
 
-#include "core/base/text.h"
-#include "core/base/time.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
+#include "reckon/time.h"
 #include "replay/import/audit.h"
 
 namespace reckon {

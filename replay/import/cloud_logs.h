@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "core/value/value.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "replay/import/cloud_logs.h"
 
 namespace reckon {

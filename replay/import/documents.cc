@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <set>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 #include "replay/import/csv_splitter.h"
 #include "replay/import/json_splitter.h"
 #include "replay/import/log_lines.h"

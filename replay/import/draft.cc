@@ -3,8 +3,8 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
-#include "core/value/json.h"
-#include "core/value/yaml.h"
+#include "reckon/json.h"
+#include "reckon/yaml.h"
 
 namespace reckon {
 namespace {

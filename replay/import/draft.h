@@ -5,8 +5,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/result.h"
-#include "core/value/value.h"
+#include "reckon/result.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <vector>
 
-#include "core/api/key.h"
-#include "core/api/selector.h"
-#include "core/engine/managed_fields.h"
+#include "core/decide/managed_fields.h"
+#include "reckon/key.h"
+#include "reckon/selector.h"
 #include "replay/import/fact.h"
 
 namespace reckon {

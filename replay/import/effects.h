@@ -5,8 +5,8 @@
 // them, `noStatus` if the server did not answer with one, and `selector` for a collection.
 #pragma once
 
-#include "core/base/time.h"
-#include "core/value/value.h"
+#include "reckon/time.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

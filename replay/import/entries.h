@@ -1,6 +1,6 @@
 #pragma once
 
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 #include "replay/import/fact.h"
 #include "replay/import/inputs.h"
 #include "replay/import/recordings.h"

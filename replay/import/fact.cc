@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <charconv>
 
-#include "core/value/json.h"
+#include "reckon/json.h"
 #include "replay/import/sorter.h"
 
 namespace reckon {

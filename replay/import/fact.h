@@ -4,8 +4,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/time.h"
-#include "core/value/value.h"
+#include "reckon/time.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

@@ -4,10 +4,10 @@
 #include <cstdint>
 #include <string>
 
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 #include "replay/import/fact.h"
 #include "store/compression.h"
-#include "store/files.h"
+#include "store/io/files.h"
 #include "store/seal.h"
 
 namespace reckon {

@@ -8,9 +8,9 @@
 #include <set>
 #include <tuple>
 
-#include "core/base/text.h"
-#include "core/engine/redact.h"
-#include "core/value/json.h"
+#include "core/redact/redact.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 #include "replay/import/entries.h"
 #include "replay/import/kind_names.h"
 #include "replay/import/lifeline.h"

@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/function_ref.h"
-#include "core/engine/settings.h"
+#include "core/state/settings.h"
+#include "reckon/function_ref.h"
 #include "replay/import/fact.h"
 #include "replay/import/summary.h"
 #include "store/segment.h"

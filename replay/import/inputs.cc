@@ -12,7 +12,7 @@
 #include "replay/import/bundle_paths.h"
 #include "replay/import/expander.h"
 #include "store/data_directory.h"
-#include "store/files.h"
+#include "store/io/files.h"
 
 namespace reckon {
 namespace {

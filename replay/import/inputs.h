@@ -6,8 +6,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/base/function_ref.h"
-#include "core/base/result.h"
+#include "reckon/function_ref.h"
+#include "reckon/result.h"
 #include "replay/import/summary.h"
 
 namespace reckon {

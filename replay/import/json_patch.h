@@ -1,7 +1,7 @@
 #pragma once
 
-#include "core/base/result.h"
-#include "core/value/value.h"
+#include "reckon/result.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

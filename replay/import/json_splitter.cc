@@ -3,8 +3,8 @@
 #include <algorithm>
 #include <utility>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "core/value/json.h"
+#include "reckon/json.h"
 #include "replay/kinds.h"
 
 namespace reckon {

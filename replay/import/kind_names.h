@@ -5,7 +5,7 @@
 #include <set>
 #include <string>
 
-#include "core/engine/settings.h"
+#include "core/state/settings.h"
 #include "replay/import/fact.h"
 
 namespace reckon {

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "core/api/key.h"
+#include "reckon/key.h"
 #include "replay/import/sorter.h"
 
 namespace reckon {

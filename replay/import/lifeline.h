@@ -4,7 +4,7 @@
 #include <span>
 #include <string>
 
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 #include "replay/import/object_history.h"
 
 namespace reckon {

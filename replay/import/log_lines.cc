@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

@@ -4,9 +4,9 @@
 #include <optional>
 #include <string_view>
 
-#include "core/base/function_ref.h"
-#include "core/base/result.h"
-#include "core/value/value.h"
+#include "reckon/function_ref.h"
+#include "reckon/result.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

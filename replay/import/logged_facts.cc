@@ -4,8 +4,8 @@
 
 #include <map>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 #include "replay/history.h"
 #include "replay/import/audit.h"
 #include "replay/kinds.h"

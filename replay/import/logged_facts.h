@@ -5,7 +5,7 @@
 #include <cstdint>
 #include <unordered_map>
 
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 #include "replay/import/fact.h"
 #include "store/log_reader.h"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "core/value/json.h"
+#include "reckon/json.h"
 #include "replay/authors.h"
 #include "replay/import/effects.h"
 

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 #include "replay/import/fact.h"
 #include "replay/import/summary.h"
 #include "replay/import/unseen_writes.h"

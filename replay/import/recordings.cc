@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 #include "replay/import/bundle_paths.h"
 #include "replay/import/draft.h"
 #include "replay/import/json_patch.h"

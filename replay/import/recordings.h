@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/result.h"
+#include "reckon/result.h"
 #include "replay/import/fact.h"
 #include "replay/import/lines.h"
 #include "replay/import/summary.h"

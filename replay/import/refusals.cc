@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/base/text.h"
-#include "core/engine/redact.h"
+#include "core/redact/redact.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

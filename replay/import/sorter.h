@@ -4,7 +4,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 #include "replay/import/scratch.h"
 #include "store/compression.h"
 

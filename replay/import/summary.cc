@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "replay/display.h"
 
 namespace reckon {

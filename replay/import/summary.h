@@ -6,7 +6,7 @@
 #include <string_view>
 #include <vector>
 
-#include "core/value/value.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

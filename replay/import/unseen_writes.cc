@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "core/value/json.h"
-#include "core/value/pointer.h"
+#include "reckon/json.h"
+#include "reckon/pointer.h"
 
 namespace reckon {
 namespace {

@@ -4,7 +4,7 @@
 
 #include <utility>
 
-#include "core/value/json.h"
+#include "reckon/json.h"
 #include "replay/import/cloud_logs.h"
 #include "replay/import/draft.h"
 #include "replay/import/log_lines.h"

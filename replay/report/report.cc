@@ -5,9 +5,9 @@
 #include <deque>
 #include <unordered_map>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/yaml.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
 #include "replay/credentials/credentials.h"
 #include "replay/explain.h"
 #include "replay/grounds.h"

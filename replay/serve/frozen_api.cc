@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/api/selector.h"
-#include "core/base/text.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/selector.h"
+#include "reckon/text.h"
 #include "replay/kinds.h"
 #include "replay/serve/table.h"
 

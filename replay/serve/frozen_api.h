@@ -5,8 +5,8 @@
 #include <string>
 #include <string_view>
 
-#include "core/engine/redact.h"
-#include "core/engine/state.h"
+#include "core/redact/redact.h"
+#include "core/state/state.h"
 
 namespace reckon {
 

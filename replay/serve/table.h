@@ -2,8 +2,8 @@
 
 #include <span>
 
-#include "core/api/key.h"
-#include "core/base/time.h"
+#include "reckon/key.h"
+#include "reckon/time.h"
 
 namespace reckon {
 

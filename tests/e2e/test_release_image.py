@@ -35,7 +35,7 @@ TLS = ref(SECRET, "openshift-machine-config-operator", "internal-release-image-t
 PULL = ref(SECRET, "openshift-config", "pull-secret")
 INSTALLED = {"/status/releases": {"$any": True}}
 
-GOLDEN = ROOT / "tests/core/controllers/golden"
+GOLDEN = ROOT / "tests/controllers/golden"
 IMAGE = "images.example.com/ocp/registry@sha256:" + "1" * 64
 
 

@@ -1,10 +1,10 @@
 file(GLOB targets CONFIGURE_DEPENDS targets/*.cc)
 add_library(reckon_fuzz_targets STATIC ${targets} support.cc reference_json.cc)
-target_link_libraries(reckon_fuzz_targets PUBLIC reckon_replay)
+target_link_libraries(reckon_fuzz_targets PUBLIC reckon_controllers)
 target_precompile_headers(reckon_fuzz_targets PRIVATE ${RECKON_COMMON_HEADERS})
 
 add_executable(fuzz_tests kept_inputs.cc)
-target_link_libraries(fuzz_tests PRIVATE reckon_fuzz_targets reckon_adapters)
+target_link_libraries(fuzz_tests PRIVATE reckon_fuzz_targets)
 add_test(NAME fuzz COMMAND fuzz_tests ${CMAKE_CURRENT_SOURCE_DIR}/inputs)
 
 if(RECKON_SANITIZE STREQUAL address)
@@ -15,5 +15,4 @@ if(RECKON_SANITIZE STREQUAL address)
     target_compile_definitions(fuzz_${name} PRIVATE RECKON_FUZZ_TARGET=${name})
     target_link_libraries(fuzz_${name} PRIVATE reckon_fuzz_targets -fsanitize=fuzzer)
   endforeach()
-  target_link_libraries(fuzz_framing PRIVATE reckon_adapters)
 endif()

@@ -3,7 +3,7 @@
 
 #include <filesystem>
 
-#include "store/files.h"
+#include "store/io/files.h"
 #include "tests/fuzz/targets.h"
 
 int main(int count, char** arguments) try {

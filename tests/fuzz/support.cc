@@ -2,7 +2,7 @@
 
 #include <sys/mman.h>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 
 namespace reckon::fuzz {
 

@@ -6,8 +6,8 @@
 #include <string_view>
 #include <vector>
 
-#include "core/base/check.h"
-#include "store/files.h"
+#include "reckon/check.h"
+#include "store/io/files.h"
 
 namespace reckon::fuzz {
 

@@ -2,10 +2,10 @@
 
 #include <gmock/gmock.h>
 
-#include "core/api/question.h"
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/yaml.h"
+#include "reckon/json.h"
+#include "reckon/question.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
 #include "replay/report/report.h"
 #include "tests/replay/story.h"
 

@@ -2,8 +2,8 @@
 
 #include <gmock/gmock.h>
 
-#include "core/api/question.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/question.h"
 #include "replay/kinds.h"
 #include "replay/lookup.h"
 #include "replay/object_diff.h"

@@ -4,13 +4,13 @@
 
 #include <filesystem>
 
-#include "core/value/json.h"
+#include "reckon/json.h"
 #include "replay/record_value.h"
 #include "replay/replayer.h"
 #include "replay/verify.h"
 #include "store/bundle.h"
 #include "store/data_directory.h"
-#include "store/files.h"
+#include "store/io/files.h"
 #include "tests/support/recording.h"
 #include "tests/support/temporary_directory.h"
 #include "tests/support/widget.h"

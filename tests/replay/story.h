@@ -5,8 +5,8 @@
 #include <vector>
 
 #include "core/engine/recorder.h"
-#include "core/testkit/scenario.h"
-#include "core/value/pointer.h"
+#include "reckon/pointer.h"
+#include "reckon/scenario.h"
 #include "replay/timeline.h"
 #include "tests/support/recording.h"
 

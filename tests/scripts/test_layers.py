@@ -25,9 +25,9 @@ def check(root, file, source):
 @pytest.mark.parametrize(
     ("file", "source", "complaint"),
     [
-        ("core/a.h", '#include "store/files.h"', "core must not depend on store"),
+        ("core/a.h", '#include "store/io/files.h"', "core must not depend on store"),
         ("replay/a.h", "#include <adapters/kube/writer.h>", "replay must not depend on adapters"),
-        ("core/a.h", '#include "../store/files.h"', "from the project's root"),
+        ("core/a.h", '#include "../store/io/files.h"', "from the project's root"),
         ("core/controllers/a/a.h", '#include "core/controllers/b/b.h"', "no controller may include another"),
         ("core/one.cc", '#include <stdio.h>\nvoid f(int n) { printf("%d", n); }', "without I/O"),
         ("core/one.cc", "#include <chrono>\nauto f() { return std::chrono::steady_clock::now(); }", "without a clock"),

@@ -5,10 +5,10 @@
 #include <algorithm>
 
 #include "adapters/kube/resource.h"
-#include "core/api/selector.h"
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/patch.h"
+#include "reckon/json.h"
+#include "reckon/patch.h"
+#include "reckon/selector.h"
+#include "reckon/text.h"
 
 namespace reckon::sim {
 namespace {

@@ -3,7 +3,7 @@
 #include <optional>
 #include <string>
 
-#include "adapters/kube/transport.h"
+#include "reckon/http.h"
 #include "tests/simulator/registry.h"
 
 namespace reckon::sim {

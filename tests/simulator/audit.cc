@@ -4,8 +4,8 @@
 
 #include <unordered_map>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 #include "replay/record_value.h"
 #include "replay/replayer.h"
 #include "store/data_directory.h"

@@ -1,8 +1,8 @@
 // Plays conformance.yaml against the model, as tests/e2e/test_conformance.py does against a real API server.
 #include <fmt/core.h>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 #include "tests/simulator/api_model.h"
 
 namespace reckon::sim {

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "core/engine/record.h"
+#include "core/log/record.h"
 #include "store/blocks.h"
 #include "tests/simulator/world.h"
 

@@ -9,7 +9,7 @@
 #include <numeric>
 #include <random>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "tests/simulator/api_model.h"
 #include "tests/simulator/schemas.h"
 #include "tests/simulator/simulation.h"

@@ -1,6 +1,6 @@
 #include "tests/simulator/network.h"
 
-#include "core/value/json.h"
+#include "reckon/json.h"
 
 namespace reckon::sim {
 

@@ -2,8 +2,8 @@
 
 #include <stdexcept>
 
-#include "core/base/text.h"
-#include "core/value/yaml.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
 
 namespace reckon::sim {
 namespace {

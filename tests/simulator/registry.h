@@ -4,7 +4,7 @@
 #include <map>
 #include <vector>
 
-#include "core/api/key.h"
+#include "reckon/key.h"
 #include "tests/simulator/world.h"
 
 namespace reckon::sim {

@@ -2,9 +2,9 @@
 
 #include <fmt/core.h>
 
-#include "adapters/manager/elector.h"
-#include "adapters/operator/operator.h"
-#include "core/value/json.h"
+#include "adapters/election/elector.h"
+#include "adapters/runtime/run_loop.h"
+#include "reckon/json.h"
 
 namespace reckon::sim {
 namespace {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "core/engine/state.h"
+#include "core/state/state.h"
 #include "store/log_writer.h"
 #include "tests/simulator/disk.h"
 #include "tests/simulator/network.h"

@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <stdexcept>
 
-#include "core/value/patch.h"
-#include "store/files.h"
+#include "reckon/patch.h"
+#include "store/io/files.h"
 #include "tests/simulator/registry.h"
 
 namespace reckon::sim {

@@ -5,11 +5,11 @@
 #include <algorithm>
 #include <list>
 
-#include "adapters/system/logging.h"
-#include "core/api/config.h"
-#include "core/controllers/builtin.h"
-#include "core/value/json.h"
-#include "core/value/patch.h"
+#include "controllers/builtin.h"
+#include "reckon/config.h"
+#include "reckon/json.h"
+#include "reckon/logging.h"
+#include "reckon/patch.h"
 #include "tests/simulator/audit.h"
 #include "tests/simulator/users.h"
 

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "core/value/value.h"
+#include "reckon/value.h"
 #include "tests/simulator/world.h"
 
 namespace reckon::sim {

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
-#include "core/value/patch.h"
+#include "reckon/json.h"
+#include "reckon/patch.h"
+#include "reckon/text.h"
 #include "tests/simulator/schemas.h"
 
 namespace reckon::sim {

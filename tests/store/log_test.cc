@@ -4,7 +4,7 @@
 #include <filesystem>
 
 #include "store/data_directory.h"
-#include "store/files.h"
+#include "store/io/files.h"
 #include "tests/support/random_value.h"
 #include "tests/support/recording.h"
 #include "tests/support/temporary_directory.h"

@@ -7,9 +7,9 @@
 #include <fstream>
 #include <span>
 
-#include "core/base/function_ref.h"
+#include "reckon/function_ref.h"
 #include "store/blocks.h"
-#include "store/files.h"
+#include "store/io/files.h"
 #include "tests/support/random_value.h"
 #include "tests/support/temporary_directory.h"
 

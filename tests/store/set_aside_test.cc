@@ -5,7 +5,7 @@
 #include <filesystem>
 
 #include "store/data_directory.h"
-#include "store/files.h"
+#include "store/io/files.h"
 #include "store/log_writer.h"
 #include "tests/support/temporary_directory.h"
 #include "tests/support/widget.h"

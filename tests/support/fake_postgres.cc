@@ -4,11 +4,11 @@
 
 #include <algorithm>
 
-#include "core/api/certificates.h"
-#include "core/base/text.h"
-#include "core/controllers/postgres/names.h"
-#include "core/controllers/postgres/questions.h"
-#include "core/value/json.h"
+#include "controllers/postgres/protocol/names.h"
+#include "controllers/postgres/protocol/questions.h"
+#include "reckon/certificates.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/testkit/fake_cluster.h"
+#include "reckon/fake_cluster.h"
 
 namespace reckon {
 

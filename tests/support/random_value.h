@@ -2,7 +2,7 @@
 
 #include <cstdint>
 
-#include "core/value/value.h"
+#include "reckon/value.h"
 
 namespace reckon {
 

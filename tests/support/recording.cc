@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "core/base/check.h"
+#include "reckon/check.h"
 #include "tests/support/random_value.h"
 #include "tests/support/widget.h"
 

@@ -3,7 +3,7 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "core/base/check.h"
+#include "reckon/check.h"
 
 namespace reckon {
 

@@ -1,8 +1,8 @@
 // A small controller for the engine's tests: a Widget owns a Part of the same name.
 #pragma once
 
-#include "core/api/controller.h"
-#include "core/testkit/scenario.h"
+#include "reckon/controller.h"
+#include "reckon/scenario.h"
 
 namespace reckon {
 

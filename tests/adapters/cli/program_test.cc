@@ -1,16 +1,16 @@
-#include "adapters/cli/program.h"
+#include "reckon/program.h"
 
 #include <gmock/gmock.h>
 
-#include "adapters/manager/configuration.h"
+#include "adapters/config/configuration.h"
 #include "adapters/system/event_loop.h"
 #include "adapters/webhooks/webhook_server.h"
-#include "core/api/admission.h"
-#include "core/controllers/aks_pool/aks_pool.h"
-#include "core/controllers/aks_pool/family.h"
-#include "replay/bench/fleet.h"
+#include "controllers/aks_pool/aks_pool.h"
+#include "controllers/aks_pool/family.h"
+#include "controllers/aks_pool/workload.h"
+#include "reckon/admission.h"
 #include "store/data_directory.h"
-#include "store/files.h"
+#include "store/io/files.h"
 #include "tests/support/recording.h"
 #include "tests/support/temporary_directory.h"
 #include "tests/support/widget.h"

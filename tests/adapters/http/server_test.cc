@@ -1,4 +1,4 @@
-#include "adapters/http/server.h"
+#include "adapters/http/server/server.h"
 
 #include <arpa/inet.h>
 #include <gmock/gmock.h>
@@ -9,8 +9,8 @@
 #include <set>
 #include <thread>
 
-#include "core/value/json.h"
-#include "store/files.h"
+#include "reckon/json.h"
+#include "store/io/files.h"
 
 namespace reckon {
 namespace {

@@ -3,9 +3,9 @@
 
 #include <cstdlib>
 
-#include "adapters/kube/credentials.h"
-#include "adapters/kube/proxy.h"
-#include "store/files.h"
+#include "adapters/auth/credentials.h"
+#include "adapters/http/client/proxy.h"
+#include "store/io/files.h"
 #include "tests/adapters/kube/fakes.h"
 #include "tests/support/temporary_directory.h"
 

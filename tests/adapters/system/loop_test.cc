@@ -1,4 +1,4 @@
-#include "adapters/system/loop.h"
+#include "reckon/loop.h"
 
 #include <gmock/gmock.h>
 

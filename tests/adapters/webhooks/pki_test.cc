@@ -1,10 +1,10 @@
 #include <gmock/gmock.h>
 
-#include "adapters/answers/builtin.h"
-#include "core/api/config.h"
-#include "core/base/text.h"
-#include "core/controllers/webhook_pki/webhook_pki.h"
-#include "core/testkit/scenario.h"
+#include "adapters/external/builtin.h"
+#include "core/webhooks/certificates.h"
+#include "reckon/config.h"
+#include "reckon/scenario.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

@@ -1,11 +1,11 @@
-#include "core/api/admission.h"
+#include "reckon/admission.h"
 
 #include <gmock/gmock.h>
 
-#include "core/api/config.h"
-#include "core/base/text.h"
-#include "core/testkit/scenario.h"
-#include "core/value/json.h"
+#include "reckon/config.h"
+#include "reckon/json.h"
+#include "reckon/scenario.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {

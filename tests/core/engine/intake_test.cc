@@ -1,7 +1,7 @@
 #include <gmock/gmock.h>
 
-#include "core/engine/redact.h"
-#include "core/value/json.h"
+#include "core/redact/redact.h"
+#include "reckon/json.h"
 #include "tests/support/widget.h"
 
 namespace reckon {

@@ -1,4 +1,4 @@
-#include "core/engine/key_index.h"
+#include "core/state/key_index.h"
 
 #include <gmock/gmock.h>
 

@@ -1,14 +1,14 @@
-#include "core/engine/secret_copies.h"
+#include "core/redact/secret_copies.h"
 
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "core/base/text.h"
-#include "core/engine/redact.h"
-#include "core/testkit/scenario.h"
-#include "core/value/json.h"
-#include "core/value/pointer.h"
-#include "core/value/yaml.h"
+#include "core/redact/redact.h"
+#include "reckon/json.h"
+#include "reckon/pointer.h"
+#include "reckon/scenario.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
 
 namespace reckon {
 namespace {

@@ -1,6 +1,6 @@
 #include <gmock/gmock.h>
 
-#include "core/value/json.h"
+#include "reckon/json.h"
 #include "tests/support/widget.h"
 
 namespace reckon {

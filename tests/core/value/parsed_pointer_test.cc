@@ -2,8 +2,8 @@
 
 #include <gtest/gtest.h>
 
-#include "core/value/pointer.h"
-#include "core/value/yaml.h"
+#include "reckon/pointer.h"
+#include "reckon/yaml.h"
 #include "tests/support/random_value.h"
 
 namespace reckon {

@@ -1,13 +1,13 @@
 #include <fmt/core.h>
 #include <gmock/gmock.h>
 
-#include "core/api/selector.h"
-#include "core/base/text.h"
-#include "core/testkit/scenario.h"
-#include "core/value/json.h"
 #include "core/value/object_json.h"
-#include "core/value/patch.h"
-#include "core/value/yaml.h"
+#include "reckon/json.h"
+#include "reckon/patch.h"
+#include "reckon/scenario.h"
+#include "reckon/selector.h"
+#include "reckon/text.h"
+#include "reckon/yaml.h"
 #include "tests/support/random_value.h"
 
 namespace reckon {

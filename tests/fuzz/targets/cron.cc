@@ -1,4 +1,4 @@
-#include "core/controllers/postgres/cron.h"
+#include "controllers/postgres/backup/cron.h"
 
 #include <algorithm>
 #include <bitset>
@@ -6,7 +6,7 @@
 #include <cstdlib>
 #include <ctime>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/targets.h"
 

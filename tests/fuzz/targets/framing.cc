@@ -1,7 +1,7 @@
 #include "adapters/kube/framing.h"
 
-#include "core/value/json.h"
 #include "core/value/object_json.h"
+#include "reckon/json.h"
 #include "tests/fuzz/reference_json.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/targets.h"

@@ -1,6 +1,6 @@
 #include <algorithm>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "replay/history.h"
 #include "replay/import/entries.h"
 #include "replay/import/import.h"

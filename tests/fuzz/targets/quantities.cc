@@ -2,9 +2,9 @@
 #include <cmath>
 #include <cstdlib>
 
-#include "core/base/quantity.h"
-#include "core/base/time.h"
-#include "core/controllers/postgres/quantity.h"
+#include "controllers/postgres/protocol/quantity.h"
+#include "reckon/quantity.h"
+#include "reckon/time.h"
 #include "store/log_writer.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/targets.h"

@@ -1,9 +1,9 @@
 #include <cstdlib>
 
-#include "core/base/text.h"
-#include "core/controllers/aks_pool/version.h"
-#include "core/controllers/postgres/quantity.h"
-#include "core/engine/resource_version.h"
+#include "controllers/aks_pool/version.h"
+#include "controllers/postgres/protocol/quantity.h"
+#include "core/log/resource_version.h"
+#include "reckon/text.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/targets.h"
 

@@ -1,11 +1,11 @@
-#include "core/value/yaml.h"
+#include "reckon/yaml.h"
 
 #include <algorithm>
 #include <cerrno>
 #include <cstdlib>
 
-#include "core/base/text.h"
-#include "core/value/json.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 #include "tests/fuzz/support.h"
 #include "tests/fuzz/targets.h"
 

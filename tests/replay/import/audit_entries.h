@@ -3,8 +3,8 @@
 
 #include <fmt/core.h>
 
-#include "core/value/patch.h"
-#include "core/value/yaml.h"
+#include "reckon/patch.h"
+#include "reckon/yaml.h"
 #include "tests/replay/import/imported.h"
 
 namespace reckon {

@@ -1,7 +1,7 @@
 #include <algorithm>
 #include <random>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "replay/import/sorter.h"
 #include "tests/replay/import/audit_entries.h"
 

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "core/value/json.h"
+#include "reckon/json.h"
 #include "replay/history.h"
 #include "replay/import/import.h"
 #include "replay/import/scratch.h"
-#include "store/files.h"
+#include "store/io/files.h"
 #include "tests/support/temporary_directory.h"
 
 namespace reckon {

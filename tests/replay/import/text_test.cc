@@ -1,6 +1,6 @@
 #include <fmt/core.h>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "replay/import/draft.h"
 #include "tests/replay/import/imported.h"
 

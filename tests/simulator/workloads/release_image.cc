@@ -1,9 +1,9 @@
 // The release registry's MachineConfigs and Secrets, with a stand-in for bcrypt.
 #include <fmt/core.h>
 
-#include "core/api/bcrypt.h"
-#include "core/base/text.h"
-#include "core/value/json.h"
+#include "reckon/bcrypt.h"
+#include "reckon/json.h"
+#include "reckon/text.h"
 #include "tests/simulator/workload.h"
 
 namespace reckon::sim {

@@ -1,9 +1,9 @@
 // VSphereClusters with every source of credentials, and a stand-in for vCenter.
-#include "core/controllers/vsphere/vsphere.h"
+#include "controllers/vsphere/vsphere.h"
 
 #include <fmt/core.h>
 
-#include "core/base/text.h"
+#include "reckon/text.h"
 #include "tests/simulator/workload.h"
 
 namespace reckon::sim {

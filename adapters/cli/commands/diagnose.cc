@@ -1,0 +1,88 @@
+#include "replay/diagnose/diagnose.h"
+
+#include "adapters/cli/commands/commands.h"
+#include "adapters/cli/flags/query.h"
+#include "reckon/clock.h"
+#include "replay/report/report.h"
+#include "store/io/files.h"
+
+namespace reckon {
+namespace {
+
+constexpr Flag kStuckAfterFlag{"stuck-after", "DURATION", "How long a deletion may wait for finalizers (default 5m)"};
+
+Result<DiagnoseOptions> diagnose_options(const Arguments& arguments) {
+  const Result<ObjectQuery> query = object_query(arguments);
+  RECKON_TRY(query);
+  const Result<Period> period = period_flags(arguments);
+  RECKON_TRY(period);
+  const Result<Duration> stuck_after = arguments.duration(kStuckAfterFlag.name, DiagnoseOptions().stuck_after);
+  RECKON_TRY(stuck_after);
+  return DiagnoseOptions{*period, *query, source_words(arguments), *stuck_after, wall_time()};
+}
+
+Result<LogReader> open_checked(const Arguments& arguments, const DiagnoseOptions& options) {
+  Result<LogReader> log = open_source(arguments);
+  if (log) RECKON_TRY(check_scope(arguments, *log, options.query, options.period));
+  return log;
+}
+
+Result<Exit> run_diagnose(const Arguments& arguments) {
+  const Result<DiagnoseOptions> options = diagnose_options(arguments);
+  RECKON_TRY(options);
+  const Result<LogReader> log = open_checked(arguments, *options);
+  RECKON_TRY(log);
+  const Result<Value> findings = diagnose(*log, *options, masking_for(arguments));
+  RECKON_TRY(findings);
+  if (!print_structured(arguments, Value::object({{"findings", *findings}})))
+    print(display_findings(*findings, output_palette()));
+  return findings->empty() ? Exit::kSuccess : Exit::kFinding;
+}
+
+constexpr Flag kOutFlag{"out", "FILE", "Where to write the page, or - for standard output"};
+
+Result<Exit> run_report(const Arguments& arguments) {
+  const Result<std::string> path = arguments.required(kOutFlag.name);
+  RECKON_TRY(path);
+  const auto is_report = [](std::string_view head) { return head.find("<title>reckon") != std::string_view::npos; };
+  if (*path != "-") RECKON_TRY(check_replaceable(*path, "a report", is_report));
+  const Result<DiagnoseOptions> options = diagnose_options(arguments);
+  RECKON_TRY(options);
+  const Result<LogReader> log = open_checked(arguments, *options);
+  RECKON_TRY(log);
+  const Result<Report> report = make_report(*log, *options, masking_for(arguments));
+  RECKON_TRY(report);
+  if (*path == "-") {
+    print(report->page);
+    return Exit::kSuccess;
+  }
+  RECKON_TRY(write_file(*path, report->page));
+  remark("wrote " + *path + ": " + counted(report->events, "event") + ", " + counted(report->findings, "finding"));
+  return Exit::kSuccess;
+}
+
+}  // namespace
+
+Command diagnose_command() {
+  return {"diagnose",
+          "SOURCE [KIND[/NAME]]",
+          "Find fights, hot loops, stuck deletions, failing writes and gaps",
+          "reckon diagnose ./data --from 2h",
+          1,
+          3,
+          with_query_flags({kFromFlag, kToFlag, kStuckAfterFlag, kOutputFlag}),
+          run_diagnose};
+}
+
+Command report_command() {
+  return {"report",
+          "SOURCE [KIND[/NAME]]",
+          "Write the findings and the timeline as one HTML page",
+          "reckon report ./data --out incident.html",
+          1,
+          3,
+          with_query_flags({kOutFlag, kFromFlag, kToFlag, kStuckAfterFlag}),
+          run_report};
+}
+
+}  // namespace reckon

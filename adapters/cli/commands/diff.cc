@@ -1,0 +1,35 @@
+#include "adapters/cli/commands/commands.h"
+#include "adapters/cli/flags/query.h"
+#include "replay/object_diff.h"
+
+namespace reckon {
+namespace {
+
+Result<Exit> run_diff(const Arguments& arguments) {
+  const Result<Period> period = period_flags(arguments);
+  RECKON_TRY(period);
+  const Result<Moment> end = open_moment(arguments, period->to);
+  RECKON_TRY(end);
+  const Result<Key> key = named_object(arguments, end->log, end->state);
+  RECKON_TRY(key);
+  if (!*key) return Exit::kFinding;
+  const Result<Value> diff = diff_object(end->log, *key, *period, masking_for(arguments));
+  RECKON_TRY(diff);
+  if (!print_structured(arguments, *diff)) print(display_object_diff(*diff, output_palette()));
+  return (*diff)["changes"].empty() ? Exit::kSuccess : Exit::kFinding;
+}
+
+}  // namespace
+
+Command diff_command() {
+  return {"diff",
+          "SOURCE KIND/NAME",
+          "Show what changed in an object, and who changed it",
+          "reckon diff ./data deployment/web -n shop --from 1h --to 10m",
+          2,
+          3,
+          with_query_flags({kFromFlag, kToFlag, kOutputFlag}),
+          run_diff};
+}
+
+}  // namespace reckon

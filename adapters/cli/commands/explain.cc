@@ -1,0 +1,44 @@
+#include "replay/explain.h"
+
+#include "adapters/cli/commands/commands.h"
+#include "adapters/cli/flags/query.h"
+
+namespace reckon {
+namespace {
+
+constexpr Flag kFieldFlag{"field", "POINTER",
+                          "One field, such as /spec/replicas or '/status/conditions/[type=Ready]/status'"};
+constexpr Flag kAllInputsFlag{"all-inputs", "", "List all that every decision read, not only the latest in the chain"};
+
+Result<Exit> run_explain(const Arguments& arguments) {
+  const Result<std::string> field = parse_field(arguments.text(kFieldFlag.name));
+  if (!field) return fail("--field", field.error());
+  const Result<Moment> moment = open_moment(arguments);
+  RECKON_TRY(moment);
+  const auto& [log, state] = *moment;
+  const Result<Key> key = named_object(arguments, log, state);
+  RECKON_TRY(key);
+  if (!*key) return Exit::kFinding;
+  Past past(log);
+  const Result<Value> result = explain(past, state, *key, *field, redactor_for(arguments, state.settings()));
+  RECKON_TRY(result);
+  if (!print_structured(arguments, *result))
+    print(display_explanation(*result, output_palette(), arguments.on(kAllInputsFlag.name)));
+  const bool found = (*result)["exists"].is_true() && (field->empty() || (*result)["value"] || (*result)["change"]);
+  return found ? Exit::kSuccess : Exit::kFinding;
+}
+
+}  // namespace
+
+Command explain_command() {
+  return {"explain",
+          "SOURCE KIND/NAME",
+          "Show why a field has its value, or what an object waits for",
+          "reckon explain ./data deployment/web -n shop --field /spec/replicas",
+          2,
+          3,
+          with_query_flags({kFieldFlag, kAtFlag, kAllInputsFlag, kOutputFlag}),
+          run_explain};
+}
+
+}  // namespace reckon

@@ -1,0 +1,151 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "adapters/cli/commands/commands.h"
+#include "adapters/cli/flags/source.h"
+#include "adapters/external/builtin.h"
+#include "reckon/clock.h"
+#include "reckon/config.h"
+#include "reckon/text.h"
+#include "replay/field_types.h"
+#include "replay/manifests.h"
+#include "replay/preview.h"
+#include "store/io/files.h"
+
+namespace reckon {
+namespace {
+
+// A folder stands for its manifests, as with kubectl.
+std::vector<std::string> files_named(const std::vector<std::string>& paths) {
+  std::vector<std::string> files;
+  for (const std::string& path : paths) {
+    std::error_code not_a_folder;
+    const auto first = static_cast<ptrdiff_t>(files.size());
+    for (const auto& entry : std::filesystem::directory_iterator(path, not_a_folder)) {
+      const std::string ending = entry.path().extension();
+      if (ending == ".yaml" || ending == ".yml" || ending == ".json") files.push_back(entry.path());
+    }
+    std::sort(files.begin() + first, files.end());
+    if (not_a_folder) files.push_back(path == "-" ? "/dev/stdin" : path);
+  }
+  return files;
+}
+
+struct Manifest {
+  std::string file;
+  Value object;
+
+  std::string place() const { return fmt::format("{}: {}", file, Key::of(object).to_string()); }
+};
+
+bool is_definition(const Value& object) { return object["kind"] == "CustomResourceDefinition"; }
+
+Result<std::vector<Manifest>> read_manifests(const Arguments& arguments, const Settings& known) {
+  std::vector<std::string> paths = arguments.all("filename");
+  if (paths.empty()) return fail("name the manifests with -f; see 'reckon plan --help'");
+  paths.insert(paths.end(), arguments.operands.begin(), arguments.operands.end());
+  std::vector<Manifest> all;
+  for (const std::string& file : files_named(paths)) {
+    const Result<std::string> text = read_file(file);
+    RECKON_TRY(text);
+    const Result<std::vector<Value>> objects = parse_manifests(*text, known, arguments.text("namespace", "default"));
+    if (!objects) return fail(file, with_advice(objects.error(), "give manifests as for kubectl apply"));
+    for (const Value& object : *objects) all.push_back({file, object});
+  }
+  if (all.empty()) return fail("the files hold no objects; in a folder, only *.yaml, *.yml and *.json are read");
+  return all;
+}
+
+Result<void> check_types(const std::vector<Manifest>& manifests) {
+  std::vector<Value> definitions;
+  for (const Manifest& manifest : manifests) {
+    if (is_definition(manifest.object)) definitions.push_back(manifest.object);
+  }
+  for (const Manifest& manifest : manifests) {
+    const Result<void> typed = check_field_types(manifest.object, definitions, builtin_field_types());
+    if (!typed) return fail(manifest.place(), typed.error());
+  }
+  return {};
+}
+
+// Empty if some controller reads the object.
+std::string why_unknown(const Value& object, std::span<const Controller> controllers) {
+  std::string hint;
+  for (const Controller& controller : controllers) {
+    for (const Use& use : controller.uses) {
+      if (to_lower(object["kind"].str()) != to_lower(use.kind.kind)) continue;
+      if (object["kind"] == use.kind.kind && use.kind.has_version(object["apiVersion"].str())) return {};
+      if (hint.empty() || group_of(use.kind.api_version) == group_of(object["apiVersion"].str()))
+        hint = fmt::format("; {} reads {} in {}", controller.name, use.kind.kind, use.kind.api_version);
+    }
+  }
+  return fmt::format("no controller knows the kind {} in {}, so it plays no part{}", object["kind"].str(),
+                     object["apiVersion"].str(), hint);
+}
+
+// A controller reads each kind in one version, and only the cluster can convert.
+Result<void> check_versions(const std::vector<Value>& objects, std::span<const Controller> controllers) {
+  for (const Controller& controller : controllers) {
+    for (const Use& use : controller.uses) {
+      Key first;
+      for (const Value& object : objects) {
+        if (object["kind"].str() != use.kind.kind || !use.kind.has_version(object["apiVersion"].str())) continue;
+        const Key key = Key::of(object);
+        if (!first) first = key;
+        if (key.type() == first.type()) continue;
+        return fail(fmt::format("{} is in {} and {} is in {}; give all of one kind in one version, or plan them apart",
+                                first.to_string(), first.api_version(), key.to_string(), key.api_version()));
+      }
+    }
+  }
+  return {};
+}
+
+Result<Exit> run(const Arguments& arguments) {
+  const Result<std::vector<Controller>> controllers = arguments.chosen_controllers();
+  RECKON_TRY(controllers);
+  PreviewInput input;
+  input.settings.config = default_config(*controllers);
+  input.settings.add_kinds_of(*controllers);
+  const Result<std::vector<Manifest>> manifests = read_manifests(arguments, input.settings);
+  RECKON_TRY(manifests);
+  RECKON_TRY(check_types(*manifests));
+  for (const Manifest& manifest : *manifests) {
+    input.objects.push_back(manifest.object);
+    const std::string why = is_definition(manifest.object) ? "" : why_unknown(manifest.object, *controllers);
+    if (!why.empty()) fmt::print(stderr, "warning: {}: {}\n", printable(manifest.place()), printable(why));
+  }
+  RECKON_TRY(check_versions(input.objects, *controllers));
+  input.now = wall_time();
+  input.answer = [](const Key& question) { return answer_now(builtin_answer_functions(), question); };
+
+  const std::vector<Value> plans = preview(*controllers, input, redactor_for(arguments, input.settings));
+  if (!print_structured(arguments, Value::object({{"plans", Value::array(plans)}}))) print(preview_text(plans));
+  if (plans.empty())
+    remark(fmt::format("no controller reconciles any of the {}", counted(manifests->size(), "object")));
+  const bool writes = std::ranges::any_of(plans, [](const Value& plan) { return !plan["writes"].empty(); });
+  return writes && arguments.on("exit-code") ? Exit::kFinding : Exit::kSuccess;
+}
+
+}  // namespace
+
+Command plan_command() {
+  return {"plan",
+          "-f FILE...",
+          "Show what the controllers would write for some manifests, with no cluster",
+          "reckon plan -f pools.yaml",
+          0,
+          Command::kAny,
+          {{"filename", "FILE",
+            "YAML or JSON, a folder of them, or - for standard input; a later object replaces its namesake", 'f'},
+           {"namespace", "NAME", "For objects that name none (default: default)", 'n'},
+           {"controllers", "NAMES", "Which to ask, separated by commas (default all)"},
+           {"exit-code", "", "Exit 1 if there would be any write"},
+           kOutputFlag,
+           kShowSecretsFlag},
+          run};
+}
+
+}  // namespace reckon

@@ -1,0 +1,66 @@
+#include "adapters/cli/flags/query.h"
+
+#include <fmt/core.h>
+
+namespace reckon {
+namespace {
+
+std::string how_to_list(const Arguments& arguments) {
+  return fmt::format("'{} get {} all' lists the objects", program_name(), source_words(arguments));
+}
+
+void remark_on_absence(const Arguments& arguments, const ObjectQuery& query) {
+  remark(fmt::format("this history has no {}; {}", query.to_string(), how_to_list(arguments)));
+}
+
+}  // namespace
+
+std::vector<Flag> with_query_flags(std::vector<Flag> flags) {
+  flags.insert(flags.end(),
+               {kQueryNamespaceFlag, kQueryAllNamespacesFlag, kQueryClusterFlag, kShowSecretsFlag, kSourceKeyFlag});
+  return flags;
+}
+
+Result<ObjectQuery> object_query(const Arguments& arguments) {
+  ObjectQuery query;
+  if (!arguments.on(kQueryAllNamespacesFlag.name)) query.ns = arguments.text(kQueryNamespaceFlag.name);
+  if (arguments.has(kQueryClusterFlag.name)) query.cluster = arguments.text(kQueryClusterFlag.name);
+  const std::vector<std::string>& operands = arguments.operands;
+  if (operands.size() < 2) return query;
+  const size_t slash = operands[1].find('/');
+  query.kinds = operands[1].substr(0, slash);
+  if (slash != std::string::npos) query.name = operands[1].substr(slash + 1);
+  if (query.kinds.empty() || (slash != std::string::npos && (query.name.empty() || operands.size() > 2))) {
+    return fail("name an object as KIND/NAME or KIND NAME, and its namespace with -n");
+  }
+  if (operands.size() > 2) query.name = operands[2];
+  return query;
+}
+
+Result<Key> named_object(const Arguments& arguments, const LogReader& log, const State& state) {
+  const Result<ObjectQuery> query = object_query(arguments);
+  RECKON_TRY(query);
+  if (query->name.empty()) return fail("name one object, as KIND/NAME; " + how_to_list(arguments));
+  Result<Key> key = find_object(log, state, *query);
+  if (key && !*key) remark_on_absence(arguments, *query);
+  return key;
+}
+
+Result<void> check_scope(const Arguments& arguments, const LogReader& log, const ObjectQuery& query,
+                         const Period& period) {
+  RECKON_TRY(remark_on_empty_period(log, period));
+  if (query.is_open()) return {};
+  const Result<State> last = state_at(log, {});
+  RECKON_TRY(last);
+  RECKON_TRY(check_kinds(log, *last, query));
+  const Result<bool> mentioned = mentions(log, *last, query);
+  RECKON_TRY(mentioned);
+  if (!*mentioned) remark_on_absence(arguments, query);
+  return {};
+}
+
+Masking masking_for(const Arguments& arguments) {
+  return [&arguments](const Settings& settings) { return redactor_for(arguments, settings); };
+}
+
+}  // namespace reckon

@@ -1,0 +1,39 @@
+// What the commands that read a SOURCE share.
+#pragma once
+
+#include "adapters/cli/output.h"
+#include "core/redact/redact.h"
+#include "replay/history.h"
+
+namespace reckon {
+
+constexpr Flag kSourceKeyFlag{"key-file", "FILE", "The key that sealed the log (default $XDG_CONFIG_HOME/reckon/key)"};
+constexpr Flag kShowSecretsFlag{"show-secrets", "", "Print sensitive values instead of masking them"};
+constexpr Flag kAtFlag{"at", "WHEN", "A record's number, an RFC 3339 time, or an age such as 10m (default: the end)"};
+constexpr Flag kFromFlag{"from", "WHEN", "Start here: a record's number, an RFC 3339 time, or an age such as 10m"};
+constexpr Flag kToFlag{"to", "WHEN", "Stop here"};
+
+// The first operand.
+Result<LogReader> open_source(const Arguments& arguments,
+                              LogReader::IfDamaged if_damaged = LogReader::IfDamaged::kFail);
+
+// The first operand, and its state at one moment.
+struct Moment {
+  LogReader log;
+  State state;
+};
+Result<Moment> open_moment(const Arguments& arguments, const When& when);
+Result<Moment> open_moment(const Arguments& arguments);  // The one that --at names.
+
+// SOURCE and the flags that open it, quoted for a command that the user is told to run.
+std::string source_words(const Arguments& arguments);
+
+Result<Period> period_flags(const Arguments& arguments);
+
+// Says so if the period holds no record.
+Result<void> remark_on_empty_period(const LogReader& log, const Period& period);
+
+// Hides what the log's settings and this build's controllers call sensitive, unless --show-secrets is given.
+Redactor redactor_for(const Arguments& arguments, Settings settings);
+
+}  // namespace reckon

@@ -1,0 +1,4 @@
+reckon_library(controllers)
+target_link_libraries(reckon_controllers
+  PUBLIC reckon_adapters
+  PRIVATE CURL::libcurl OpenSSL::Crypto OpenSSL::SSL pugixml::pugixml)

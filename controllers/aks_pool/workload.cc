@@ -1,0 +1,125 @@
+#include "controllers/aks_pool/workload.h"
+
+#include <fmt/core.h>
+
+#include "controllers/aks_pool/aks_pool.h"
+#include "controllers/aks_pool/family.h"
+#include "reckon/scenario.h"
+
+namespace reckon {
+namespace {
+
+constexpr int kPoolsPerCluster = 8;
+constexpr int kChangesPerTurn = 100;
+
+// Plays the users, Cluster API and Azure Service Operator.
+class Fleet {
+ public:
+  explicit Fleet(const FleetOptions& options) : options_(options), random_(options.seed) {}
+
+  std::vector<Record> run() {
+    for (int pool = 0; pool < options_.pools; ++pool) {
+      if (pool % kPoolsPerCluster == 0) create_cluster(pool);
+      create_pool(pool);
+      if (pool % 1000 == 999) scenario_.settle();
+    }
+    scenario_.settle();
+    for (int pool = 0; pool < options_.pools; ++pool) {
+      report_ready(pool);
+      if (pool % 1000 == 999) scenario_.settle();
+    }
+    for (int change = 0; change < options_.changes; ++change) {
+      if (change % kChangesPerTurn == 0) scenario_.advance(kSecond);
+      change_something(below(options_.pools));
+    }
+    return scenario_.settle().records();
+  }
+
+ private:
+  int below(int limit) {
+    random_ = (random_ * 6364136223846793005U) + 1442695040888963407U;
+    return static_cast<int>((random_ >> 33) % limit);
+  }
+
+  static Key key(const Kind& kind, int pool) {
+    return {kind, fmt::format("team-{}", pool / kPoolsPerCluster), fmt::format("p{}", pool)};
+  }
+  static int first_of(int pool) { return pool - (pool % kPoolsPerCluster); }
+  Value get(const Kind& kind, int pool) { return scenario_.cluster().get(key(kind, pool)); }
+
+  void create(const Kind& kind, int pool, const Value& owner, std::string_view body) {
+    const Key named = key(kind, pool);
+    const Value reference = Value::object(
+        {{"apiVersion", owner["apiVersion"]}, {"kind", owner["kind"]}, {"name", owner.at("/metadata/name")}});
+    const Value metadata = Value::object(
+        {{"name", named.name()},
+         {"namespace", named.ns()},
+         {"uid", fmt::format("{:08x}-{:04x}-4000-8000-{:012x}", below(INT32_MAX), below(65536), random_ >> 16)},
+         {"labels", Value::object({{"cost-centre", std::to_string(below(500))}})},
+         {"ownerReferences", owner ? Value::array({reference}) : Value()}});
+    scenario_.given_object(yaml(body)
+                               .with_member("apiVersion", kind.api_version)
+                               .with_member("kind", kind.kind)
+                               .with_member("metadata", metadata));
+  }
+
+  void create_cluster(int pool) {
+    create(aks_pool::kCluster, pool, {},
+           fmt::format("spec: {{controlPlaneRef: {{kind: AzureManagedControlPlane, name: p{}}}}}", pool));
+    create(aks_pool::kControlPlane, pool, {},
+           fmt::format("{{spec: {{location: westeurope, resourceGroupName: rg-{}, subscriptionID: s{:x}}}, status: "
+                       "{{initialized: true}}}}",
+                       pool, random_));
+  }
+
+  void create_pool(int pool) {
+    const int replicas = 1 + below(20);
+    create(aks_pool::kMachinePool, pool, get(aks_pool::kCluster, first_of(pool)),
+           fmt::format("spec: {{replicas: {}, template: {{spec: {{version: v1.29.{}}}}}}}", replicas, below(12)));
+    const int cores = 2 << below(5);
+    const int disk = 64 << below(4);
+    create(
+        aks_pool::kPool, pool, get(aks_pool::kMachinePool, pool),
+        fmt::format("spec: {{mode: User, sku: Standard_D{}s_v5, osDiskSizeGB: {}, availabilityZones: ['1', '2', '3'], "
+                    "nodeLabels: {{pool: p{}}}, additionalTags: {{owner: u{}}}, taints: [{{key: k, value: v, effect: "
+                    "NoSchedule}}]}}",
+                    cores, disk, pool, below(300)));
+  }
+
+  void report_ready(int pool) {
+    const Value agent_pool = get(aks_pool::kAgentPool, pool);
+    if (!agent_pool) return;
+    const Value ready = Value::object({{"type", "Ready"},
+                                       {"status", "True"},
+                                       {"observedGeneration", agent_pool.at("/metadata/generation")},
+                                       {"lastTransitionTime", format_time(scenario_.now())}});
+    scenario_.given_object(
+        agent_pool.with("/status", agent_pool["spec"].with_member("conditions", Value::array({ready}))));
+  }
+
+  void change_something(int pool) {
+    const int dice = below(100);
+    if (!get(aks_pool::kPool, pool)) {
+      create_pool(pool);
+    } else if (dice < 45) {
+      report_ready(pool);
+    } else if (dice < 90) {
+      scenario_.given_object(get(aks_pool::kMachinePool, pool).with("/status/readyReplicas", below(20)));
+    } else if (dice < 99) {
+      scenario_.given_object(
+          get(aks_pool::kPool, pool).with("/spec/additionalTags/release", std::to_string(below(100'000))));
+    } else {
+      scenario_.cluster().remove(key(aks_pool::kPool, pool), scenario_.now());
+    }
+  }
+
+  FleetOptions options_;
+  uint64_t random_;
+  Scenario scenario_{{aks_pool::controller()}};
+};
+
+}  // namespace
+
+std::vector<Record> generate_fleet_records(const FleetOptions& options) { return Fleet(options).run(); }
+
+}  // namespace reckon

@@ -1,0 +1,11 @@
+// The rules for a Cluster's spec.postgresql.parameters.
+#pragma once
+
+#include "reckon/admission.h"
+
+namespace reckon::postgres {
+
+Value with_default_parameters(Value parameters);
+void check_parameters(const Value& spec, Verdict& verdict);
+
+}  // namespace reckon::postgres

@@ -1,0 +1,161 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "controllers/postgres/admission/validation.h"
+#include "controllers/postgres/cluster/cluster_pass.h"
+#include "controllers/postgres/cluster/extra_storage.h"
+#include "controllers/postgres/cluster/fence.h"
+#include "controllers/postgres/common.h"
+#include "controllers/postgres/metadata.h"
+#include "controllers/postgres/protocol/settings.h"
+#include "reckon/patch.h"
+#include "reckon/pointer.h"
+#include "reckon/text.h"
+
+namespace reckon::postgres {
+namespace {
+
+using Rule = bool (*)(ClusterPass&);
+
+// The first rule that acts or waits ends the pass. These say who is primary, and hold whatever the spec says.
+constexpr Rule kPrimaryRules[] = {
+    refuse_switchover, strip_stale_primary_labels, follow_switch, await_round, label_roles, hold_for_guards,
+    fail_over,         leave_doomed_place,
+};
+
+// These make and delete Pods and volumes, so they need a spec that can be honoured.
+constexpr Rule kInstanceRules[] = {
+    // Which instances exist.
+    revive_primary,
+    discard_diverged,
+    hold_for_trouble,
+    hold_for_full_disks,
+    abandon_joins,
+    await_jobs,
+    await_active_pods,
+    mark_volumes_ready,
+    recall_primary,
+    use_dangling_volume,
+    create_first_volume,
+    scale,
+    // What they run.
+    await_agreement,
+    roll_standbys,
+    roll_primary,
+    declare_healthy,
+};
+
+bool name_lost_pods(ClusterPass& pass) {
+  std::vector<std::string> names;
+  for (const Object& volume : pass.instances.volumes) {
+    const Object pod = named(pass.instances.pods, volume.name());
+    if (!pod || has_finished(pod)) names.emplace_back(volume.name());
+  }
+  return !names.empty() &&
+         pass.wait_in(kPhaseInvalid, fmt::format("no Pod is made for {} until the spec is valid", join(names, ", ")));
+}
+
+// In their place otherwise.
+constexpr Rule kRefusedRules[] = {recall_primary, hold_for_full_disks, name_lost_pods};
+
+bool ends_pass(ClusterPass& pass, std::span<const Rule> rules) {
+  return std::ranges::any_of(rules, [&](Rule rule) { return rule(pass); });
+}
+
+// With as much of the status as validation looks at.
+AdmissionRequest request_for(const View& view, const Object& cluster) {
+  Value status;
+  const auto copy = [&](std::string_view field) {
+    status = status.with_member(field, cluster.at(fmt::format("/status/{}", field)));
+  };
+  std::ranges::for_each(kVolumeGroups, copy);
+  for (const std::string_view field : {"currentPrimary", "instances", "pgDataImageInfo", "pvcCount"}) copy(field);
+  AdmissionRequest request = admission_request(view, cluster);
+  request.object = request.object.with_member("status", status);
+  request.config = request.config.with_member(kPostgresImage.name, setting(view, kPostgresImage));
+  return request;
+}
+
+// A status can be lost. But a Cluster gets its defaults before its first volume, so one without them never had any.
+bool has_started(const View& view, const Object& cluster) {
+  if (!cluster.at("/status/currentPrimary").empty() || cluster.at("/status/instances").integer() > 0) return true;
+  if (!cluster.at("/spec/postgresql/parameters/archive_mode")) return false;
+  return std::ranges::any_of(view.try_list(kClaim, cluster.ns(), cluster_selector(cluster.name())).value,
+                             [&](const Object& claim) { return is_owned(claim, cluster); });
+}
+
+Plan refuse_to_start(const View& view, const Object& cluster, const std::string& why) {
+  Change status = Change::edit(cluster);
+  set_phase(status, kPhaseInvalid, why);
+  return Plan()
+      .then(lift_spent_fence(view, cluster))
+      .report(status.event("Warning", "InvalidDefinition", why))
+      .waiting("a valid definition")
+      .failed(why);
+}
+
+// Sets only the parts that differ, so that the rest of the spec stays the user's.
+void set_differences(Change& change, const std::string& pointer, const Value& have, const Value& want) {
+  if (!have.is_object() || !want.is_object()) {
+    change.set(pointer, want);
+    return;
+  }
+  for_each_differing_member(have, want, [&](std::string_view key, const Value& a, const Value& b) {
+    set_differences(change, pointer_to(pointer, key), a, b);
+  });
+}
+
+// Nothing else happens until they are stored, so a rival may hold them back only while the primary is well.
+Plan store_defaults(const View& view, const Object& cluster, const Change& defaults) {
+  Plan plan;
+  const std::string_view primary = cluster.str("/status/currentPrimary");
+  if (!primary.empty() &&
+      (cluster.str("/status/targetPrimary") != primary ||
+       !is_ready(named(view.try_list(kPod, cluster.ns(), cluster_selector(cluster.name())).value, primary))))
+    plan.urgent();
+  return plan.then(defaults);
+}
+
+}  // namespace
+
+bool hold_for_trouble(ClusterPass& pass) {
+  if (pass.troubles.empty()) return false;
+  // A running Cluster still gets its Pods back; declare_healthy() tells of the trouble.
+  return pass.current().empty() && pass.wait_in(kPhaseCannotCreate, join(pass.troubles, "; "));
+}
+
+Plan reduce_cluster(const View& view, const Key& /*key*/) {
+  const Object cluster = view.self();
+  if (cluster.deleting()) return {};
+  if (reconciliation_disabled(cluster)) return Plan().waiting("its reconciliationLoop annotation to be removed");
+
+  const AdmissionRequest request = request_for(view, cluster);
+  Verdict verdict = validate_cluster(request);
+  if (!verdict.problems.empty() && !has_started(view, cluster))
+    return refuse_to_start(view, cluster, describe(verdict));
+
+  // Even into a spec that is refused: without them no instance manager does anything, and so none promotes.
+  Change defaults = Change::edit(cluster);
+  set_differences(defaults, "/spec", request.object["spec"], default_cluster(request)["spec"]);
+  if (!defaults.settled()) {
+    const std::optional<std::string> refusal = defaults.refusal();
+    if (!refusal || !has_started(view, cluster)) return store_defaults(view, cluster, defaults);
+    verdict.problems.push_back({"spec", fmt::format("cannot be given its defaults: {}", *refusal)});
+  }
+
+  Instances instances(view, cluster);
+  const bool loadable = upstream_accepts(request.object["spec"], verdict);
+  check_extra_volumes(cluster, instances, verdict);
+  ClusterPass pass(view, cluster, std::move(instances), {describe(verdict), loadable});
+  if (!defaults.settled()) pass.plan.report(defaults);
+  pass.keep(lift_spent_fence(view, cluster), cluster);
+  keep_secrets(pass);
+  keep_supporting_objects(pass);
+  report_status(pass);
+  if (!ends_pass(pass, kPrimaryRules))
+    ends_pass(pass, pass.refused() ? std::span<const Rule>(kRefusedRules) : kInstanceRules);
+  return pass.finish();
+}
+
+}  // namespace reckon::postgres

@@ -1,0 +1,103 @@
+#include "controllers/postgres/cluster/cluster_pass.h"
+
+#include <fmt/core.h>
+
+#include "controllers/postgres/common.h"
+#include "reckon/text.h"
+
+namespace reckon::postgres {
+
+void set_phase(Change& status, std::string_view phase, std::string_view reason) {
+  const Condition ready = phase == kPhaseHealthy
+                              ? Condition{"Ready", "True", "ClusterIsReady", {}, "Cluster is Ready"}
+                              : Condition{"Ready", "False", "ClusterIsNotReady", {}, "Cluster Is Not Ready"};
+  status.set("/status/phase", phase)
+      .set("/status/phaseReason", Value(reason).unless_empty())
+      .set_condition(ready, ConditionStyle::kKubernetes);
+}
+
+ClusterPass::ClusterPass(const View& view, const Object& cluster, Instances instances, SpecRefusal refusal)
+    : view(view),
+      cluster(cluster),
+      instances(std::move(instances)),
+      round(view, cluster, this->instances),
+      refusal(std::move(refusal)),
+      status(Change::edit(cluster)) {}
+
+void ClusterPass::enter(std::string_view new_phase, std::string_view reason) {
+  if (new_phase != phase()) {
+    status.event("Normal", "PhaseChanged", reason.empty() ? new_phase : fmt::format("{}: {}", new_phase, reason));
+  }
+  set_phase(status, new_phase, refused() ? fmt::format("{}; {}", reason, refusal.why) : std::string(reason));
+  entered_ = true;
+}
+
+void ClusterPass::aim_at(std::string_view new_target) {
+  if (new_target == target()) return;
+  status.set("/status/targetPrimary", new_target).set("/status/targetPrimaryTimestamp", format_micro_time(view.now()));
+}
+
+bool ClusterPass::act(const Change& change) {
+  if (change.settled()) return false;
+  if (const auto why = change.refusal()) {
+    status.set("/status/phaseReason", fmt::format("the API server refused a write: {}", *why));
+  }
+  steps_.push_back(change);
+  return true;
+}
+
+bool ClusterPass::wait(std::string what) {
+  plan.waiting(std::move(what));
+  return true;
+}
+
+bool ClusterPass::wait_in(std::string_view new_phase, const std::string& reason) {
+  const std::string whole = no_failover.empty() ? reason : fmt::format("{}; {}", reason, no_failover);
+  if (refused()) {
+    obstacle_ = reason;
+  } else if (!is_restarting_primary()) {  // Those two phases are commands, to the instance manager and to later passes.
+    enter(new_phase, whole);
+  }
+  return wait(whole);
+}
+
+void ClusterPass::keep(const Change& change, const Object& object) {
+  if (const auto why = change.refusal()) {
+    note_trouble(fmt::format("cannot write {}: {}", object.key().to_string(), *why));
+    plan.report(change);
+  } else {
+    plan.also(change);
+  }
+}
+
+void ClusterPass::note_trouble(std::string what) { troubles.push_back(std::move(what)); }
+
+// A failover or a switchover keeps its phase while it lasts.
+void ClusterPass::report_refusal() {
+  plan.failed(refusal.why);
+  if (plan.waits_for.empty()) plan.waiting("a valid definition");
+  const bool said = phase() == kPhaseInvalid && cluster.str("/status/phaseReason").starts_with(refusal.why);
+  const bool moving = phase() == kPhaseFailover || phase() == kPhaseSwitchover;
+  if (entered_ || (moving && is_switching()) || (!round.known && (said || moving))) return;
+  std::vector<std::string> reasons = {refusal.why, obstacle_, no_failover, join(troubles, "; ")};
+  std::erase(reasons, "");
+  set_phase(status, kPhaseInvalid, join(reasons, "; "));
+  if (!said) status.event("Warning", "InvalidDefinition", refusal.why);
+}
+
+Plan ClusterPass::finish() {
+  if (refused()) report_refusal();
+  // The label of the primary's volume is the last write of a failover.
+  const Object volume = named(instances.volumes, current());
+  // A rule that waits for a held write comes before the one that would start a failover.
+  const bool leaderless = !current().empty() && round.known && !round.of(current()).leads();
+  if (leaderless || is_switching() || status.at("/status/targetPrimary").str() != target() ||
+      (volume && volume.label(kRoleLabel) != "primary" &&
+       view.now() < time_at(cluster, "/status/targetPrimaryTimestamp") + kMinute))
+    plan.urgent();
+  plan.then(status);
+  for (const Change& step : steps_) plan.then(step);
+  return std::move(plan);
+}
+
+}  // namespace reckon::postgres

@@ -1,0 +1,110 @@
+// One pass over a Cluster: what its rules see, and the few things that they may do.
+#pragma once
+
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "controllers/postgres/cluster/instances.h"
+
+namespace reckon::postgres {
+
+Plan reduce_cluster(const View& view, const Key& key);
+
+// With the Ready condition that goes with it.
+void set_phase(Change& status, std::string_view phase, std::string_view reason);
+
+// Why a Cluster's spec cannot be honoured. Its instances are still looked after, but none is made or removed.
+struct SpecRefusal {
+  std::string why = {};  // Empty if it can.
+  bool loadable = true;  // Whether it is only reckon that objects, so that the instance managers act on it.
+};
+
+// The status is written first and the steps follow in order. A new phase or target also starts a new round, so the
+// rule that set it acts only if it still wants to after that round.
+class ClusterPass {
+ public:
+  ClusterPass(const View& view, const Object& cluster, Instances instances, SpecRefusal refusal);
+
+  std::string_view phase() const { return cluster.str("/status/phase"); }
+  std::string_view current() const { return cluster.str("/status/currentPrimary"); }
+  std::string_view target() const { return cluster.str("/status/targetPrimary"); }
+  bool is_primary(std::string_view instance) const { return instance == current() || instance == target(); }
+  bool is_switching() const { return !current().empty() && current() != target(); }
+  bool refused() const { return !refusal.why.empty(); }
+  bool is_restarting_primary() const { return phase() == kPhaseRestartInPlace || phase() == kPhaseRecreatePrimary; }
+  size_t wanted() const { return static_cast<size_t>(cluster.at("/spec/instances").integer(1)); }
+
+  void enter(std::string_view phase, std::string_view reason);
+  void aim_at(std::string_view target);
+
+  // These return whether the pass ends. A change that is already so does not end it.
+  bool act(const Change& change);
+  bool wait(std::string what);
+  bool wait_in(std::string_view phase, const std::string& reason);
+
+  // For what must never hold up a failover: if the API server refuses it, it is retried aside and noted as trouble.
+  // These go out together, before the status.
+  void keep(const Change& change, const Object& object);
+  void note_trouble(std::string what);
+
+  Plan finish();
+
+  const View& view;
+  const Object cluster;
+  const Instances instances;
+  const Round round;
+  const SpecRefusal refusal;
+  Change status;
+  Plan plan;
+  std::vector<std::string> troubles;
+  std::string no_failover;  // Why one is held back. wait_in() adds it to its reason.
+
+ private:
+  void report_refusal();
+
+  std::vector<Change> steps_;
+  bool entered_ = false;
+  std::string obstacle_;  // What wait_in() would have put into a phase of its own, were the spec not refused.
+};
+
+// In the order of a pass. See docs/controllers/postgres.md.
+void keep_secrets(ClusterPass& pass);
+void keep_supporting_objects(ClusterPass& pass);
+void report_status(ClusterPass& pass);
+void report_custom_queries(ClusterPass& pass);
+
+bool refuse_switchover(ClusterPass& pass);
+bool strip_stale_primary_labels(ClusterPass& pass);
+bool follow_switch(ClusterPass& pass);
+bool await_round(ClusterPass& pass);
+bool label_roles(ClusterPass& pass);
+bool hold_for_guards(ClusterPass& pass);
+bool fail_over(ClusterPass& pass);
+bool leave_doomed_place(ClusterPass& pass);
+
+bool revive_primary(ClusterPass& pass);
+bool discard_diverged(ClusterPass& pass);
+bool hold_for_trouble(ClusterPass& pass);
+bool hold_for_full_disks(ClusterPass& pass);
+bool abandon_joins(ClusterPass& pass);
+bool await_jobs(ClusterPass& pass);
+bool await_active_pods(ClusterPass& pass);
+bool mark_volumes_ready(ClusterPass& pass);
+bool recall_primary(ClusterPass& pass);
+bool use_dangling_volume(ClusterPass& pass);
+bool create_first_volume(ClusterPass& pass);
+bool scale(ClusterPass& pass);
+
+bool await_agreement(ClusterPass& pass);
+bool roll_standbys(ClusterPass& pass);
+bool roll_primary(ClusterPass& pass);
+bool declare_healthy(ClusterPass& pass);
+
+// Of the ConfigMaps or the Secrets that hold them.
+Value custom_query_names(const Object& cluster, const Kind& kind);
+
+// Those in the ranking that could be made primary without losing the Cluster's data.
+std::vector<Report> candidates(const ClusterPass& pass);
+
+}  // namespace reckon::postgres

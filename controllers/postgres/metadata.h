@@ -1,0 +1,35 @@
+// Whose an object is, and the labels and annotations that a Cluster gives its own.
+#pragma once
+
+#include <string_view>
+
+#include "controllers/postgres/protocol/names.h"
+
+namespace reckon::postgres {
+
+// Not by an earlier namesake of the owner.
+bool is_owned(const Object& object, const Object& owner);
+
+bool is_label_key(std::string_view key);
+
+// Whether the API server would take this member of "labels" or "annotations". Others are never inherited, or they would
+// keep every object from being written.
+bool is_well_formed(std::string_view section, std::string_view key, const Value& value);
+
+// Keys that steer Services or say which volumes hold data. They are never inherited.
+bool is_reserved_key(std::string_view key);
+
+// The members of both; those of `over` win.
+Value merged(Value under, const Value& over);
+
+// What all of a Cluster's objects carry, but for its certificates.
+Value common_labels(const View& view, const Object& cluster);
+Value common_annotations(const View& view, const Object& cluster);
+
+// app.kubernetes.io/*, for Services, budgets, Jobs and Pods.
+Value app_labels(const Object& cluster);
+
+// The object, controlled by the Cluster and with its common labels and annotations.
+Change ensure_owned(const View& view, const Object& cluster, const Object& object);
+
+}  // namespace reckon::postgres

@@ -1,0 +1,131 @@
+#include "controllers/telemetry/routes.h"
+
+#include <fmt/core.h>
+
+#include "controllers/telemetry/certificates.h"
+#include "controllers/telemetry/kinds.h"
+#include "controllers/telemetry/spec.h"
+#include "reckon/patch.h"
+
+namespace reckon::telemetry {
+namespace {
+
+constexpr std::string_view kUnlabelledRoutes[] = {"metric-storage-prometheus", "metric-storage-alertmanager"};
+constexpr std::string_view kInternalCaKey = "internal-ca-bundle.pem";
+
+Value host_of(const RouteRequest& request, const Object& route) {
+  return request.overrides.at("/route/spec/host")
+      .or_else(route.at("/status/ingress/0/host"))
+      .or_else(route.at("/spec/host"))
+      .unless_empty();
+}
+
+bool write_route(Progress& progress, const RouteRequest& request, const Object& route, const Value& tls) {
+  const Value port = request.service.annotation("core.openstack.org/ingress_target_port_name").or_else(route.name());
+  const Value ours =
+      Value::object({{"to", Value::object({{"kind", "Service"}, {"name", route.name()}, {"weight", 100}})},
+                     {"port", Value::object({{"targetPort", port}})},
+                     {"wildcardPolicy", "None"},
+                     {"tls", tls}});
+  const Value spec = apply_merge_patch(ours, request.overrides.at("/route/spec").or_else(ours));
+  Change change = Change::ensure(route);
+  change.set("/spec", spec.with_member("host", host_of(request, route))).owned_by(progress.plane);
+  if (request.telemetry) change.owned_by(request.telemetry, Ownership::kPlain);
+  for (const auto& [key, value] : request.labels.members()) change.label(key, value);
+  for (const auto& [key, value] : request.overrides.at("/route/metadata/labels").members()) change.label(key, value);
+  for (const auto& [key, value] : request.overrides.at("/route/metadata/annotations").members())
+    change.annotate(key, value);
+  return progress.write(change);
+}
+
+bool reencrypt(Progress& progress, Value& tls) {
+  const Object bundle = progress.get(kSecret, "combined-ca-bundle");
+  if (!bundle) return progress.wait_for(bundle.key().to_string());
+  if (!require_key(progress, bundle, kInternalCaKey)) return false;
+  const Value pem = bundle.secret_data(kInternalCaKey);
+  const Value trimmed = pem.str().substr(0, pem.str().size() - (pem.str().ends_with('\n') ? 1 : 0));
+  tls = tls.with("/termination", "reencrypt").with("/destinationCACertificate", trimmed.unless_empty());
+  return true;
+}
+
+bool write_tls_route(Progress& progress, const RouteRequest& request, const Object& route) {
+  const std::string certificate = fmt::format("{}-route", route.name());
+  const Value custom = request.overrides.at("/tls/secretName").unless_empty();
+  const Value given = request.overrides.at("/route/spec/tls");
+  const bool users =
+      custom || !(given["certificate"].empty() || given["key"].empty() || given["caCertificate"].empty());
+  const Object secret =
+      users ? progress.get(kSecret, custom.str())
+            : issue(progress, certificate, Profile::kPublic, Value::array({host_of(request, route)}), request.labels);
+  if ((!users && !secret) || (custom && !require_key(progress, secret, "ca.crt"))) return false;
+
+  Value tls = Value::object({{"termination", "edge"},
+                             {"insecureEdgeTerminationPolicy", "Redirect"},
+                             {"certificate", secret.secret_data("tls.crt").unless_empty()},
+                             {"key", secret.secret_data("tls.key").unless_empty()},
+                             {"caCertificate", secret.secret_data("ca.crt").unless_empty()}});
+  if (has_pod_tls(progress.plane) && !reencrypt(progress, tls)) return false;
+  return write_route(progress, request, route, tls) &&
+         (!users || progress.remove(progress.get(kCertificate, certificate)));
+}
+
+bool ensure_route(Progress& progress, const RouteRequest& request, const Object& route) {
+  if (!progress.may_write(kRoute, route)) return false;
+  // A new Route starts plain, since its certificate needs the host that OpenShift then gives it.
+  if ((!request.tls || !route) && !write_route(progress, request, route, {})) return false;
+  if (!host_of(request, route)) return progress.wait_for(fmt::format("a host for {}", route.key().to_string()));
+  return !request.tls || write_tls_route(progress, request, route);
+}
+
+// The Route goes last, because it is what leads a later pass to its Certificates.
+bool remove_route(Progress& progress, const Object& route, std::initializer_list<std::string_view> suffixes) {
+  for (const std::string_view suffix : suffixes) {
+    const Object certificate = progress.get(kCertificate, fmt::format("{}-{}", route.name(), suffix));
+    if (certificate.controlled_by(progress.plane) && !progress.remove(certificate)) return false;
+  }
+  return progress.remove(route);
+}
+
+bool stopped_at(Progress& progress, std::string_view service) {
+  progress.state == Progress::State::kFailed
+      ? progress.set_exposure(
+            "False", "Error", "Warning",
+            fmt::format("telemetry exposing service via route {} error occured {}", service, progress.detail))
+      : progress.set_exposure("Unknown", "Init", "", fmt::format("telemetry exposing service {} not started", service));
+  return false;
+}
+
+// While the Service of its own name exists, a Route aimed at a missing one is overridden so, or about to be put right.
+bool is_orphan(const Progress& progress, const Object& route) {
+  return route.controlled_by(progress.plane) && !progress.get(kService, route.str("/spec/to/name")) &&
+         !progress.get(kService, route.name());
+}
+
+}  // namespace
+
+bool expose(Progress& progress, const RouteRequest& request, Value& url) {
+  const std::string_view name = request.service.name();
+  const bool declined = request.service.annotation(kCreateRoute) == "false";
+  if (!declined && !request.wanted) return true;
+  const Object route = progress.get(kRoute, name);
+  if (declined)
+    return !route.controlled_by(progress.plane) || remove_route(progress, route, {"route"}) ||
+           stopped_at(progress, name);
+  if (!ensure_route(progress, request, route)) return stopped_at(progress, name);
+  url = fmt::format("{}://{}", request.tls ? "https" : "http", host_of(request, route).str());
+  progress.set_exposure("True", "Ready", "", "telemetry service exposed");
+  return true;
+}
+
+bool sweep_routes(Progress& progress) {
+  std::vector<Object> routes =
+      progress.view.list_if_served(kRoute, progress.plane.ns(), "osctlplane-service=telemetry");
+  for (const std::string_view name : kUnlabelledRoutes) routes.push_back(progress.get(kRoute, name));
+  for (const Object& route : routes) {
+    if (is_orphan(progress, route) && !remove_route(progress, route, {"route", "svc"}))
+      return stopped_at(progress, route.name());
+  }
+  return true;
+}
+
+}  // namespace reckon::telemetry

@@ -1,9 +1,0 @@
-#pragma once
-
-#include "core/api/controller.h"
-
-namespace reckon::postgres {
-
-Plan reduce_pooler(const View& view, const Key& key);
-
-}  // namespace reckon::postgres

@@ -1,0 +1,111 @@
+#include "core/decide/rivals.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/decide/managed_fields.h"
+#include "core/decide/write_memory.h"
+#include "core/redact/redact.h"
+#include "reckon/patch.h"
+
+namespace reckon {
+namespace {
+
+constexpr int kPromptRepairs = 4;
+constexpr Duration kFirstDelay = kSecond;
+constexpr Duration kLongestDelay = 5 * kMinute;
+
+// A write that stands for this long, and for several of its rival's usual pauses, has ended the fight.
+constexpr Duration kShortestPeace = 5 * kSecond;
+constexpr int kPausesOfPeace = 4;
+
+constexpr Duration kRememberedFor = 15 * kMinute;
+constexpr size_t kMostRemembered = 16384;
+constexpr size_t kMostRivals = 8;
+
+// What a write asks for, less what differs each time: a new object's random parts, and its conditions' times.
+Value gist_of(const Write& write) {
+  if (write.verb == Verb::kCreate || write.verb == Verb::kDelete)
+    return Value::object({{"exists", write.verb == Verb::kCreate}});
+  const Value patch =
+      replace_parts(write.body, "/status/**/conditions/*/lastTransitionTime", [](const Value&) { return Value(); });
+  return Value::object({{"patch", patch}});
+}
+
+// Nothing tells who deleted an object, and mostly nothing tells who removed a field.
+Value rival_behind(const Write& write, const Value& live, const Value& managed_fields) {
+  if (write.verb == Verb::kCreate) return {};
+  if (write.verb == Verb::kDelete) return live.at(kManagedFields).item(0)["manager"];
+  const Value ours = apply_merge_patch(live, write.body).with(kManagedFields, managed_fields);
+  for (const Difference& difference : diff(ours.without(kManagedFields), live.without(kManagedFields))) {
+    if (Value manager = manager_of(ours, live, difference.pointer)) return manager;
+  }
+  return {};
+}
+
+}  // namespace
+
+Rivals::Memory* Rivals::find(const Key& key) {
+  if (const auto found = newer_.find(key); found != newer_.end()) return &found->second;
+  auto old = older_.extract(key);
+  return old ? &newer_.insert(std::move(old)).position->second : nullptr;
+}
+
+void Rivals::stored(const Write& write, const Value& reply, Time now) {
+  if (newer_.size() >= kMostRemembered || now - newer_since_ > kRememberedFor) {
+    older_ = std::exchange(newer_, {});
+    newer_since_ = now;
+  }
+  Memory* known = find(write.key);
+  Memory& memory = known != nullptr ? *known : newer_[write.key];
+  const Value gist = gist_of(write);
+  memory.written = gist["exists"] ? gist : united(memory.written, gist);
+  memory.managed_fields = reply.at(kManagedFields);
+  memory.written_at = now;
+  memory.judged = false;
+}
+
+std::optional<Rivals::Verdict> Rivals::judge(const Write& write, const Value& live, Time now) {
+  Memory* memory = find(write.key);
+  if (memory == nullptr || now - memory->written_at > kRememberedFor) return std::nullopt;
+  const Value gist = gist_of(write);
+  if (!is_part_of(gist, memory->written)) return std::nullopt;
+
+  const Value rival = rival_behind(write, live, memory->managed_fields);
+  auto fight = std::ranges::find(memory->fights, rival, &Fight::rival);
+  if (fight == memory->fights.end()) {
+    if (memory->fights.size() == kMostRivals) memory->fights.pop_back();
+    fight = memory->fights.insert(memory->fights.begin(), {rival, {}});
+  }
+  // A write that is tried again, as after a conflict, was not undone again.
+  if (!std::exchange(memory->judged, true)) {
+    const Duration pause = now - memory->written_at;
+    if (pause > std::max(kShortestPeace, kPausesOfPeace * fight->usual_pause)) *fight = {rival, {}};
+    fight->usual_pause = std::max(pause, fight->usual_pause / 2);
+    ++fight->rounds;
+  }
+  const bool contested = is_part_of(gist, fight->undone);
+  fight->undone = united(fight->undone, gist);
+  if (!contested || fight->rounds <= kPromptRepairs) return std::nullopt;
+  return Verdict{rival, std::min(kFirstDelay << std::min(fight->rounds - kPromptRepairs - 1, 20), kLongestDelay)};
+}
+
+const HeldWrite* hold_on(const TaskState& task, const Write& write) {
+  const auto found = std::ranges::find_if(task.held, [&](const HeldWrite& held) {
+    return held.write.key == write.key && held.write.verb == write.verb && gist_of(held.write) == gist_of(write);
+  });
+  return found == task.held.end() ? nullptr : &*found;
+}
+
+std::string undoing_text(const Value& rival, Verb verb, const Key& key) {
+  return fmt::format("{} keeps undoing the {} of {}", rival.or_else(kUnnamedWriter).str(), name_of(verb),
+                     key.to_string());
+}
+
+std::string held_back_text(const WriteFinished& outcome) {
+  return fmt::format("held back for {}, since {} keeps undoing it", format_duration(outcome.retry_after),
+                     outcome.message.or_else(kUnnamedWriter).str());
+}
+
+}  // namespace reckon

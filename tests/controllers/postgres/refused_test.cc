@@ -1,0 +1,261 @@
+// A Cluster that is running, and whose spec reckon cannot honour.
+#include "tests/controllers/postgres/story.h"
+
+namespace reckon {
+namespace {
+
+using ::testing::AllOf;
+using ::testing::Each;
+using ::testing::ElementsAre;
+using ::testing::HasSubstr;
+using ::testing::IsEmpty;
+using ::testing::Not;
+
+constexpr std::string_view kInvalid = "Invalid cluster definition";
+constexpr std::string_view kRefusedField = "spec: {monitoring: {enablePodMonitor: true}}";
+constexpr std::string_view kFence = R"(metadata: {annotations: {cnpg.io/fencedInstances: '["db-1"]'}})";
+
+class PostgresRefused : public PostgresStory {
+ protected:
+  // As reckon_failing_objects counts.
+  bool failing() const {
+    return std::ranges::any_of(scenario.state().tasks().all(),
+                               [](const TaskState* task) { return task->retry_at != 0; });
+  }
+
+  // As upstream makes them.
+  void add_volumes(std::string_view suffix, std::string_view role) {
+    for (const char* instance : {"db-1", "db-2", "db-3"}) {
+      const Value metadata = scenario.get(fmt::format("PersistentVolumeClaim/{}", instance), "/metadata");
+      scenario.given_object(yaml("{apiVersion: v1, kind: PersistentVolumeClaim}")
+                                .with_member("metadata", metadata.without("/uid").without("/resourceVersion"))
+                                .with("/metadata/name", fmt::format("{}{}", instance, suffix))
+                                .with("/metadata/labels/cnpg.io~1pvcRole", role));
+    }
+  }
+
+  void expect_nothing_made_or_deleted() {
+    EXPECT_THAT(scenario.writes(),
+                Each(Not(::testing::ContainsRegex("^(create|delete) (Pod|Job|PersistentVolumeClaim) "))));
+  }
+};
+
+TEST_F(PostgresRefused, FailsOverWhateverTheFieldAndBuildsNothing) {
+  healthy_cluster();
+  for (const std::string_view patch : {
+           "spec: {managed: {roles: [{name: r}]}}",
+           "spec: {inheritedMetadata: {labels: {team: 'not a value'}}}",
+           "spec: {instances: 5, imageName: 'pg:16.1'}",
+           "spec: {instances: 1, imageName: null, imageCatalogRef: {name: c, major: 15}}",
+           "spec: {storage: {size: big}, minSyncReplicas: 1, maxSyncReplicas: 1}",
+           "metadata: {annotations: {cnpg.io/hibernation: 'on', kubectl.kubernetes.io/restartedAt: now}}",
+           "spec: {certificates: {serverCASecret: absent}, serviceAccountName: other}",
+       }) {
+    change(patch);
+    scenario.advance(5 * kMinute);  // The back-off is at its longest, and no more time passes below.
+    EXPECT_TRUE(failing()) << patch;
+    const std::string old(status("currentPrimary").str());
+    crash(old.c_str());
+    ASSERT_NE(status("currentPrimary"), old) << patch;
+    EXPECT_EQ(role(status("currentPrimary").str()), "primary");
+    world.crashed = {};
+    run();
+    EXPECT_EQ(role(old), "replica");
+    EXPECT_EQ(status("phase"), kInvalid);
+    EXPECT_EQ(status("image"), "pg:15.1");
+    expect_nothing_made_or_deleted();
+    EXPECT_THAT(scenario.advance(5 * kMinute).writes(), IsEmpty());
+  }
+  EXPECT_FALSE(scenario.get("Service/db-rw", "/metadata/labels/team"));
+  EXPECT_EQ(scenario.get("RoleBinding/db", "/subjects/0/name"), "db");
+  EXPECT_EQ(scenario.get("Service/db-rw", "/metadata/labels/app.kubernetes.io~1version"), "15");
+}
+
+TEST_F(PostgresRefused, ALostPodIsFailedOverAndComesBackOnceTheSpecIsValid) {
+  healthy_cluster();
+  change(kRefusedField);
+  restarting = true;
+  scenario.remove("Pod/db-1");
+  run();
+  EXPECT_EQ(status("currentPrimary"), "db-2");
+  EXPECT_FALSE(scenario.get("Pod/db-1"));
+  EXPECT_THAT(status("phaseReason").str(),
+              AllOf(HasSubstr("spec.monitoring.enablePodMonitor"), HasSubstr("no Pod is made for db-1")));
+  change("spec: {monitoring: {enablePodMonitor: null}}");
+  EXPECT_EQ(status("phase"), kHealthy);
+  EXPECT_FALSE(failing());
+}
+
+TEST_F(PostgresRefused, ItsBackOffDoesNotCarryOverToAFailoversWrites) {
+  healthy_cluster();
+  change(kRefusedField);
+  const Value service = scenario.get("Service/db-ro");
+  refused_kind = "Service";
+  scenario.remove("Service/db-ro").settle().given_object(service).advance(5 * kMinute);
+  int failures = -1;  // A conflict rests the Cluster for 5 ms times two to the power of this.
+  scenario.cluster().admission = [&](const Key& /*key*/, const Value& object) {
+    if (object.at("/status/targetPrimary") == "pending") failures = scenario.state().tasks().all().front()->failures;
+    return object;
+  };
+  crash("db-1");
+  EXPECT_EQ(failures, 0);
+}
+
+TEST_F(PostgresRefused, ARolloutStopsWhereItIsAndHoldsUpNoFailover) {
+  healthy_cluster();
+  world.stuck = {"db-1"};
+  change("spec: {imageName: 'pg:15.2'}");
+  ASSERT_EQ(status("phase"), "Primary instance is being restarted without a switchover");
+  change(kRefusedField);
+  EXPECT_EQ(status("currentPrimary"), "db-2");
+}
+
+TEST_F(PostgresRefused, SwitchoversFencingServicesAndRenewalGoOn) {
+  healthy_cluster();
+  change(kRefusedField);
+  EXPECT_EQ(denial(kFence), "");
+  EXPECT_THAT(denial("spec: {minSyncReplicas: 1}"), AllOf(HasSubstr("minSyncReplicas"), Not(HasSubstr("PodMonitor"))));
+  change(kFence);
+  EXPECT_THAT(targets, ElementsAre("db-1"));
+  change("metadata: {annotations: null}");
+
+  change("status: {targetPrimary: db-2}");
+  EXPECT_EQ(role("db-2"), "primary");
+  scenario.given("{apiVersion: v1, kind: Node, metadata: {name: node-db-2}, spec: {unschedulable: true}}")
+      .remove("Service/db-rw");
+  run();
+  EXPECT_EQ(role("db-1"), "primary");
+  EXPECT_TRUE(scenario.get("Service/db-rw"));
+  EXPECT_EQ(status("phase"), kInvalid);
+
+  change("spec: {monitoring: null}");
+  scenario.advance(83 * kDay - kHour);
+  const Value certificate = scenario.get("Secret/db-server", "/data/tls.crt");
+  change(kRefusedField);
+  scenario.advance(kHour);
+  EXPECT_NE(scenario.get("Secret/db-server", "/data/tls.crt"), certificate);
+  EXPECT_EQ(status("secretsResourceVersion/serverSecretVersion"),
+            scenario.get("Secret/db-server", "/metadata/resourceVersion"));
+}
+
+TEST_F(PostgresRefused, NoDrainBeginsASwitchoverThatTheInstanceManagersWouldIgnore) {
+  healthy_cluster();
+  change("spec: {postgresql: {parameters: {port: '1'}}, bootstrap: {initdb: null, recovery: {source: s}}}");
+  scenario.given("{apiVersion: v1, kind: Node, metadata: {name: node-db-1}, spec: {unschedulable: true}}");
+  run();
+  EXPECT_EQ(role("db-1"), "primary");
+  change("spec: {postgresql: {parameters: {port: null}}}");
+  EXPECT_EQ(role("db-2"), "primary");
+  EXPECT_EQ(status("phase"), kInvalid);
+}
+
+TEST_F(PostgresRefused, AnInheritedLabelThatAPolicyForbidsKeepsNoRoleFromMoving) {
+  healthy_cluster();
+  scenario.cluster().admission = [&](const Key& /*key*/, const Value& object) {
+    return object.at("/metadata/labels/team") ? yaml("{kind: Status, code: 403, reason: Forbidden, message: no}")
+                                              : object;
+  };
+  change("spec: {inheritedMetadata: {labels: {team: shop}}}");
+  crash("db-1");
+  EXPECT_EQ(role("db-2"), "primary");
+  EXPECT_TRUE(failing());
+}
+
+TEST_F(PostgresRefused, WhatUpstreamSetUpForARefusedFieldStays) {
+  healthy_cluster();
+  scenario.given("{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: their-ca}, data: {ca.crt: eA==}}")
+      .given("{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: their-tls}}")
+      .given_object(scenario.get("Role/db").with("/rules/1/resourceNames", yaml("[s3, their-ca, their-tls]")))
+      .remove("Service/db-ro");
+  Value trusted;
+  scenario.answerer = [&](const Key& question) {
+    if (question.kind() == "postgres-status") trusted = question_secret(question);
+    return world.answer(question);
+  };
+  change(R"({spec: {certificates: {serverCASecret: their-ca, serverTLSSecret: their-tls},
+                    managed: {services: {disabledDefaultServices: [ro]}}},
+             status: {certificates: {serverCASecret: their-ca, serverTLSSecret: their-tls}}})");
+  EXPECT_EQ(trusted, "eA==");
+  EXPECT_EQ(status("certificates/serverTLSSecret"), "their-tls");
+  EXPECT_EQ(status("certificates/clientCASecret"), "db-ca");
+  EXPECT_EQ(status("secretsResourceVersion/serverSecretVersion"),
+            scenario.get("Secret/their-tls", "/metadata/resourceVersion"));
+  EXPECT_TRUE(scenario.get("Role/db", "/rules/1/resourceNames").contains("s3"));
+  EXPECT_FALSE(scenario.get("Service/db-ro"));
+  EXPECT_THAT(scenario.writes(), Each(Not(HasSubstr("Secret"))));
+}
+
+TEST_F(PostgresRefused, AReplicaClustersPrimaryIsAStandbyAndIsReplacedOnlyWhenItIsDown) {
+  healthy_cluster();
+  world.edit_status = [](std::string_view /*pod*/, const Value& status) {
+    return status["isPrimary"].is_true() ? status.with_member("isPrimary", false) : status;
+  };
+  change("spec: {replica: {enabled: true, source: s}}");
+  EXPECT_THAT(targets, ElementsAre("db-1"));
+  crash("db-1");
+  EXPECT_THAT(targets, ElementsAre("db-1", "pending", "db-2"));
+}
+
+TEST_F(PostgresRefused, LostDefaultsAndALostStatusAreRestored) {
+  healthy_cluster();
+  change("{spec: {minSyncReplicas: 1, probes: null}, status: null}");
+  EXPECT_TRUE(scenario.get("Cluster/db", "/spec/probes/liveness/isolationCheck"));
+  EXPECT_EQ(status("currentPrimary"), "db-1");
+  EXPECT_EQ(status("phase"), kInvalid);
+}
+
+TEST_F(PostgresRefused, DefaultsThatTheApiServerRefusesHoldUpNoFailover) {
+  healthy_cluster();
+  scenario.cluster().admission = [&](const Key& key, const Value& object) {
+    const bool denied = key.kind() == "Cluster" && object.at("/spec/probes");
+    return denied ? yaml("{kind: Status, code: 403, reason: Forbidden, message: no}") : object;
+  };
+  change("spec: {probes: null}");
+  EXPECT_THAT(status("phaseReason").str(), HasSubstr("cannot be given its defaults"));
+  crash("db-1");
+  EXPECT_EQ(status("currentPrimary"), "db-2");
+}
+
+TEST_F(PostgresRefused, OneThatNeverStartedGetsNothingAndMayDropItsStorage) {
+  create_cluster("walStorage: {size: 1Gi}");
+  run();
+  EXPECT_THAT(scenario.writes(), ElementsAre("patch-status Cluster a/db"));
+  EXPECT_TRUE(failing());
+  EXPECT_EQ(denial("spec: {walStorage: null}"), "");
+}
+
+TEST_F(PostgresRefused, StorageThatWasNeverMadeMayBeRemoved) {
+  healthy_cluster();
+  EXPECT_THAT(denial("spec: {walStorage: {size: 1Gi}}"), HasSubstr("spec.walStorage"));
+  change("spec: {walStorage: {size: 1Gi}}");
+  EXPECT_THAT(status("phaseReason").str(), HasSubstr("remove it"));
+  EXPECT_EQ(denial("spec: {walStorage: null}"), "");
+}
+
+TEST_F(PostgresRefused, VolumesForWalAndTablespacesAreNoInstancesAndCannotBeDropped) {
+  constexpr std::string_view kStorage =
+      "spec: {walStorage: {size: 2Gi}, tablespaces: [{name: _Big_One}, {name: unmade}]}";
+  healthy_cluster();
+  add_volumes("-wal", "PG_WAL");
+  add_volumes("-tbs-1big-one", "PG_TABLESPACE");
+  change(kStorage);
+  EXPECT_THAT(status("phaseReason").str(), AllOf(HasSubstr("is in use"), Not(HasSubstr("remove it"))));
+  EXPECT_THAT(denial("spec: {walStorage: null}"), HasSubstr("spec.walStorage: cannot be removed"));
+  EXPECT_THAT(denial("spec: {walStorage: {size: 1Gi}}"), HasSubstr("spec.walStorage: cannot shrink"));
+  EXPECT_THAT(denial("spec: {tablespaces: [{name: unmade}]}"), HasSubstr("spec.tablespaces: cannot be removed"));
+  EXPECT_EQ(denial("spec: {tablespaces: [{name: _Big_One}]}"), "");
+
+  change("spec: {walStorage: null, tablespaces: null, imageName: 'pg:15.2'}");
+  EXPECT_EQ(status("instanceNames"), yaml("[db-1, db-2, db-3]"));
+  EXPECT_EQ(status("phase"), kInvalid);
+  EXPECT_THAT(status("phaseReason").str(), AllOf(HasSubstr("spec.walStorage: is missing, but volume db-1-wal"),
+                                                 HasSubstr("spec.tablespaces: is missing")));
+  EXPECT_EQ(denial(kStorage), "");
+  scenario.remove("Pod/db-1");
+  run();
+  EXPECT_EQ(status("currentPrimary"), "db-2");
+  expect_nothing_made_or_deleted();
+}
+
+}  // namespace
+}  // namespace reckon
