@@ -46,8 +46,8 @@ void on_control_plane(benchmark::State& state, Work work) {
   const TaskState& task = *cluster.settle().state().tasks().all().front();
   const CountAllocations count(state);
   for ([[maybe_unused]] auto _ : state) {
-    Pass pass(cluster.state(), task, true);
-    const View view(pass);
+    ReadTracker tracker(cluster.state(), task, true);
+    const View view(tracker);
     benchmark::DoNotOptimize(work(view, view.self(), view.get(telemetry::kVersion, "openstack", "main")));
   }
 }

@@ -3,21 +3,24 @@
 #include <chrono>
 
 #include "bench/allocations.h"
+#include "controllers/aks_pool/aks_pool.h"
 #include "controllers/aks_pool/family.h"
 #include "controllers/aks_pool/spec.h"
-#include "controllers/aks_pool/workload.h"
-#include "controllers/builtin.h"
+#include "core/state/state.h"
 #include "core/value/object_json.h"
 #include "reckon/check.h"
 #include "reckon/json.h"
 #include "reckon/scenario.h"
 #include "replay/bench/measure.h"
+#include "replay/bench/workload.h"
 #include "replay/replayer.h"
 
 namespace reckon {
 namespace {
 
-std::vector<Record> fleet() { return generate_fleet_records({100, 2000}); }
+const Controller controllers[] = {aks_pool::controller()};
+
+std::vector<Record> fleet() { return workload_records(aks_pool::controller(), {100, 2000}); }
 
 int64_t events_in(const std::vector<Record>& records) {
   return std::ranges::count_if(records,
@@ -106,7 +109,7 @@ void replay_log(benchmark::State& state) {
   const std::vector<Record> records = fleet();
   const LogReader log = log_in_memory(records).value();
   const CountAllocations count(state);
-  for ([[maybe_unused]] auto _ : state) RECKON_CHECK(replay(log, builtin_controllers(), {}).value().diverged == 0);
+  for ([[maybe_unused]] auto _ : state) RECKON_CHECK(replay(log, controllers, {}).value().diverged == 0);
   state.SetItemsProcessed(state.iterations() * events_in(records));
 }
 BENCHMARK(replay_log)->Unit(benchmark::kMillisecond);
@@ -120,7 +123,7 @@ void whole_engine(benchmark::State& state) {
   };
   const CountAllocations count(state);
   for ([[maybe_unused]] auto _ : state)
-    state.SetIterationTime(measure_engine(log, builtin_controllers(), nanoseconds).value()["seconds"].number());
+    state.SetIterationTime(measure_engine(log, controllers, nanoseconds).value()["seconds"].number());
   state.SetItemsProcessed(state.iterations() * events_in(records));
 }
 BENCHMARK(whole_engine)->UseManualTime()->Unit(benchmark::kMillisecond);

@@ -1,3 +1,5 @@
+find_package(pugixml REQUIRED)
+
 reckon_library(controllers)
 target_link_libraries(reckon_controllers
   PUBLIC reckon_adapters

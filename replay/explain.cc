@@ -103,7 +103,7 @@ class Explainer {
     const Value asked = apply_merge_patch(version.before, write->body).at(field);
     const Value stored = version.after.at(field);
     const bool adjusted =
-        !field.empty() && write->verb != Verb::kDelete && version.after && stored.children().empty() && asked != stored;
+        !field.empty() && !removes(write->verb) && version.after && stored.children().empty() && asked != stored;
     return Value::object({{"verb", name_of(write->verb)},
                           {"body", redactor_.write(*write).body},
                           {"adjusted", adjusted ? Value(true) : Value()}});

@@ -32,7 +32,7 @@ class Exporter {
   void copy(const Record& record, const State& before) {
     if (summary.first_seq == 0) begin(record, before);
     summary.last_seq = record.seq;
-    if (const auto* started = record.as<Started>()) follow(Settings::from_value(started->settings));
+    if (const auto* started = record.as<Started>()) follow(EngineSettings::from_value(started->settings));
     const bool kept = cut_.keeps(record);
     const Record copied = kept ? redactor_.record(record) : Record{record.seq, record.time, omitted_};
     writer_.append(copied, state_);
@@ -60,9 +60,9 @@ class Exporter {
   }
 
   // A path that was sensitive under earlier settings stays so: the state may still hold such objects.
-  void follow(const Settings& settings) {
+  void follow(const EngineSettings& settings) {
     if (!options_.mask) return;
-    for (const Settings::KindInfo& kind : settings.kinds) declared_.kinds.push_back(kind);
+    for (const EngineSettings::KindInfo& kind : settings.kinds) declared_.kinds.push_back(kind);
     declared_.add_kinds_of(controllers_);
     declared_.secret_config_keys = settings.secret_config_keys;
     redactor_ = Redactor(declared_, [this](const Value& secret) { return token(secret); });
@@ -87,7 +87,7 @@ class Exporter {
   LogWriter& writer_;
   const std::string token_key_ = random_bytes(Seal::kKeyBytes);
   const Noted omitted_{{}, Value::object({{"type", "omitted"}})};
-  Settings declared_;
+  EngineSettings declared_;
   Redactor redactor_ = Redactor::none();
   State state_;  // The fold of the copy.
   std::unordered_set<Key, KeyHash> objects_;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "reckon/key.h"
 #include "reckon/text.h"
 
@@ -11,6 +13,13 @@ namespace {
 constexpr FieldTypes kOfEveryKind{"", "",
                                   "metadata/namespace metadata/labels/* metadata/annotations/* metadata/finalizers/-",
                                   "metadata/generation", ""};
+
+constexpr FieldTypes kOfCommonKinds[] = {
+    {"ConfigMap.", "", "data/*"},
+    {"Secret.", "", "type data/*"},
+    {"Service.", "spec/", "type selector/*", "ports/-/port"},
+    {"Deployment.apps", "spec/", "selector/matchLabels/*", "replicas", "paused"},
+};
 
 std::string_view type_name(const Value& value) {
   if (value.is_string()) return "string";
@@ -37,7 +46,7 @@ Value with_fields(Value schema, const FieldTypes& fields) {
   return schema;
 }
 
-Value schema_of(const Key& key, std::span<const Value> definitions, std::span<const FieldTypes> table) {
+Value schema_of(const Key& key, std::span<const Value> definitions, std::span<const Controller> controllers) {
   for (const Value& definition : definitions) {
     if (definition.at("/spec/group") != key.group() || definition.at("/spec/names/kind") != key.kind()) continue;
     for (const Value& version : definition.at("/spec/versions").items()) {
@@ -46,6 +55,8 @@ Value schema_of(const Key& key, std::span<const Value> definitions, std::span<co
         return schema;
     }
   }
+  std::vector<FieldTypes> table(std::begin(kOfCommonKinds), std::end(kOfCommonKinds));
+  for (const Controller& controller : controllers) std::ranges::copy(controller.field_types, std::back_inserter(table));
   Value schema;
   for (const FieldTypes& fields : table) {
     if (fields.kind == fmt::format("{}.{}", key.kind(), key.group())) schema = with_fields(schema, fields);
@@ -76,8 +87,8 @@ Result<void> check(const Value& value, const Value& schema, const std::string& p
 }  // namespace
 
 Result<void> check_field_types(const Value& object, std::span<const Value> definitions,
-                               std::span<const FieldTypes> table) {
-  return check(object, with_fields(schema_of(Key::of(object), definitions, table), kOfEveryKind), "");
+                               std::span<const Controller> controllers) {
+  return check(object, with_fields(schema_of(Key::of(object), definitions, controllers), kOfEveryKind), "");
 }
 
 }  // namespace reckon

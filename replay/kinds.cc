@@ -93,8 +93,8 @@ std::string plural_of(std::string word) {
 }
 
 // Any version of the kind will do, since all share their names.
-const Settings::KindInfo* named_entry(const Key& key, const Settings& settings) {
-  for (const Settings::KindInfo& info : settings.kinds) {
+const EngineSettings::KindInfo* named_entry(const Key& key, const EngineSettings& settings) {
+  for (const EngineSettings::KindInfo& info : settings.kinds) {
     const Key other(info.type, {}, {});
     if (other.kind() == key.kind() && other.group() == key.group() && !info.resource.empty()) return &info;
   }
@@ -122,22 +122,22 @@ const BuiltinKind* find_builtin_resource(std::string_view group, std::string_vie
   return find_by(&BuiltinKind::resource, group, resource);
 }
 
-std::string resource_of(const Value& type, const Settings& settings) {
+std::string resource_of(const Value& type, const EngineSettings& settings) {
   const Key key(type, {}, {});
-  if (const Settings::KindInfo* info = named_entry(key, settings)) return std::string(info->resource.str());
+  if (const EngineSettings::KindInfo* info = named_entry(key, settings)) return std::string(info->resource.str());
   if (const BuiltinKind* known = find_builtin_kind(key.group(), key.kind())) return std::string(known->resource);
   return plural_of(to_lower(key.kind()));
 }
 
-Value short_names_of(const Value& type, const Settings& settings) {
+Value short_names_of(const Value& type, const EngineSettings& settings) {
   const Key key(type, {}, {});
-  const Settings::KindInfo* info = named_entry(key, settings);
+  const EngineSettings::KindInfo* info = named_entry(key, settings);
   if (info != nullptr && !info->short_names.empty()) return info->short_names;
   const BuiltinKind* known = find_builtin_kind(key.group(), key.kind());
   return Value::array({known == nullptr ? Value() : Value(known->short_name).unless_empty()});
 }
 
-bool names_type(std::string_view word, const Value& type, const Settings& settings) {
+bool names_type(std::string_view word, const Value& type, const EngineSettings& settings) {
   const Key key(type, {}, {});
   const std::string lower = to_lower(word);
   const size_t dot = lower.find('.');

@@ -25,13 +25,13 @@ const BuiltinKind* find_builtin_kind(std::string_view group, std::string_view ki
 const BuiltinKind* find_builtin_resource(std::string_view group, std::string_view resource);
 
 // The plural that URLs use: from the settings, else the table, else by the rules of English.
-std::string resource_of(const Value& type, const Settings& settings);
+std::string resource_of(const Value& type, const EngineSettings& settings);
 
 // An array of strings.
-Value short_names_of(const Value& type, const Settings& settings);
+Value short_names_of(const Value& type, const EngineSettings& settings);
 
 // Whether `word` is the type's kind, plural or short name, in any case, with an optional ".group" or ".version.group".
-bool names_type(std::string_view word, const Value& type, const Settings& settings);
+bool names_type(std::string_view word, const Value& type, const EngineSettings& settings);
 bool names_builtin_kind(std::string_view word);
 
 // As kubectl prints it: "deployment.apps", "configmap".

@@ -16,7 +16,7 @@ namespace {
 constexpr size_t kMostChoices = 10;
 
 // Visits the key of each object that the log holds or mentions, until `visit` returns false.
-Result<void> scan_keys(const LogReader& log, FunctionRef<bool(const Key&, const Settings&)> visit) {
+Result<void> scan_keys(const LogReader& log, FunctionRef<bool(const Key&, const EngineSettings&)> visit) {
   bool more = true;
   bool first = true;
   return scan(log, {}, [&](const Record& record, const State& state) {
@@ -68,7 +68,7 @@ std::string command_words(const Key& key) {
   return words;
 }
 
-bool ObjectQuery::matches_type(const Value& type, const Settings& settings) const {
+bool ObjectQuery::matches_type(const Value& type, const EngineSettings& settings) const {
   if (kinds_known_ != settings.kinds.size() || kinds_matched_ != kinds) {
     types_.clear();
     kinds_known_ = settings.kinds.size();
@@ -82,7 +82,7 @@ bool ObjectQuery::matches_type(const Value& type, const Settings& settings) cons
   return entry->second;
 }
 
-bool ObjectQuery::matches(const Key& key, const Settings& settings) const {
+bool ObjectQuery::matches(const Key& key, const EngineSettings& settings) const {
   if (key.is_question()) return false;
   // As in kubectl, a namespace says nothing about a kind that has none.
   const bool in_namespace = ns.empty() || key.ns() == ns || (key.ns().empty() && !kinds.empty() && kinds != "all");
@@ -127,7 +127,7 @@ Result<Key> find_object(const LogReader& log, const State& state, const ObjectQu
   for (const ObjectState* held : select_objects(state, query)) candidates.push_back(held->key);
   if (candidates.empty()) {
     std::map<Key, Key> mentioned;
-    RECKON_TRY(scan_keys(log, [&](const Key& key, const Settings& settings) {
+    RECKON_TRY(scan_keys(log, [&](const Key& key, const EngineSettings& settings) {
       if (query.matches(key, settings)) mentioned[identity_of(key)] = key;
       return true;
     }));
@@ -139,11 +139,13 @@ Result<Key> find_object(const LogReader& log, const State& state, const ObjectQu
 
 Result<void> check_kinds(const LogReader& log, const State& state, const ObjectQuery& query) {
   for (const std::string_view word : split(query.kinds, ',')) {
-    const auto declares = [&](const Settings::KindInfo& info) { return names_type(word, info.type, state.settings()); };
+    const auto declares = [&](const EngineSettings::KindInfo& info) {
+      return names_type(word, info.type, state.settings());
+    };
     if (word == "all" || names_builtin_kind(word) || std::ranges::any_of(state.settings().kinds, declares)) continue;
     bool found = false;
     std::set<std::string> held;
-    RECKON_TRY(scan_keys(log, [&](const Key& key, const Settings& settings) {
+    RECKON_TRY(scan_keys(log, [&](const Key& key, const EngineSettings& settings) {
       if (!key.is_question() && held.insert(qualified_kind(key)).second) found = names_type(word, key.type(), settings);
       return !found;
     }));
@@ -157,7 +159,7 @@ Result<void> check_kinds(const LogReader& log, const State& state, const ObjectQ
 Result<bool> mentions(const LogReader& log, const State& state, const ObjectQuery& query) {
   bool found = !select_objects(state, query).empty();
   if (!found) {
-    RECKON_TRY(scan_keys(log, [&](const Key& key, const Settings& settings) {
+    RECKON_TRY(scan_keys(log, [&](const Key& key, const EngineSettings& settings) {
       found = query.matches(key, settings);
       return !found;
     }));

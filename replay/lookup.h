@@ -30,8 +30,8 @@ class ObjectQuery {
   std::optional<std::string> cluster;
 
   bool is_open() const { return kinds.empty() && ns.empty() && !cluster; }
-  bool matches(const Key& key, const Settings& settings) const;
-  bool matches_type(const Value& type, const Settings& settings) const;
+  bool matches(const Key& key, const EngineSettings& settings) const;
+  bool matches_type(const Value& type, const EngineSettings& settings) const;
   std::string to_string() const;
 
  private:

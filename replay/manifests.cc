@@ -10,14 +10,14 @@
 namespace reckon {
 namespace {
 
-Result<Value> as_stored(Value object, const Settings& settings, std::string_view default_namespace) {
+Result<Value> as_stored(Value object, const EngineSettings& settings, std::string_view default_namespace) {
   for (const std::string_view field : {"/apiVersion", "/kind", "/metadata/name"}) {
     if (object.at(field).str().empty())
       return fail(fmt::format("it has no {}, so it is not a Kubernetes object; add that, or leave it out", field));
   }
   object = apply_merge_patch({}, object);  // Nulls are not stored.
   const Key key = Key::of(object);
-  const Settings::KindInfo* kind = settings.find_kind(key.type());
+  const EngineSettings::KindInfo* kind = settings.find_kind(key.type());
   if (kind != nullptr) {
     object = object.with("/metadata/namespace", kind->namespaced ? key.ns_value().or_else(default_namespace) : Value());
   }
@@ -31,7 +31,7 @@ Result<Value> as_stored(Value object, const Settings& settings, std::string_view
 
 }  // namespace
 
-Result<std::vector<Value>> parse_manifests(std::string_view text, const Settings& settings,
+Result<std::vector<Value>> parse_manifests(std::string_view text, const EngineSettings& settings,
                                            std::string_view default_namespace) {
   const Result<Value> json = parse_json(text);
   const Result<std::vector<Value>> documents = json ? std::vector<Value>{*json} : parse_yaml_documents(text);

@@ -84,7 +84,7 @@ Result<Value> diff_object(const LogReader& log, const Key& key, const Period& pe
     versions.erase(versions.begin());
   }
   const Value after = object_in(*last, key);
-  Settings settings = last->settings();
+  EngineSettings settings = last->settings();
   settings.kinds.insert(settings.kinds.end(), first->settings().kinds.begin(), first->settings().kinds.end());
   const Redactor redactor = masking(settings);
   std::vector<Value> changes;

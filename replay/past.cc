@@ -84,7 +84,7 @@ bool touches(const Value& before, const Value& after, const Value& pointers) {
 
 bool only_finished_deletion(const PastDecision& made, const Version& version) {
   return !version.after && std::ranges::none_of(made.decision.writes, [&](const Write& write) {
-    return write.verb == Verb::kDelete && same_object(write.key, version.key);
+    return removes(write.verb) && same_object(write.key, version.key);
   });
 }
 

@@ -19,12 +19,12 @@ class Previewer : private Journal {
   Previewer(std::span<const Controller> controllers, const PreviewInput& input)
       : input_(input), engine_(controllers, {}, *this) {
     for (const Value& object : input.objects) objects_[Key::of(object)] = object;
-    Settings settings = input.settings;
+    EngineSettings settings = input.settings;
     settings.shadow = true;
     settings.add_controllers(controllers);
     engine_.begin_turn(input.now);
-    engine_.start(settings);
-    engine_.set_leader(true);
+    engine_.step(Started{settings.to_value()});
+    engine_.step(LeadershipChanged{true});
   }
 
   const std::map<TaskId, Decision>& run() {
@@ -56,20 +56,19 @@ class Previewer : private Journal {
 
   void open(const Source& source) {
     const Key scope = source.scope();
-    ClusterInputs& inputs = engine_.cluster();
     if (source.is_question()) {
-      if (const Value answer = input_.answer ? input_.answer(scope) : Value()) engine_.answer(scope, answer);
+      if (const Value answer = input_.answer ? input_.answer(scope) : Value()) engine_.step(Answered{scope, answer});
     } else if (!is_served(scope.type())) {
-      inputs.failed(source, kNotServed, "the input has another version of this kind");
+      engine_.step(input::Failed{source, kNotServed, "the input has another version of this kind"});
     } else if (!scope.cluster().empty() || (input_.covers && !input_.covers(scope.type()))) {
-      inputs.failed(source, kUnreachable, "the input does not cover it");
+      engine_.step(input::Failed{source, kUnreachable, "the input does not cover it"});
     } else {
-      inputs.list_began(source);
+      engine_.step(input::ListBegan{source});
       for (auto at = objects_.lower_bound(scope); at != objects_.end() && at->first.type() == scope.type(); ++at) {
         if (!scope.ns().empty() && at->first.ns() != scope.ns()) break;
-        if (source.covers(at->first, at->second)) inputs.listed(source, at->second);
+        if (source.covers(at->first, at->second)) engine_.step(input::Listed{source, at->second});
       }
-      inputs.list_ended(source);
+      engine_.step(input::ListEnded{source});
     }
   }
 

@@ -12,7 +12,7 @@
 namespace reckon {
 
 struct PreviewInput {
-  Settings settings;  // Without controllers.
+  EngineSettings settings;  // Without controllers.
   std::vector<Value> objects;
   Time now = 0;
 

@@ -137,7 +137,7 @@ class Replayer {
   }
 
   Value altered(const Value& stored) const {
-    Settings settings = Settings::from_value(stored);
+    EngineSettings settings = EngineSettings::from_value(stored);
     settings.config = apply_merge_patch(settings.config, options_.config);
     settings.watch_filter = options_.watch_filter.value_or(settings.watch_filter);
     return settings.to_value();

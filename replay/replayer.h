@@ -18,11 +18,11 @@ struct ReplayOptions {
   Period period;
   std::string version;  // This build's.
 
-  // To try other settings: a merge patch of Settings::config, and another watch filter.
+  // To try other settings: a merge patch of EngineSettings::config, and another watch filter.
   Value config;
   std::optional<std::string> watch_filter;
 
-  std::function<Redactor(const Settings&)> redactor;
+  std::function<Redactor(const EngineSettings&)> redactor;
 };
 
 // One decision that came out differently.

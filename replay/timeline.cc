@@ -50,10 +50,11 @@ class Teller {
   }
 
   void tell(const Started& started) {
-    const Settings settings = Settings::from_value(started.settings);
+    const EngineSettings settings = EngineSettings::from_value(started.settings);
     std::vector<std::string> names;
     names.reserve(settings.controllers.size());
-    for (const Settings::ControllerInfo& controller : settings.controllers) names.emplace_back(controller.name.str());
+    for (const EngineSettings::ControllerInfo& controller : settings.controllers)
+      names.emplace_back(controller.name.str());
     add("start", {},
         with_detail(fmt::format("reckon {}{}", settings.version, settings.shadow ? " in shadow mode" : ""),
                     join(names, ", ")));
@@ -165,7 +166,7 @@ Result<void> scan_masking(const LogReader& log, const Period& period, const Mask
   return scan(log, period, [&](const Record& record, const State& state) {
     if (const auto* started = record.as<Started>()) {
       // Objects outlive the process that knew what is sensitive in them.
-      Settings settings = Settings::from_value(started->settings);
+      EngineSettings settings = EngineSettings::from_value(started->settings);
       settings.kinds.insert(settings.kinds.end(), state.settings().kinds.begin(), state.settings().kinds.end());
       redactor = masking(settings);
     }
@@ -198,7 +199,7 @@ std::string display_entry(const TimelineEntry& entry, const Palette& palette, si
 }
 
 std::vector<Difference> write_differences(const Write& write, const Value& object, const Redactor& redactor) {
-  if (write.verb == Verb::kDelete) return {};
+  if (removes(write.verb)) return {};
   const Value base = write.verb == Verb::kCreate || !object ? Value::object() : object;
   return redactor.differences(write.key, base, apply_merge_patch(base, write.body));
 }

@@ -12,7 +12,7 @@
 namespace reckon {
 
 // What is sensitive depends on the settings, which can change along a log.
-using Masking = std::function<Redactor(const Settings&)>;
+using Masking = std::function<Redactor(const EngineSettings&)>;
 
 // As scan(), with the redactor that fits each record. The records themselves are not masked.
 Result<void> scan_masking(const LogReader& log, const Period& period, const Masking& masking,

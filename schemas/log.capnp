@@ -45,7 +45,7 @@ enum SourceEvent { opened @0; synced @1; gap @2; failed @3; closed @4; }
 enum Origin { watch @0; list @1; reply @2; read @3; imported @4; }
 enum WriteResult { stored @0; conflict @1; refused @2; throttled @3; unknown @4; dropped @5; }
 enum Cause { start @0; change @1; source @2; answer @3; timer @4; outcome @5; settings @6; leadership @7; }
-enum Verb { create @0; patch @1; patchStatus @2; delete @3; }
+enum Verb { create @0; patch @1; patchStatus @2; delete @3; scale @4; evict @5; }
 enum SourcePhase { wanted @0; listing @1; synced @2; failed @3; }
 enum Lane { prompt @0; bulk @1; }
 

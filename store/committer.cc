@@ -1,7 +1,5 @@
 #include "store/committer.h"
 
-#include <sys/eventfd.h>
-
 #include <algorithm>
 #include <atomic>
 #include <condition_variable>
@@ -10,7 +8,6 @@
 #include <thread>
 
 #include "reckon/check.h"
-#include "store/io/files.h"
 
 namespace reckon {
 namespace {
@@ -21,7 +18,6 @@ constexpr size_t kMostQueuedBytes = size_t{16} << 20;
 
 struct Committer::Shared {
   std::shared_ptr<Blocks> blocks;
-  Descriptor progress{eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK)};
   std::atomic<Seq> durable = 0;
   std::thread thread;
   bool stepped = false;
@@ -32,6 +28,7 @@ struct Committer::Shared {
   std::deque<Step> steps;  // The first is under way.
   size_t queued_bytes = 0;
   Result<void> status;
+  std::function<void()> progress;
   bool stopping = false;
 
   Result<void> perform(const Step& step) const {
@@ -68,7 +65,7 @@ struct Committer::Shared {
       }
       queued_bytes -= step.block.bytes.size();
       steps.pop_front();
-      if (!skipped && (is_sync || !status)) eventfd_write(progress.get(), 1);
+      if (!skipped && (is_sync || !status) && progress) progress();
       work_done.notify_all();
     }
   }
@@ -84,7 +81,6 @@ struct Committer::Shared {
 
 Committer::Committer(std::shared_ptr<Blocks> blocks, Seq durable, Threading threading)
     : shared_(std::make_unique<Shared>()) {
-  RECKON_CHECK(shared_->progress);
   shared_->blocks = std::move(blocks);
   shared_->durable = durable;
   shared_->stepped = threading == Threading::kStepped;
@@ -146,11 +142,9 @@ Result<void> Committer::status() const {
   return shared_->status;
 }
 
-int Committer::progress_fd() const { return shared_->progress.get(); }
-
-void Committer::clear_progress() const {
-  eventfd_t count = 0;
-  eventfd_read(progress_fd(), &count);
+void Committer::on_progress(std::function<void()> signal) {
+  const std::lock_guard lock(shared_->mutex);
+  shared_->progress = std::move(signal);
 }
 
 }  // namespace reckon

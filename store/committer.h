@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <memory>
 
 #include "core/log/record.h"
@@ -40,9 +41,8 @@ class Committer {
   bool busy() const;
   Result<void> status() const;
 
-  // An eventfd that becomes readable when a sync ends or a step fails.
-  int progress_fd() const;
-  void clear_progress() const;
+  // Called when a sync ends or a step fails, on the thread that did the step. It must not use this object.
+  void on_progress(std::function<void()> signal);
 
  private:
   struct Shared;

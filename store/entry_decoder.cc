@@ -123,7 +123,7 @@ class Taker {
   }
 
   Write take(schema::Write::Reader in) {
-    return {known(in.getVerb(), Verb::kDelete),
+    return {known(in.getVerb(), Verb::kEvict),
             take(in.getKey()),
             source(in.getSource()),
             value(in.getBody()),

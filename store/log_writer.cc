@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cstdlib>
 
+#include "reckon/check.h"
 #include "store/log_reader.h"
 
 namespace reckon {
@@ -58,11 +59,13 @@ Result<LogWriter::Opened> LogWriter::open(LogStorage storage, const LogOptions& 
 }
 
 void LogWriter::append(const Record& record, const State& before) {
+  RECKON_CHECK(record.seq == before.last_seq() + 1);
   const bool between_turns = record.as<TurnBegan>() != nullptr;
   if (segments_.empty() || (between_turns && appended_ >= segments_.back().first_seq &&
                             (segment_is_full(record.time) || must_make_room(record.time)))) {
     start_segment(before, record.time);
   }
+  RECKON_CHECK(record.seq == std::max(appended_ + 1, segments_.back().first_seq));
   if (entries_.empty()) block_first_ = record.seq;
   encoder_.append(record, before, entries_);
   appended_ = record.seq;
@@ -71,6 +74,7 @@ void LogWriter::append(const Record& record, const State& before) {
 }
 
 void LogWriter::flush() {
+  RECKON_CHECK(durable() <= flushed_ && flushed_ <= appended_);
   if (flushed_ == appended_) return;
   finish_block(BlockPart::kRecords, block_first_);
   flushed_ = appended_;
@@ -120,6 +124,7 @@ void LogWriter::note_subjects(const Record& record) {
 }
 
 void LogWriter::start_segment(const State& state, Time now) {
+  RECKON_CHECK(state.last_seq() >= appended_);
   finish_block(BlockPart::kRecords, block_first_);
   const uint64_t previous_bytes = segments_.empty() ? 0 : segments_.back().bytes;
   if (!segments_.empty()) committer_.submit({Action::kCut});

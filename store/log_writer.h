@@ -60,9 +60,8 @@ class LogWriter : public Journal {
   bool syncing() const { return committer_.busy(); }
   Result<void> status() const { return committer_.status(); }
 
-  // Readable when durable() or status() may have changed. Call clear_progress() before looking at them.
-  int progress_fd() const { return committer_.progress_fd(); }
-  void clear_progress() const { committer_.clear_progress(); }
+  // Called when durable() or status() may have changed, from any thread. It must not use this object.
+  void on_progress(std::function<void()> signal) { committer_.on_progress(std::move(signal)); }
 
   // Of the sealed blocks that retention keeps.
   uint64_t bytes() const;

@@ -7,6 +7,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reckon/answer_function.h"
 #include "reckon/controller.h"
 #include "reckon/result.h"
 #include "reckon/time.h"
@@ -29,6 +30,7 @@ class Arguments {
  public:
   std::vector<std::string> operands;
   std::span<const Controller> controllers;  // All that this binary has.
+  std::span<const AnswerFunction> functions;
 
   void add(std::string_view flag, std::string value) { values_[std::string(flag)].push_back(std::move(value)); }
 

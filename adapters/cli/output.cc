@@ -47,11 +47,6 @@ void remark(std::string_view text) {
   fmt::print(stderr, "{}: {}\n", program_name(), printable(text));
 }
 
-Error with_advice(Error error, std::string_view advice) {
-  if (error.message.find("; ") == std::string::npos) error.message += fmt::format("; {}", advice);
-  return error;
-}
-
 Result<void> check_replaceable(const std::string& path, std::string_view result,
                                FunctionRef<bool(std::string_view head)> is_one) {
   struct stat status{};

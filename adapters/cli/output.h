@@ -24,9 +24,6 @@ Palette output_palette();
 // A remark on standard error.
 void remark(std::string_view text);
 
-// An error reads "cause; what to do". This adds the second part if it is missing.
-Error with_advice(Error error, std::string_view advice);
-
 // Fails if writing to `path` would destroy anything but an earlier `result`, which `is_one` tells by its first bytes.
 Result<void> check_replaceable(const std::string& path, std::string_view result,
                                FunctionRef<bool(std::string_view head)> is_one);

@@ -11,7 +11,8 @@
 #include "adapters/cli/commands/commands.h"
 #include "adapters/cli/output.h"
 #include "adapters/cli/progress.h"
-#include "adapters/external/builtin.h"
+#include "adapters/external/functions.h"
+#include "adapters/external/host.h"
 #include "adapters/system/version.h"
 #include "reckon/text.h"
 
@@ -52,7 +53,9 @@ std::string overview(const std::vector<Command>& commands) {
                     program_name());
 }
 
-Result<Exit> dispatch(std::vector<std::string> words, std::span<const Controller> controllers) {
+Result<Exit> dispatch(std::vector<std::string> words, std::span<const Controller> controllers,
+                      std::span<const AnswerFunction> functions) {
+  RECKON_TRY(check_questions(controllers, functions));
   const std::vector<Command> commands = all_commands(controllers);
   if (words.size() == 2 && words[0] == "help") words = {words[1], "--help"};
   const std::string first = words.empty() ? "" : words[0];
@@ -81,6 +84,7 @@ Result<Exit> dispatch(std::vector<std::string> words, std::span<const Controller
     return Exit::kSuccess;
   }
   arguments->controllers = controllers;
+  arguments->functions = functions;
   return command.run(*arguments);
 }
 
@@ -88,10 +92,9 @@ Result<Exit> dispatch(std::vector<std::string> words, std::span<const Controller
 
 int run_program(int argc, char** argv, std::span<const Controller> controllers,
                 std::span<const AnswerFunction> answers) {
-  std::ranges::copy(answers, std::back_inserter(builtin_answer_functions()));
   Result<Exit> result = Exit::kSuccess;
   try {
-    result = dispatch({argv + 1, argv + argc}, controllers);
+    result = dispatch({argv + 1, argv + argc}, controllers, answer_functions(answers));
   } catch (const std::bad_alloc&) {
     result = fail("out of memory; allow the process more, or give it less input");
   } catch (const std::exception& error) {

@@ -21,31 +21,11 @@ constexpr ConfigKey kOwnKeys[] = {
 constexpr ConfigKey kWebhookKeys[] = {{webhook_pki::kCertificateDirectory, "", Type::kText,
                                        "Serve webhooks with tls.crt and tls.key from this folder", "webhook-cert-dir"}};
 
-// Upstream's switches for what a controller does not do. Ignoring one would be a silent surprise.
-constexpr ConfigKey kUnbuiltInPostgres[] = {
-    {"CLUSTERS_ROLLOUT_DELAY", "0", Type::kInteger},
-    {"CREATE_ANY_SERVICE", "false", Type::kBool},
-    {"ENABLE_AZURE_PVC_UPDATES", "false", Type::kBool},
-    {"ENABLE_INSTANCE_MANAGER_INPLACE_UPDATES", "false", Type::kBool},
-    {"INCLUDE_PLUGINS", ""},
-    {"INSTANCES_ROLLOUT_DELAY", "0", Type::kInteger},
-    {"MONITORING_QUERIES_CONFIGMAP", ""},
-    {"MONITORING_QUERIES_SECRET", ""},
-    {"PLUGIN_SOCKET_DIR", "/plugins"},
-};
-constexpr ConfigKey kUnbuiltInVsphere[] = {{"VSPHERE_NETWORK_PROVIDER", "", Type::kText,
-                                            "Must be empty: it is for Supervisor clusters, which vsphere leaves alone",
-                                            "network-provider"}};
-
-struct Unbuilt {
-  std::string_view controller;
-  std::span<const ConfigKey> keys;
-};
-constexpr Unbuilt kUnbuilt[] = {{"postgres", kUnbuiltInPostgres}, {"vsphere", kUnbuiltInVsphere}};
-
-std::string_view controller_lacking(std::string_view key) {
-  const auto has_key = [&](const Unbuilt& row) { return std::ranges::count(row.keys, key, &ConfigKey::name) > 0; };
-  return std::ranges::find_if(kUnbuilt, has_key)->controller;
+std::string_view controller_lacking(std::span<const Controller> controllers, std::string_view key) {
+  const auto has_key = [&](const Controller& controller) {
+    return std::ranges::count(controller.unsupported_config, key, &ConfigKey::name) > 0;
+  };
+  return std::ranges::find_if(controllers, has_key)->name;
 }
 
 void add_missing(std::vector<ConfigKey>& keys, std::span<const ConfigKey> more) {
@@ -104,9 +84,7 @@ ConfigLayer layer_of(const Value& object, ConfigLayer::Source source) {
 
 std::vector<ConfigKey> manager_keys(std::span<const Controller> controllers) {
   std::vector<ConfigKey> keys = implemented_keys(controllers);
-  for (const auto& [controller, unbuilt] : kUnbuilt) {
-    if (std::ranges::count(controllers, controller, &Controller::name) > 0) add_missing(keys, unbuilt);
-  }
+  for (const Controller& controller : controllers) add_missing(keys, controller.unsupported_config);
   return keys;
 }
 
@@ -121,7 +99,7 @@ Result<Configuration> merge_configuration(std::span<const Controller> controller
     if (std::ranges::count(implemented, key.name, &ConfigKey::name) == 0) {
       if (layer == nullptr || !*value || *value == *value_of(key, nullptr)) continue;
       return fail(fmt::format("{} in {} asks for what the {} controller does not do; remove it", key.name, layer->name,
-                              controller_lacking(key.name)));
+                              controller_lacking(controllers, key.name)));
     }
     const bool secret = layer != nullptr && layer->source == ConfigLayer::Source::kSecret;
     if (secret) merged.secret_keys = merged.secret_keys.appended(key.name);

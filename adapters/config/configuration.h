@@ -35,7 +35,7 @@ struct ConfigLayer {
 ConfigLayer layer_of(const Value& object, ConfigLayer::Source source);
 
 struct Configuration {
-  Value values;       // For Settings::config.
+  Value values;       // For EngineSettings::config.
   Value secret_keys;  // Those whose values came from a Secret.
   Value sources;      // For the log: {KEY: {source, value}}, without a Secret's values.
 };

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/log/list_selector.h"
 #include "reckon/json.h"
 #include "reckon/text.h"
 #include "reckon/view.h"
@@ -37,8 +38,10 @@ std::string Resource::object_path(const Key& key) const {
 std::string Resource::query_path(const Source& source) const {
   const Key scope = source.scope();
   std::string path = collection_path(scope.ns()) + '?';
-  if (!scope.name().empty()) path += fmt::format("fieldSelector={}&", percent_encode(field_selector_for(scope.name())));
-  if (!source.selector().empty()) path += fmt::format("labelSelector={}&", percent_encode(source.selector()));
+  const ListSelector selector = ListSelector::parse(source.selector());
+  const std::string fields = scope.name().empty() ? std::string(selector.fields) : field_selector_for(scope.name());
+  if (!fields.empty()) path += fmt::format("fieldSelector={}&", percent_encode(fields));
+  if (!selector.labels.empty()) path += fmt::format("labelSelector={}&", percent_encode(selector.labels));
   return path;
 }
 
@@ -75,6 +78,8 @@ Failure failure_of(const HttpResponse& response, std::string_view action) {
   if (response.status == 0 || (response.status == http::kOk && !response.error.empty())) {
     return {kUnreachable, "cannot reach the API server: " + response.error};
   }
+  if (response.status == http::kBadRequest)
+    return {kUnreachable, fmt::format("cannot {}: the API server answers HTTP 400; check the selectors", action)};
   if (response.ok()) return {kUnreachable, fmt::format("cannot {}: the reply is not an API server's", action)};
   return {kUnreachable, fmt::format("cannot {}: the API server answers HTTP {}", action, response.status)};
 }

@@ -11,6 +11,7 @@ namespace reckon {
 
 namespace http {
 constexpr int kOk = 200;
+constexpr int kBadRequest = 400;
 constexpr int kUnauthorized = 401;
 constexpr int kForbidden = 403;
 constexpr int kNotFound = 404;
@@ -51,7 +52,7 @@ Value reply_of(const HttpResponse& response);
 // A 404 without such a Status says that the whole kind is missing.
 bool means_object_missing(const HttpResponse& response);
 
-// For ClusterInputs::failed. It quotes nothing that the server said, so it is safe and the same between attempts.
+// For input::Failed. It quotes nothing that the server said, so it is safe and the same between attempts.
 struct Failure {
   std::string_view reason;
   std::string message;

@@ -11,11 +11,11 @@ constexpr int kFailuresBeforeReporting = 4;
 
 }  // namespace
 
-SharedWatch::SharedWatch(ApiServer& server, const Key& scope, ClusterInputs& inputs, GiveUp give_up)
+SharedWatch::SharedWatch(ApiServer& server, const Key& scope, InputSink& inputs, GiveUp give_up)
     : server_(server), type_(scope.type()), inputs_(inputs), give_up_(std::move(give_up)), timer_(server.loop, [this] {
         pump();
       }) {
-  watcher_.emplace(server, Source(scope), static_cast<ClusterInputs&>(*this), Watcher::Detail::kMetadata);
+  watcher_.emplace(server, Source(scope), static_cast<InputSink&>(*this), Watcher::Detail::kMetadata);
 }
 
 void SharedWatch::add(const Source& source) {
@@ -34,14 +34,22 @@ void SharedWatch::mark_stale(Member& member) {
   if (!timer_.running()) timer_.start(0);
 }
 
+void SharedWatch::step(const Input& input) {
+  if (std::holds_alternative<input::ListEnded>(input)) list_ended();
+  if (const auto* event = std::get_if<input::Changed>(&input)) mentioned(event->object);
+  if (const auto* event = std::get_if<input::Deleted>(&input)) mentioned(event->object);
+  if (const auto* event = std::get_if<input::Gap>(&input)) gap(event->reason);
+  if (const auto* event = std::get_if<input::Failed>(&input)) failed(event->source, event->reason, event->message);
+}
+
 // Every fetch begins after the list's snapshot, so the watch mentions any change that a fetch can miss.
-void SharedWatch::list_ended(const Source& /*source*/) {
+void SharedWatch::list_ended() {
   in_step_ = true;
   failure_.reset();
   for (auto& [key, member] : members_) mark_stale(member);
 }
 
-void SharedWatch::changed(const Source& /*source*/, const Value& object) {
+void SharedWatch::mentioned(const Value& object) {
   const Value& metadata = object.member("metadata");
   const auto found = members_.find(Key(type_, metadata["namespace"].or_else(""), metadata["name"]));
   if (found != members_.end()) mark_stale(found->second);
@@ -57,9 +65,9 @@ void SharedWatch::suspend() {
   }
 }
 
-void SharedWatch::gap(const Source& /*source*/, std::string_view reason) {
+void SharedWatch::gap(std::string_view reason) {
   suspend();
-  for (const auto& [key, member] : members_) inputs_.gap(member.source, reason);
+  for (const auto& [key, member] : members_) inputs_.step(input::Gap{member.source, reason});
 }
 
 void SharedWatch::failed(const Source& source, std::string_view reason, std::string_view message) {
@@ -72,7 +80,7 @@ void SharedWatch::failed(const Source& source, std::string_view reason, std::str
     return;
   }
   failure_ = {reason, std::string(message)};
-  for (const auto& [key, member] : members_) inputs_.failed(member.source, reason, message);
+  for (const auto& [key, member] : members_) inputs_.step(input::Failed{member.source, reason, message});
 }
 
 void SharedWatch::pump() {
@@ -87,7 +95,7 @@ void SharedWatch::pump() {
     if (found == members_.end() || !found->second.stale || found->second.fetch) continue;
     found->second.stale = false;
     if (!in_step_) {
-      if (failure_) inputs_.failed(found->second.source, failure_->reason, failure_->message);
+      if (failure_) inputs_.step(input::Failed{found->second.source, failure_->reason, failure_->message});
     } else if (const Resource* resource = server_.discovery.find(key)) {
       fetch(found->second, *resource);
     } else {
@@ -99,7 +107,7 @@ void SharedWatch::pump() {
 void SharedWatch::fetch(Member& member, const Resource& resource) {
   const Key key = member.source.scope();
   ++fetching_;
-  inputs_.list_began(member.source);
+  inputs_.step(input::ListBegan{member.source});
   member.fetch = server_.transport.send({.path = resource.object_path(key)},
                                         [this, key, action = resource.action("get", key.ns())](
                                             const HttpResponse& response) { fetched(key, response, action); });
@@ -112,8 +120,8 @@ void SharedWatch::fetched(const Key& key, const HttpResponse& response, const st
   bool again = std::exchange(member.stale, false);
   if (const Value object = reply_of(response);
       (response.ok() && object.is_object()) || means_object_missing(response)) {
-    if (response.ok()) inputs_.listed(member.source, object);
-    inputs_.list_ended(member.source);
+    if (response.ok()) inputs_.step(input::Listed{member.source, object});
+    inputs_.step(input::ListEnded{member.source});
     member.failures = 0;
     backoff_.reset();
     timer_.start(0);
@@ -124,7 +132,7 @@ void SharedWatch::fetched(const Key& key, const HttpResponse& response, const st
   } else {
     if (++member.failures >= kFailuresBeforeReporting) {
       const Failure failure = failure_of(response, action);
-      inputs_.failed(member.source, failure.reason, failure.message);
+      inputs_.step(input::Failed{member.source, failure.reason, failure.message});
     }
     if (!timer_.running()) timer_.start(backoff_.next(server_.jitter, response.retry_after));
     again = true;

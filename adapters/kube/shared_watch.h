@@ -12,13 +12,13 @@ namespace reckon {
 
 // Serves many named sources of one kind with one watch. That watch carries metadata only, and a wanted object is
 // fetched whenever it is mentioned, so the content of other objects is never requested.
-class SharedWatch final : private ClusterInputs {
+class SharedWatch final : private InputSink {
  public:
   // Takes back a source that cannot be served this way, for lack of rights. It must not destroy this object.
   using GiveUp = std::function<void(const Source&)>;
 
   // `scope` is a type, in one namespace or in all.
-  SharedWatch(ApiServer& server, const Key& scope, ClusterInputs& inputs, GiveUp give_up);
+  SharedWatch(ApiServer& server, const Key& scope, InputSink& inputs, GiveUp give_up);
 
   // Once refused, it takes no more sources.
   bool refused() const { return refused_; }
@@ -35,14 +35,11 @@ class SharedWatch final : private ClusterInputs {
     std::optional<Call> fetch = {};
   };
 
-  void list_began(const Source& /*source*/) override {}
-  void listed(const Source& /*source*/, const Value& /*object*/) override {}
-  void list_ended(const Source& source) override;
-  void changed(const Source& source, const Value& object) override;
-  void deleted(const Source& source, const Value& object) override { changed(source, object); }
-  void gap(const Source& source, std::string_view reason) override;
-  void failed(const Source& source, std::string_view reason, std::string_view message) override;
-  void write_finished(const WriteOutcome& /*outcome*/) override {}
+  void step(const Input& input) override;
+  void list_ended();
+  void mentioned(const Value& object);
+  void gap(std::string_view reason);
+  void failed(const Source& source, std::string_view reason, std::string_view message);
 
   void mark_stale(Member& member);
   void suspend();
@@ -53,7 +50,7 @@ class SharedWatch final : private ClusterInputs {
 
   ApiServer& server_;
   Value type_;
-  ClusterInputs& inputs_;
+  InputSink& inputs_;
   GiveUp give_up_;
   std::map<Key, Member> members_;
   std::deque<Key> queue_;

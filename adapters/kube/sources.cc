@@ -10,7 +10,7 @@ namespace reckon {
 // The sources of one cluster.
 class Sources::Cluster {
  public:
-  Cluster(ApiServer& server, ClusterInputs& inputs, bool by_namespace)
+  Cluster(ApiServer& server, InputSink& inputs, bool by_namespace)
       : server_(server), inputs_(inputs), by_namespace_(by_namespace) {}
 
   void open(const Source& source) {
@@ -56,7 +56,7 @@ class Sources::Cluster {
   }
 
   ApiServer& server_;
-  ClusterInputs& inputs_;
+  InputSink& inputs_;
   bool by_namespace_;
   std::map<Source, Watcher> singles_;
   std::map<Key, size_t> single_counts_;  // Of named sources, by kind.
@@ -64,7 +64,7 @@ class Sources::Cluster {
 };
 
 struct Sources::Remote {
-  Remote(Value text, std::unique_ptr<Transport> connection, ApiServer& home, ClusterInputs& inputs)
+  Remote(Value text, std::unique_ptr<Transport> connection, ApiServer& home, InputSink& inputs)
       : kubeconfig(std::move(text)),
         transport(std::move(connection)),
         server(home.loop, *transport, home.jitter.between(0, std::numeric_limits<int32_t>::max())),
@@ -76,7 +76,7 @@ struct Sources::Remote {
   Cluster cluster;
 };
 
-Sources::Sources(ApiServer& home, Connect connect, ClusterInputs& inputs, bool by_namespace)
+Sources::Sources(ApiServer& home, Connect connect, InputSink& inputs, bool by_namespace)
     : home_server_(home),
       connect_(std::move(connect)),
       inputs_(inputs),
@@ -94,7 +94,7 @@ void Sources::open(const Source& source, const Value& kubeconfig) {
   const Result<std::shared_ptr<Remote>> remote = remote_for(cluster, kubeconfig);
   close(source);
   if (!remote) {
-    inputs_.failed(source, kKubeconfigInvalid, remote.error().message);
+    inputs_.step(input::Failed{source, kKubeconfigInvalid, remote.error().message});
     return;
   }
   remote_of_[source] = *remote;

@@ -21,7 +21,7 @@ class Sources {
   static constexpr size_t kMostSingleWatches = 24;
 
   // `by_namespace` says that rights may end at a namespace, so that watches are shared within one only.
-  Sources(ApiServer& home, Connect connect, ClusterInputs& inputs, bool by_namespace);
+  Sources(ApiServer& home, Connect connect, InputSink& inputs, bool by_namespace);
   ~Sources();
 
   // Opening what is open starts it over. `kubeconfig` is text, for a source in another cluster.
@@ -37,7 +37,7 @@ class Sources {
 
   ApiServer& home_server_;
   Connect connect_;
-  ClusterInputs& inputs_;
+  InputSink& inputs_;
   bool by_namespace_;
   std::unique_ptr<Cluster> home_;
   std::map<std::string, std::weak_ptr<Remote>> remotes_;  // The newest connection to each cluster.

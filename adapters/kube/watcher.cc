@@ -31,7 +31,7 @@ bool is_list(const Value& reply) {
 
 }  // namespace
 
-Watcher::Watcher(ApiServer& server, Source source, ClusterInputs& inputs, Detail detail)
+Watcher::Watcher(ApiServer& server, Source source, InputSink& inputs, Detail detail)
     : server_(server), source_(std::move(source)), inputs_(inputs), detail_(detail), timer_(server.loop, [this] {
         std::visit([this](auto& state) { begin(state); }, state_);
       }) {
@@ -47,8 +47,8 @@ void Watcher::enter(State state, Duration delay) {
 void Watcher::begin(Resolving& state) {
   const Key scope = source_.scope();
   if (!is_path_segment(scope.ns()) || !is_path_segment(scope.name())) {
-    inputs_.list_began(source_);
-    inputs_.list_ended(source_);
+    inputs_.step(input::ListBegan{source_});
+    inputs_.step(input::ListEnded{source_});
   } else if (const Resource* resource = server_.discovery.find(scope)) {
     resolved({resource});
   } else {
@@ -64,7 +64,7 @@ void Watcher::resolved(const Discovery::Answer& answer) {
   }
   was_in_step_ = false;
   fails_at_.reset();
-  inputs_.failed(source_, answer.failure.reason, answer.failure.message);
+  inputs_.step(input::Failed{source_, answer.failure.reason, answer.failure.message});
   if (answer.failure.reason != kNotServed) enter(Resolving(), backoff_.next(server_.jitter));
 }
 
@@ -73,7 +73,7 @@ void Watcher::begin(Listing& state) {
                       .accept = detail_ == Detail::kMetadata ? Accept::kMetadataList : Accept::kJson,
                       .timeout = kPageTimeout};
   if (state.continue_token.empty()) {
-    inputs_.list_began(source_);
+    inputs_.step(input::ListBegan{source_});
   } else {
     request.path += "&continue=" + percent_encode(state.continue_token);
   }
@@ -92,7 +92,7 @@ Value Watcher::previous(std::string_view ns, std::string_view name) const {
 void Watcher::take_item(std::string_view text) {
   if (const Value object =
           parse_object(text, [this](std::string_view ns, std::string_view name) { return previous(ns, name); })) {
-    inputs_.listed(source_, object);
+    inputs_.step(input::Listed{source_, object});
   } else {
     warn("left out a listed object that cannot be parsed", {});
   }
@@ -111,7 +111,7 @@ void Watcher::page_ended(const HttpResponse& response) {
     version_ = version_of(list);
     was_in_step_ = true;
     fails_at_.reset();
-    inputs_.list_ended(source_);
+    inputs_.step(input::ListEnded{source_});
     enter(Watching());
   }
 }
@@ -152,8 +152,8 @@ void Watcher::take_event(Watching& state, std::string_view line) {
     state.garbled = !trim(line).empty();
     return;
   }
-  if (type == "MODIFIED" || type == "ADDED") inputs_.changed(source_, object);
-  if (type == "DELETED") inputs_.deleted(source_, object);
+  if (type == "MODIFIED" || type == "ADDED") inputs_.step(input::Changed{source_, object});
+  if (type == "DELETED") inputs_.step(input::Deleted{source_, object});
   if (!resumable) return;
   version_ = version;
   state.delivered = true;
@@ -218,7 +218,7 @@ void Watcher::begin(AwaitingRight& /*state*/) {
 }
 
 void Watcher::start_over(std::string_view why, State next) {
-  inputs_.gap(source_, why);
+  inputs_.step(input::Gap{source_, why});
   enter(std::move(next), backoff_.next(server_.jitter));
 }
 
@@ -238,7 +238,7 @@ void Watcher::stumble(const HttpResponse& response, std::string_view verb, State
   }
   if (server_.loop.now() >= *fails_at_) {
     was_in_step_ = false;
-    inputs_.failed(source_, failure.reason, failure.message);
+    inputs_.step(input::Failed{source_, failure.reason, failure.message});
     retry = forbidden && verb == "watch" ? State(AwaitingRight()) : State(Listing());
   }
   if (missing) {

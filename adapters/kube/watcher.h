@@ -26,7 +26,7 @@ class Watcher {
   static constexpr Duration kLongestWatch = 60 * kSecond;
   static constexpr Duration kWatchMargin = 10 * kSecond;
 
-  Watcher(ApiServer& server, Source source, ClusterInputs& inputs, Detail detail = Detail::kObjects);
+  Watcher(ApiServer& server, Source source, InputSink& inputs, Detail detail = Detail::kObjects);
 
  private:
   // Each state is one request. Between attempts, the state is the request to make next.
@@ -74,7 +74,7 @@ class Watcher {
 
   ApiServer& server_;
   Source source_;
-  ClusterInputs& inputs_;
+  InputSink& inputs_;
   Detail detail_;
   Resource resource_;
   State state_ = Resolving();

@@ -18,6 +18,12 @@ bool blames_uid(const Value& status) {
                              [](const Value& cause) { return cause["field"].str() == "metadata.uid"; });
 }
 
+// A 429 that is about this Pod, and is no reason to slow other writes down.
+bool blames_budget(const Value& status) {
+  return std::ranges::any_of(status.at("/details/causes").children(),
+                             [](const Value& cause) { return cause["reason"].str() == "DisruptionBudget"; });
+}
+
 WriteResult classify(const Write& write, const HttpResponse& response, const Value& reply) {
   if (!response.sent) return WriteResult::kThrottled;
   if (response.status / 100 == 2)
@@ -31,8 +37,9 @@ WriteResult classify(const Write& write, const HttpResponse& response, const Val
     case http::kUnprocessable:
       return blames_uid(reply) ? WriteResult::kConflict : WriteResult::kRefused;
     case http::kUnauthorized:
-    case http::kTooManyRequests:
       return WriteResult::kThrottled;
+    case http::kTooManyRequests:
+      return blames_budget(reply) ? WriteResult::kRefused : WriteResult::kThrottled;
     case 0:
     case http::kRequestTimeout:
       return WriteResult::kUnknown;
@@ -50,7 +57,7 @@ void Writer::send(WriteRequest request) {
 
 void Writer::drop_unsent() {
   for (WriteRequest& request : std::exchange(queue_, {})) {
-    inputs_.write_finished({std::move(request), WriteResult::kDropped});
+    inputs_.step(WriteOutcome{std::move(request), WriteResult::kDropped});
   }
   for (auto next = flights_.begin(); next != flights_.end();) {
     const auto flight = next++;
@@ -109,6 +116,11 @@ void Writer::transmit(FlightRef flight, const Resource& resource) {
   HttpRequest request{Method::kPatch, flight->object_path, to_json(flight->outcome.request.body())};
   request.timeout = kTimeout;
   if (write.verb == Verb::kPatchStatus) request.path += "/status";
+  if (write.verb == Verb::kScale) request.path += "/scale";
+  if (write.verb == Verb::kEvict) {
+    request.method = Method::kPost;
+    request.path += "/eviction";
+  }
   if (write.verb == Verb::kDelete) request.method = Method::kDelete;
   if (write.verb == Verb::kCreate) {
     request.method = Method::kPost;
@@ -131,11 +143,12 @@ void Writer::answered(FlightRef flight, const HttpResponse& response) {
   if (!outcome.reply.is_object()) outcome.reply = reply_of(response);
   outcome.retry_after = response.retry_after;
   outcome.result = classify(outcome.request.write, response, outcome.reply);
-  if (response.status == http::kTooManyRequests && response.retry_after > 0) pause_.start(response.retry_after);
+  if (response.status == http::kTooManyRequests && response.retry_after > 0 && !blames_budget(outcome.reply))
+    pause_.start(response.retry_after);
   if (response.status == http::kNotFound && !means_object_missing(response)) {
     server_.discovery.forget(outcome.request.write.key);
   }
-  if (outcome.result == WriteResult::kConflict || outcome.result == WriteResult::kUnknown) {
+  if (outcome.needs_read()) {
     read_again(flight);
   } else {
     finish(flight, outcome.result);
@@ -152,7 +165,7 @@ void Writer::was_read(FlightRef flight, const HttpResponse& response) {
   const Value reply = reply_of(response);
   if (response.ok() && reply.is_object()) {
     outcome.current = reply;
-    // A 404 for an object that is there: its kind has no status subresource.
+    // A 404 for an object that is there: its kind has no such subresource.
     const bool refused = outcome.code == http::kNotFound && reply.at("/metadata/uid") == outcome.request.write.uid;
     finish(flight, refused ? WriteResult::kRefused : outcome.result);
   } else if (means_object_missing(response)) {
@@ -172,7 +185,7 @@ void Writer::finish(FlightRef flight, WriteResult result) {
   WriteOutcome outcome = std::move(flight->outcome);
   outcome.result = result;
   flights_.erase(flight);
-  inputs_.write_finished(outcome);
+  inputs_.step(outcome);
   if (!queue_.empty() && !pause_.running()) pause_.start(0);
 }
 

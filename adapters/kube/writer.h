@@ -14,7 +14,7 @@ class Writer {
   static constexpr size_t kMostInFlight = 48;         // By default.
   static constexpr Duration kTimeout = 40 * kSecond;  // The server gives up after 34 s.
 
-  Writer(ApiServer& server, ClusterInputs& inputs, size_t most_in_flight)
+  Writer(ApiServer& server, InputSink& inputs, size_t most_in_flight)
       : server_(server), inputs_(inputs), most_in_flight_(most_in_flight), pause_(server.loop, [this] { pump(); }) {}
 
   void send(WriteRequest request);
@@ -49,7 +49,7 @@ class Writer {
   void finish(FlightRef flight, WriteResult result);
 
   ApiServer& server_;
-  ClusterInputs& inputs_;
+  InputSink& inputs_;
   size_t most_in_flight_;
   std::deque<WriteRequest> queue_;
   std::list<Flight> flights_;

@@ -4,6 +4,8 @@
 
 #include "adapters/auth/kubeconfig.h"
 #include "core/state/vital_types.h"
+#include "reckon/logging.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {
@@ -15,9 +17,9 @@ std::string host_of(const std::string& server) {
 
 // Those without which a controller cannot work at all. What only some objects need holds up only them.
 std::vector<Source> vital_sources(const State& state) {
-  const Settings& settings = state.settings();
+  const EngineSettings& settings = state.settings();
   std::vector<Source> sources = settings.recorded;
-  for (const Settings::ControllerInfo& controller : settings.controllers) {
+  for (const EngineSettings::ControllerInfo& controller : settings.controllers) {
     for (const Value& type : vital_types(settings, controller, state.active_controllers().contains(controller.name))) {
       std::ranges::copy(settings.whole_sources(type), std::back_inserter(sources));
     }
@@ -30,7 +32,7 @@ std::string missing_kind(const State& state) {
   const auto problem = [](const Value& controller, const std::string& message) {
     return fmt::format("controller {}: {}", controller.str(), message);
   };
-  for (const Settings::ControllerInfo& controller : state.settings().controllers) {
+  for (const EngineSettings::ControllerInfo& controller : state.settings().controllers) {
     if (!state.active_controllers().contains(controller.name)) continue;
     for (const VersionTable& table : controller.versions) {
       const auto is_in = [&](const std::vector<Value>& types) { return std::ranges::count(types, table.in_use) > 0; };
@@ -52,17 +54,33 @@ std::string missing_kind(const State& state) {
   return {};
 }
 
+void add_checks(std::vector<Check>& checks, std::span<const HealthCheck> more) {
+  for (const auto& [name, check] : more) {
+    try {
+      const Result<void> result = check();
+      checks.push_back({name, result ? "" : "it fails: " + printable(result.error().text())});
+    } catch (const std::exception& error) {
+      checks.push_back({name, fmt::format("it threw: {}", error.what())});
+    }
+  }
+}
+
 }  // namespace
 
-Monitor::Monitor(Loop& loop, Transport& transport, const std::string& server, const Settings& settings,
-                 const Subjects& subjects)
-    : subjects_(subjects),
+Monitor::Monitor(Loop& loop, Transport& transport, const std::string& server, std::span<const Controller> controllers,
+                 const EngineSettings& settings, const Subjects& subjects)
+    : controllers_(controllers),
+      subjects_(subjects),
       transport_(loop, transport, host_of(server)),
       records_(loop, settings),
       version_(settings.version),
       started_at_(loop.wall()) {}
 
-std::vector<Check> Monitor::health() const { return {{"engine", subjects_.disk_hangs ? subjects_.log_problem : ""}}; }
+std::vector<Check> Monitor::health() const {
+  std::vector<Check> checks = {{"engine", subjects_.disk_hangs ? subjects_.log_problem : ""}};
+  for (const Controller& controller : controllers_) add_checks(checks, controller.health_checks);
+  return checks;
+}
 
 std::vector<Check> Monitor::readiness() {
   std::vector<Check> checks = {{"log", subjects_.log_problem},
@@ -71,6 +89,7 @@ std::vector<Check> Monitor::readiness() {
                                {"kinds", subjects_.state != nullptr ? missing_kind(*subjects_.state) : ""}};
   if (subjects_.elector != nullptr) checks.push_back({"lease", subjects_.elector->obstacle()});
   if (subjects_.webhooks != nullptr) checks.push_back({"webhooks", subjects_.webhooks->why_not_ready()});
+  for (const Controller& controller : controllers_) add_checks(checks, controller.readiness_checks);
   return checks;
 }
 
@@ -111,14 +130,24 @@ std::string Monitor::metrics() {
   }
   if (subjects_.state != nullptr && subjects_.writer != nullptr) {
     out.gauge("controller_runtime_active_workers", "Objects with writes under way.");
-    for (const Settings::ControllerInfo& controller : subjects_.state->settings().controllers)
+    for (const EngineSettings::ControllerInfo& controller : subjects_.state->settings().controllers)
       out.add(subjects_.writer->objects_under_way(controller.name), Value::object({{"controller", controller.name}}));
   }
   records_.expose(out);
   transport_.expose(out, subjects_.state);
   if (subjects_.state != nullptr) expose_state(out, *subjects_.state);
   expose_process(out, started_at_);
-  return out.text();
+  std::string text = out.text();
+  for (const Controller& controller : controllers_) {
+    try {
+      Exposition own;
+      if (controller.metrics) controller.metrics(own);
+      text += own.text();
+    } catch (const std::exception& error) {
+      log_line(Level::kError, "cannot collect metrics", {{"controller", controller.name}, {"error", error.what()}});
+    }
+  }
+  return text;
 }
 
 }  // namespace reckon

@@ -28,8 +28,8 @@ class Monitor {
     bool disk_hangs = false;
   };
 
-  Monitor(Loop& loop, Transport& transport, const std::string& server, const Settings& settings,
-          const Subjects& subjects);
+  Monitor(Loop& loop, Transport& transport, const std::string& server, std::span<const Controller> controllers,
+          const EngineSettings& settings, const Subjects& subjects);
 
   // Requests and records must pass through these.
   Transport& transport() { return transport_; }
@@ -42,6 +42,7 @@ class Monitor {
  private:
   std::string sources_problem();
 
+  std::span<const Controller> controllers_;
   const Subjects& subjects_;
   MeteredTransport transport_;
   RecordMetrics records_;

@@ -72,8 +72,8 @@ void expose_sources(Exposition& out, const State& state) {
 
 }  // namespace
 
-RecordMetrics::RecordMetrics(Loop& loop, const Settings& settings) : loop_(loop) {
-  for (const Settings::ControllerInfo& controller : settings.controllers) counts_of(controller.name);
+RecordMetrics::RecordMetrics(Loop& loop, const EngineSettings& settings) : loop_(loop) {
+  for (const EngineSettings::ControllerInfo& controller : settings.controllers) counts_of(controller.name);
 }
 
 void RecordMetrics::attach(Journal& next) {
@@ -195,7 +195,7 @@ void RecordMetrics::expose(Exposition& out) const {
 void expose_state(Exposition& out, const State& state) {
   const std::vector<const TaskState*> tasks = state.tasks().all();
   const auto each_controller = [&](auto labels, auto measure) {
-    for (const Settings::ControllerInfo& controller : state.settings().controllers)
+    for (const EngineSettings::ControllerInfo& controller : state.settings().controllers)
       out.add(measure(controller.name), labels(controller.name));
   };
   const auto tasks_that = [&](auto holds) {

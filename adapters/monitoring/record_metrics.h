@@ -16,7 +16,7 @@ namespace reckon {
 // Stands in front of the log, and counts its records. Counts outlast the reopening of a log.
 class RecordMetrics final : public Journal {
  public:
-  RecordMetrics(Loop& loop, const Settings& settings);
+  RecordMetrics(Loop& loop, const EngineSettings& settings);
 
   // Before the first record of each log.
   void attach(Journal& next);

@@ -70,8 +70,8 @@ class Planner {
     const bool has_home = std::ranges::any_of(controller.config, names_own_namespace, &ConfigKey::name);
     for (const Use& use : controller.uses) {
       if (use.watch == Watch::kOtherCluster) continue;
-      if (group_of(use.kind.api_version) == kAdmissionGroup && !controller.admissions.empty()) {
-        add_webhook_configurations(use);
+      if (group_of(use.kind.api_version) == kAdmissionGroup && controller.webhook_certificates) {
+        add_webhook_configurations(*controller.webhook_certificates, use);
         continue;
       }
       const bool at_home = has_home && (use.watch == Watch::kAsRead || is_read_at_home(use.kind));
@@ -121,9 +121,8 @@ class Planner {
 
   // Certificate upkeep reads these beside the operator, however the rest of its controller watches them.
   bool is_read_at_home(const Kind& kind) const {
-    return installation_.webhooks && std::ranges::any_of(webhook_pki::added_to({}).uses, [&](const Use& use) {
-             return type_of(use.kind) == type_of(kind);
-           });
+    return installation_.webhooks &&
+           std::ranges::any_of(webhook_pki::uses(), [&](const Use& use) { return type_of(use.kind) == type_of(kind); });
   }
 
   void allow(Rules& rules, const Use& use, std::string_view name = {}) const {
@@ -135,16 +134,18 @@ class Planner {
     if ((rights & kMayPatch) != 0) rules.allow(group, resource, "patch", name);
     if ((rights & kMayDelete) != 0) rules.allow(group, resource, "delete", name);
     if ((rights & kMayPatchStatus) != 0) rules.allow(group, resource + "/status", "patch", name);
+    if ((rights & kMayScale) != 0) rules.allow(group, resource + "/scale", "patch", name);
+    if ((rights & kMayEvict) != 0) rules.allow(group, resource + "/eviction", "create", name);
   }
 
   // Whoever may patch any webhook configuration can read and change every request, so only ours are named.
-  void add_webhook_configurations(const Use& use) {
+  void add_webhook_configurations(const WebhookCertificates& names, const Use& use) {
     if (!installation_.webhooks) return;
     for (const bool suffix : {false, true}) {
       const Value config = Value::object({{"MANAGE_WEBHOOK_CONFIGURATIONS", true},
                                           {"ENABLE_WEBHOOK_NAMESPACE_SUFFIX", suffix},
                                           {kOperatorNamespaceKey, installation_.home}});
-      for (const Key& key : webhook_pki::injected_configurations(config)) {
+      for (const Key& key : webhook_pki::injected_configurations(names, config)) {
         if (key.type() == type_of(use.kind)) allow(cluster(), use, key.name());
       }
     }

@@ -15,20 +15,20 @@ Duration LateKinds::period() const {
   return (std::ranges::any_of(words_, lacks_group) ? 30 : 3) * kSecond;
 }
 
-std::vector<Settings::KindInfo> LateKinds::look(const Settings& settings,
-                                                FunctionRef<HttpResponse(const HttpRequest&)> get) const {
+std::vector<EngineSettings::KindInfo> LateKinds::look(const EngineSettings& settings,
+                                                      FunctionRef<HttpResponse(const HttpRequest&)> get) const {
   const Result<ServedKinds> served = ServedKinds::discover(get, [&](std::string_view group) {
     return group.find('.') != std::string_view::npos && std::ranges::any_of(words_, [&](const std::string& word) {
              return lacks_group(word) || word.find(group) != std::string::npos;
            });
   });
-  std::vector<Settings::KindInfo> found;
+  std::vector<EngineSettings::KindInfo> found;
   if (!served) return found;
   std::vector<Key> known;
   known.reserve(settings.recorded.size());
   for (const Source& source : settings.recorded) known.push_back(source.scope());
   for (const std::string& word : words_) {
-    for (const Settings::KindInfo& kind : served->find(word).value_or(std::vector<Settings::KindInfo>())) {
+    for (const EngineSettings::KindInfo& kind : served->find(word).value_or(std::vector<EngineSettings::KindInfo>())) {
       const Key key(kind.type, {}, {});
       const auto is_same = [&](const Key& other) { return other.group() == key.group() && other.kind() == key.kind(); };
       if (std::ranges::any_of(known, is_same)) continue;

@@ -16,8 +16,8 @@ class LateKinds {
   Duration period() const;
 
   // Those that the words now mean and that are not recorded in any version.
-  std::vector<Settings::KindInfo> look(const Settings& settings,
-                                       FunctionRef<HttpResponse(const HttpRequest&)> get) const;
+  std::vector<EngineSettings::KindInfo> look(const EngineSettings& settings,
+                                             FunctionRef<HttpResponse(const HttpRequest&)> get) const;
 
  private:
   std::vector<std::string> words_;

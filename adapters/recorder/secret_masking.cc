@@ -13,7 +13,7 @@ constexpr size_t kHashBytes = 9;
 
 }  // namespace
 
-StandIns::StandIns(const Settings& settings, std::string_view secret)
+StandIns::StandIns(const EngineSettings& settings, std::string_view secret)
     : key_(keyed_hash("reckon stand-in key", secret)),
       redactor_(settings, [this](const Value& value) { return stand_in_for(value); }) {}
 

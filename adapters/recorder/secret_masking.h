@@ -11,7 +11,7 @@ namespace reckon {
 // only then. Without `secret` it says nothing about the value, nor whether another object has the same one.
 class StandIns {
  public:
-  StandIns(const Settings& settings, std::string_view secret);
+  StandIns(const EngineSettings& settings, std::string_view secret);
   StandIns(const StandIns&) = delete;
   StandIns& operator=(const StandIns&) = delete;
   ~StandIns() = default;

@@ -47,10 +47,10 @@ void ServedKinds::add(std::string_view api_version, const Value& resources) {
   }
 }
 
-std::vector<Settings::KindInfo> ServedKinds::select(FunctionRef<bool(const Served&)> wanted) const {
-  std::vector<Settings::KindInfo> chosen;
+std::vector<EngineSettings::KindInfo> ServedKinds::select(FunctionRef<bool(const Served&)> wanted) const {
+  std::vector<EngineSettings::KindInfo> chosen;
   for (const Served& served : served_) {
-    const auto is_other_version = [&](const Settings::KindInfo& kind) {
+    const auto is_other_version = [&](const EngineSettings::KindInfo& kind) {
       return kind.resource == served.info.resource && Key(kind.type, {}, {}).group() == served.key().group();
     };
     if (wanted(served) && std::ranges::none_of(chosen, is_other_version)) chosen.push_back(served.info);
@@ -58,9 +58,9 @@ std::vector<Settings::KindInfo> ServedKinds::select(FunctionRef<bool(const Serve
   return chosen;
 }
 
-Result<std::vector<Settings::KindInfo>> ServedKinds::find(std::string_view word) const {
-  std::vector<Settings::KindInfo> kinds = select([&](const Served& served) {
-    Settings only_this;
+Result<std::vector<EngineSettings::KindInfo>> ServedKinds::find(std::string_view word) const {
+  std::vector<EngineSettings::KindInfo> kinds = select([&](const Served& served) {
+    EngineSettings only_this;
     only_this.kinds.push_back(served.info);
     return names_type(word, served.info.type, only_this);
   });
@@ -70,7 +70,7 @@ Result<std::vector<Settings::KindInfo>> ServedKinds::find(std::string_view word)
     if (find_builtin_kind(first.group(), first.kind()) != nullptr) return std::vector{kinds.front()};
     std::vector<std::string> choices;
     choices.reserve(kinds.size());
-    for (const Settings::KindInfo& kind : kinds)
+    for (const EngineSettings::KindInfo& kind : kinds)
       choices.push_back(fmt::format("{}.{}", kind.resource.str(), Key(kind.type, {}, {}).group()));
     return fail(fmt::format("\"{}\" could mean {}; name the ones that you want in full", word, join(choices, " or ")));
   }

@@ -21,18 +21,18 @@ class ServedKinds {
 
   // `word` is a kind, plural or short name, with an optional ".GROUP" or ".VERSION.GROUP"; or else a GROUP, a
   // GROUP/VERSION or a category such as "all". Each kind comes in one version. The code is kNotFound if there is none.
-  Result<std::vector<Settings::KindInfo>> find(std::string_view word) const;
+  Result<std::vector<EngineSettings::KindInfo>> find(std::string_view word) const;
 
  private:
   struct Served {
-    Settings::KindInfo info;
+    EngineSettings::KindInfo info;
     Value categories;
 
     Key key() const { return {info.type, {}, {}}; }
   };
 
   void add(std::string_view api_version, const Value& resources);
-  std::vector<Settings::KindInfo> select(FunctionRef<bool(const Served&)> wanted) const;
+  std::vector<EngineSettings::KindInfo> select(FunctionRef<bool(const Served&)> wanted) const;
 
   std::vector<Served> served_;  // In the server's order of preference.
   std::vector<std::string> silent_;

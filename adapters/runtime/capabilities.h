@@ -1,11 +1,12 @@
 #pragma once
 
-#include <array>
 #include <functional>
-#include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "adapters/kube/api_server.h"
+#include "reckon/controller.h"
 
 namespace reckon {
 
@@ -17,27 +18,26 @@ class Capabilities {
   static constexpr Duration kPeriod = 10 * kSecond;
 
   // `looked` is called after each round. `identify` says that we may read the Namespace kube-system.
-  Capabilities(ApiServer& server, bool identify, std::function<void()> looked);
+  Capabilities(ApiServer& server, std::span<const Controller> controllers, bool identify, std::function<void()> looked);
 
-  // {securityContextConstraints, volumeSnapshots, seccomp}: booleans. One that was never told is absent.
+  // A boolean for each that the controllers declare. One that was never told is absent.
   const Value& found() const { return found_; }
-  bool complete() const { return found_.size() == kCapabilities; }
+  bool complete() const { return found_.size() == wanted_.size(); }
   const std::string& cluster_uid() const { return cluster_uid_; }
 
  private:
-  static constexpr size_t kCapabilities = 3;
-
   void look();
-  void ask(size_t slot, std::string_view path, std::function<void(const HttpResponse&)> take);
+  void ask(std::string_view path, std::function<void(const HttpResponse&)> take);
 
   ApiServer& server_;
+  std::vector<Capability> wanted_;
   bool identify_;
   std::function<void()> looked_;
   Value found_ = Value::object();
   std::string cluster_uid_;
   int unanswered_ = 0;
   Duration retry_delay_ = kSecond / 2;
-  std::array<Call, kCapabilities + 1> calls_;
+  std::vector<Call> calls_;
   Timer timer_;
 };
 

@@ -3,13 +3,12 @@
 #include <fmt/core.h>
 #include <sys/statvfs.h>
 
-#include "adapters/external/builtin.h"
+#include "adapters/external/host.h"
+#include "adapters/external/service.h"
 #include "adapters/http/client/curl_transport.h"
 #include "adapters/monitoring/monitor.h"
 #include "adapters/runtime/capabilities.h"
 #include "adapters/runtime/reporter.h"
-#include "controllers/postgres/external/answers.h"
-#include "controllers/vsphere/external/answers.h"
 #include "reckon/logging.h"
 
 namespace reckon {
@@ -29,9 +28,9 @@ uint64_t free_bytes(std::string path) {
   return uint64_t{volume.f_bavail} * volume.f_frsize;
 }
 
-void announce(const Settings& settings, const std::string& server, Seq last_seq) {
+void announce(const EngineSettings& settings, const std::string& server, Seq last_seq) {
   Value controllers;
-  for (const Settings::ControllerInfo& controller : settings.controllers)
+  for (const EngineSettings::ControllerInfo& controller : settings.controllers)
     controllers = controllers.appended(controller.name);
   log_line(Level::kInfo, "started",
            {{"version", settings.version},
@@ -46,17 +45,17 @@ void announce(const Settings& settings, const std::string& server, Seq last_seq)
 
 class Manager {
  public:
-  Manager(Process& process, std::span<const Controller> controllers, Settings settings, ManagerOptions options)
+  Manager(Process& process, std::span<const Controller> controllers, EngineSettings settings, ManagerOptions options)
       : process_(process),
         loop_(process.loop()),
         controllers_(controllers),
         settings_(std::move(settings)),
         options_(std::move(options)),
-        monitor_(loop_, process.transport(), process.server_url(), settings_, subjects_),
+        monitor_(loop_, process.transport(), process.server_url(), controllers, settings_, subjects_),
         server_(loop_,
                 options_.endpoints.metrics || options_.endpoints.probes ? monitor_.transport() : process.transport(),
                 process.jitter_seed()),
-        capabilities_(server_, !settings_.cluster_uid.empty(), [this] { follow_capabilities(); }),
+        capabilities_(server_, controllers, !settings_.cluster_uid.empty(), [this] { follow_capabilities(); }),
         disk_check_(loop_, [this] { check_disk(); }) {
     subjects_.webhooks = options_.webhooks;
     if (!options_.election) return;
@@ -108,7 +107,7 @@ class Manager {
     }
   }
 
-  Result<void> adopt(const Settings& logged) {
+  Result<void> adopt(const EngineSettings& logged) {
     if (settings_.cluster_uid.empty()) settings_.cluster_uid = logged.cluster_uid;
     if (!logged.cluster_uid.empty() && logged.cluster_uid != settings_.cluster_uid) {
       return fail(
@@ -166,15 +165,16 @@ class Manager {
     monitor_.records().attach(reporter);
     Journal& journal = options_.endpoints.metrics ? static_cast<Journal&>(monitor_.records()) : reporter;
     Answerers answerers;
-    answerers.add_functions(builtin_answer_functions(), loop_);
-    RECKON_TRY(vsphere::add_answerers(answerers, loop_, settings_.config));
+    RECKON_TRY(answerers.start(
+        controllers_, options_.functions,
+        {loop_, settings_.config, [this](const HttpService& service) { return connect_to_service(loop_, service); }}));
     const Connect connect = [this](ClusterConfig config) {
       return make_curl_transport(loop_, std::make_shared<Credentials>(loop_, std::move(config)), Connections::kOne);
     };
-    postgres::add_answerers(answerers, loop_, connect);
     Operator running(controllers_, std::move(log->state), settings_,
                      {server_, connect, answerers, writer, journal, options_.filter,
-                      [&](const WriteOutcome& outcome) { reporter.report_outcome(outcome); }, options_.most_writes});
+                      [&](const WriteOutcome& outcome) { reporter.report_outcome(outcome); }, options_.most_writes,
+                      [this](Seq durable) { monitor_.records().became_durable(durable); }});
     RECKON_TRY(writer.sync());  // One that cannot log must not take the Lease.
     if (std::exchange(said_full_, false)) log_line(Level::kInfo, "there is room on the disk again; resuming");
     announce(settings_, process_.server_url(), last_seq);
@@ -190,26 +190,20 @@ class Manager {
       revised_ = !must_stop() && options_.revise(settings_);
     }
     wind_down(running, writer);
-    detach(writer);
+    detach();
     return conclude(writer);
   }
 
-  void attach(Operator& running, LogWriter& writer) {
+  void attach(Operator& running, const LogWriter& writer) {
     operator_ = &running;
     subjects_.state = &running.state();
     subjects_.log = &writer;
     subjects_.writer = &running.writer();
     subjects_.log_problem.clear();
     disk_check_.start(kDiskCheckPeriod);
-    loop_.watch(writer.progress_fd(), {.read = true}, [this, &writer](EventLoop::Readiness) {
-      writer.clear_progress();
-      monitor_.records().became_durable(writer.durable());
-      operator_->log_progressed();
-    });
   }
 
-  void detach(const LogWriter& writer) {
-    loop_.unwatch(writer.progress_fd());
+  void detach() {
     operator_ = nullptr;
     subjects_.state = nullptr;
     subjects_.log = nullptr;
@@ -251,7 +245,7 @@ class Manager {
   Process& process_;
   EventLoop& loop_;
   std::span<const Controller> controllers_;
-  Settings settings_;
+  EngineSettings settings_;
   ManagerOptions options_;
   Monitor::Subjects subjects_;
   Monitor monitor_;
@@ -271,7 +265,7 @@ class Manager {
 
 }  // namespace
 
-Result<void> manage(Process& process, std::span<const Controller> controllers, Settings settings,
+Result<void> manage(Process& process, std::span<const Controller> controllers, EngineSettings settings,
                     ManagerOptions options) {
   return Manager(process, controllers, std::move(settings), std::move(options)).run();
 }

@@ -78,7 +78,7 @@ bool Process::serves(const Key& scope) {
   return server_->discovery.find(scope) != nullptr;
 }
 
-Value Process::newest_served(const Settings::ControllerInfo& controller, const Value& type) {
+Value Process::newest_served(const EngineSettings::ControllerInfo& controller, const Value& type) {
   const auto table = std::ranges::find(controller.versions, type, &VersionTable::in_use);
   if (table == controller.versions.end()) return type;
   const std::span<const Value> types = table->types.children();
@@ -95,8 +95,8 @@ Result<void> Process::check_list_right(const Source& source) {
   return fail(failure_of(response, resource.action("list", scope.ns())).message);
 }
 
-Result<void> Process::check_rights(const Settings& settings) {
-  for (const Settings::ControllerInfo& controller : settings.controllers) {
+Result<void> Process::check_rights(const EngineSettings& settings) {
+  for (const EngineSettings::ControllerInfo& controller : settings.controllers) {
     for (const Value& type : vital_types(settings, controller, true)) {
       for (const Source& source : settings.whole_sources(newest_served(controller, type))) {
         const Result<void> allowed = check_list_right(source);

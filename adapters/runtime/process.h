@@ -24,7 +24,7 @@ class Process {
   Result<std::string> connect(ClusterConfig config, const std::optional<RateLimit>& limit);
 
   // That the controllers may list the kinds without which they cannot start, as far as those are installed.
-  Result<void> check_rights(const Settings& settings);
+  Result<void> check_rights(const EngineSettings& settings);
 
   bool interrupted() const { return signals_ > 0; }
   bool hurried() const { return signals_ > 1; }
@@ -37,7 +37,7 @@ class Process {
   const std::string& server_url() const { return credentials_->config().server; }
   HttpResponse get(const HttpRequest& request);
   bool serves(const Key& scope);
-  Value newest_served(const Settings::ControllerInfo& controller, const Value& type);
+  Value newest_served(const EngineSettings::ControllerInfo& controller, const Value& type);
   Result<void> check_list_right(const Source& source);
 
  private:

@@ -19,8 +19,8 @@ Value verb_of(const WriteFinished& outcome, const State& before) {
   return open == task->open_writes.end() ? Value() : Value(name_of(open->write.verb));
 }
 
-bool has_older_version(const Settings& settings, const Value& type) {
-  return std::ranges::any_of(settings.controllers, [&](const Settings::ControllerInfo& controller) {
+bool has_older_version(const EngineSettings& settings, const Value& type) {
+  return std::ranges::any_of(settings.controllers, [&](const EngineSettings::ControllerInfo& controller) {
     return std::ranges::any_of(controller.versions, [&](const VersionTable& table) {
       return table.types.contains(type) && table.types.children().back() != type;
     });
@@ -51,7 +51,7 @@ void Reporter::append(const Record& record, const State& before) {
   } else if (const auto* gone = record.as<ObjectGone>()) {
     said_.erase(gone->key);
   } else if (const auto* started = record.as<Started>()) {
-    redactor_.emplace(Settings::from_value(started->settings));
+    redactor_.emplace(EngineSettings::from_value(started->settings));
   }
 }
 

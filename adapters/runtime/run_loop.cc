@@ -10,22 +10,31 @@ constexpr Duration kStopPollPeriod = 10 * kMillisecond;
 
 }  // namespace
 
-Operator::Operator(std::span<const Controller> controllers, State state, const Settings& settings, const World& world)
+Operator::Operator(std::span<const Controller> controllers, State state, const EngineSettings& settings,
+                   const World& world)
     : world_(world),
       loop_(world.server.loop),
       engine_(controllers, std::move(state), world.journal),
       sources_(world.server, world.connect, *this, !settings.namespaces.empty()),
       writer_(world.server, *this, world.most_writes),
       events_(world.server),
-      step_timer_(loop_, [this] { step(); }),
+      turn_timer_(loop_, [this] { run_turn(); }),
       sync_timer_(loop_, [this] {
         world_.log.flush();
         log_progressed();
       }) {
-  turn().start(settings);
+  world_.log.on_progress([&loop = loop_, weak = std::weak_ptr(self_)] {
+    loop.post([weak] {
+      if (const auto self = weak.lock()) (*self)->log_progressed();
+    });
+  });
+  step(Started{settings.to_value()});
 }
 
-Operator::~Operator() { forget_questions(); }
+Operator::~Operator() {
+  world_.log.on_progress({});
+  forget_questions();
+}
 
 Engine& Operator::turn() {
   if (in_turn_ && inputs_in_turn_ >= kInputsPerTurn) end_turn();
@@ -33,7 +42,7 @@ Engine& Operator::turn() {
     in_turn_ = true;
     inputs_in_turn_ = 0;
     engine_.begin_turn(loop_.wall());
-    step_timer_.start_within(0);
+    turn_timer_.start_within(0);
   }
   ++inputs_in_turn_;
   return engine_;
@@ -48,7 +57,7 @@ void Operator::end_turn() {
   if (effects.needs_sync()) waiting_.push_back({state().last_seq(), std::move(effects)});
 }
 
-void Operator::step() {
+void Operator::run_turn() {
   if (stopped()) return;
   if (!in_turn_) engine_.begin_turn(loop_.wall());
   end_turn();
@@ -57,40 +66,52 @@ void Operator::step() {
   }
   if (!waiting_.empty()) log_progressed();
   if (!sync_timer_.running() && world_.log.durable() < world_.log.appended()) sync_timer_.start(kLazySyncDelay);
-  plan_next_step();
+  plan_next_turn();
 }
 
-void Operator::plan_next_step() {
+void Operator::plan_next_turn() {
   if (in_turn_) return;
   if (phase_ == Phase::kStopping) {
-    const bool drained = writer_.idle() && events_.idle() && waiting_.empty();
+    const bool drained = !sending() && waiting_.empty();
     if (drained || loop_.now() >= stop_deadline_) phase_ = Phase::kStopped;
-    step_timer_.start(kStopPollPeriod);
+    turn_timer_.start(kStopPollPeriod);
   } else if (engine_.has_work()) {
-    step_timer_.start(0);
+    turn_timer_.start(0);
   } else if (const Time next = engine_.next_timer(); next != 0) {
-    step_timer_.start(std::min(next - loop_.wall(), kLongestSleep));
+    turn_timer_.start(std::min(next - loop_.wall(), kLongestSleep));
   }
 }
 
-void Operator::write_finished(const WriteOutcome& outcome) {
-  inputs().write_finished(outcome);
-  if (world_.on_outcome) world_.on_outcome(outcome);
+void Operator::step(const Input& input) {
+  const auto* listed = world_.filter ? std::get_if<input::Listed>(&input) : nullptr;
+  const auto* changed = world_.filter ? std::get_if<input::Changed>(&input) : nullptr;
+  if (listed != nullptr) {
+    turn().step(input::Listed{listed->source, world_.filter(listed->source, listed->object)});
+  } else if (changed != nullptr) {
+    turn().step(input::Changed{changed->source, world_.filter(changed->source, changed->object)});
+  } else {
+    turn().step(input);
+  }
+  if (const auto* outcome = std::get_if<WriteOutcome>(&input); outcome != nullptr && world_.on_outcome)
+    world_.on_outcome(*outcome);
 }
 
 void Operator::carry_out(const Effects::SourceOrder& order) {
   if (!order.source.is_question()) {
     order.open ? sources_.open(order.source, order.kubeconfig) : sources_.close(order.source);
   } else if (order.open) {
-    ask(order.source.scope());
+    world_.answerer.ask(order.source.scope(), deliverer(order.source.scope()));
   } else if (asked_.erase(order.source.scope()) > 0) {
     world_.answerer.forget(order.source.scope());
   }
 }
 
-void Operator::ask(const Key& question) {
+Answerer::Deliver Operator::deliverer(const Key& question) {
   asked_.insert(question);
-  world_.answerer.ask(question, [this, question](const Value& answer) { turn().answer(question, answer); });
+  return [this, question](const Result<Value>& answer) {
+    answer ? step(Answered{question, *answer})
+           : step(input::Failed{Source(question), kCallFailed, answer.error().text()});
+  };
 }
 
 void Operator::forget_questions() {
@@ -98,6 +119,7 @@ void Operator::forget_questions() {
 }
 
 void Operator::log_progressed() {
+  if (world_.on_durable) world_.on_durable(world_.log.durable());
   // Turns that end during a sync share the next one.
   if (!waiting_.empty() && waiting_.back().seq > world_.log.durable() && !world_.log.syncing()) world_.log.flush();
   if (world_.log.status()) {
@@ -114,20 +136,27 @@ void Operator::release_durable() {
     waiting_.pop_front();
     for (WriteRequest& write : effects.writes) writer_.send(std::move(write));
     for (EventRequest& event : effects.events) events_.send(std::move(event));
-    for (const Key& action : effects.actions) {
-      if (state().sources().phase(Source(action)) == SourcePhase::kListing) ask(action);
+    for (const auto& [action, object] : effects.actions) {
+      if (state().sources().phase(Source(action)) == SourcePhase::kListing)
+        world_.answerer.act(action, object, deliverer(action));
     }
   }
 }
 
 void Operator::set_leader(bool leader) {
   if (phase_ != Phase::kRunning && leader) return;
-  turn().set_leader(leader);
+  step(LeadershipChanged{leader});
   leading_ = leader;
   if (leader) return;
   drop_writes();
   waiting_.clear();
   events_.drop_unsent();
+  world_.answerer.cancel_actions();
+  std::erase_if(asked_, [&](const Key& question) {
+    const bool is_action = Source(question).is_action();
+    if (is_action) world_.answerer.forget(question);
+    return is_action;
+  });
 }
 
 void Operator::drop_writes() {
@@ -137,14 +166,14 @@ void Operator::drop_writes() {
     waiting.effects.actions.clear();
   }
   writer_.drop_unsent();
-  for (WriteRequest& request : dropped) write_finished({std::move(request), WriteResult::kDropped});
+  for (WriteRequest& request : dropped) step(WriteOutcome{std::move(request), WriteResult::kDropped});
 }
 
 void Operator::stop() {
   if (phase_ != Phase::kRunning) return;
   phase_ = Phase::kStopping;
   stop_deadline_ = loop_.now() + kLongestStop;
-  turn().set_leader(false);
+  step(LeadershipChanged{false});
   drop_writes();
   sources_.close_all();
 }

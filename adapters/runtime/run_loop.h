@@ -1,11 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <memory>
 #include <set>
 #include <span>
 #include <vector>
 
-#include "adapters/external/host.h"
+#include "adapters/external/dispatcher.h"
 #include "adapters/kube/event_sender.h"
 #include "adapters/kube/sources.h"
 #include "adapters/kube/writer.h"
@@ -21,7 +22,7 @@ using ArrivalFilter = std::function<Value(const Source&, const Value& object)>;
 //
 // A turn opens with the first input, and closes when the loop has no more or it is full. Sources open and close at
 // once; writes, actions and Events wait until their turn is durable.
-class Operator final : private ClusterInputs {
+class Operator final : private InputSink {
  public:
   static constexpr int kInputsPerTurn = 1024;
   static constexpr Duration kLazySyncDelay = 500 * kMillisecond;
@@ -31,25 +32,23 @@ class Operator final : private ClusterInputs {
   struct World {
     ApiServer& server;
     Connect connect;
-    Answerer& answerer;
+    Dispatcher& answerer;
     LogWriter& log;
     Journal& journal;  // The log, or something in front of it.
     ArrivalFilter filter = {};
     std::function<void(const WriteOutcome&)> on_outcome = {};
     size_t most_writes = Writer::kMostInFlight;  // In flight at once, and so the most objects with any.
+    std::function<void(Seq)> on_durable = {};
   };
 
   // It begins as a standby. `state` is the fold of the log.
-  Operator(std::span<const Controller> controllers, State state, const Settings& settings, const World& world);
+  Operator(std::span<const Controller> controllers, State state, const EngineSettings& settings, const World& world);
   ~Operator() override;
 
   // On losing leadership, writes that have not been sent finish as kDropped.
   void set_leader(bool leader);
-  void configure(const Value& config) { turn().configure(config); }
-  void note(const Key& about, const Value& note) { turn().note(about, note); }
-
-  // Call it whenever the log's durable() or status() may have changed.
-  void log_progressed();
+  void configure(const Value& config) { step(Configured{config}); }
+  void note(const Key& about, const Value& note) { step(Noted{about, note}); }
 
   // Decides no more, drops what has not been sent, and waits for the outcomes of the rest. Then sync the log.
   void stop();
@@ -57,8 +56,8 @@ class Operator final : private ClusterInputs {
   // After stop(), or because the log failed.
   bool stopped() const { return phase_ == Phase::kStopped; }
 
-  // Whether a write or an Event is still on its way.
-  bool sending() const { return !writer_.idle() || !events_.idle(); }
+  // Whether a write, an action or an Event is still on its way.
+  bool sending() const { return !writer_.idle() || !events_.idle() || world_.answerer.acting(); }
 
   const State& state() const { return engine_.state(); }
   const Writer& writer() const { return writer_; }
@@ -71,35 +70,21 @@ class Operator final : private ClusterInputs {
     Effects effects;
   };
 
-  void list_began(const Source& source) override { inputs().list_began(source); }
-  void listed(const Source& source, const Value& object) override { inputs().listed(source, filtered(source, object)); }
-  void list_ended(const Source& source) override { inputs().list_ended(source); }
-  void changed(const Source& source, const Value& object) override {
-    inputs().changed(source, filtered(source, object));
-  }
-  void deleted(const Source& source, const Value& object) override { inputs().deleted(source, object); }
-  void gap(const Source& source, std::string_view reason) override { inputs().gap(source, reason); }
-  void failed(const Source& source, std::string_view reason, std::string_view message) override {
-    inputs().failed(source, reason, message);
-  }
-  void write_finished(const WriteOutcome& outcome) override;
-  Value known(const Key& key) const override { return state().objects().object(key); }
+  void step(const Input& input) override;
+  Value known(const Key& key) const override { return engine_.known(key); }
 
   // The engine, inside a turn that has room for one more input.
   Engine& turn();
-  ClusterInputs& inputs() { return turn().cluster(); }
-  Value filtered(const Source& source, const Value& object) const {
-    return world_.filter ? world_.filter(source, object) : object;
-  }
   void end_turn();
 
-  void step();
+  void run_turn();
   void carry_out(const Effects::SourceOrder& order);
-  void ask(const Key& question);
+  Answerer::Deliver deliverer(const Key& question);
   void forget_questions();
+  void log_progressed();
   void release_durable();
   void drop_writes();
-  void plan_next_step();
+  void plan_next_turn();
 
   World world_;
   Loop& loop_;
@@ -116,8 +101,9 @@ class Operator final : private ClusterInputs {
   std::vector<Effects::SourceOrder> orders_;
   std::deque<Waiting> waiting_;
   Duration stop_deadline_ = 0;
-  Timer step_timer_;
+  Timer turn_timer_;
   Timer sync_timer_;
+  std::shared_ptr<Operator*> self_ = std::make_shared<Operator*>(this);  // For signals that arrive after its end.
 };
 
 }  // namespace reckon

@@ -56,8 +56,9 @@ bool lacks_kinds(const State& state, const Value& type) {
 
 class Server final : public WebhookServer {
  public:
-  Server(std::vector<Webhook> webhooks, const Value& config, Loop& loop)
+  Server(std::vector<Webhook> webhooks, const WebhookCertificates& names, const Value& config, Loop& loop)
       : webhooks_(std::move(webhooks)),
+        names_(names),
         directory_(config[webhook_pki::kCertificateDirectory].str()),
         poll_(loop, [this] { poll_files(); }),
         worker_(loop) {
@@ -111,8 +112,8 @@ class Server final : public WebhookServer {
   void configure(const Value& config) {
     config_ = config;
     const std::string_view ns = config[webhook_pki::kOperatorNamespace].str();
-    watched_ = {{kSecret, ns, webhook_pki::kServingSecret}, {kSecret, ns, webhook_pki::kCaSecret}};
-    for (const Key& key : webhook_pki::injected_configurations(config)) watched_.push_back(key);
+    watched_ = {{kSecret, ns, names_.serving_secret}, {kSecret, ns, names_.ca_secret}};
+    for (const Key& key : webhook_pki::injected_configurations(names_, config)) watched_.push_back(key);
     seen_.clear();
     const std::scoped_lock lock(mutex_);
     config_text_ = to_json(config);
@@ -197,6 +198,7 @@ class Server final : public WebhookServer {
   }
 
   const std::vector<Webhook> webhooks_;
+  const WebhookCertificates names_;
   const std::string directory_;
 
   // The loop's alone.
@@ -217,22 +219,20 @@ class Server final : public WebhookServer {
   std::unique_ptr<HttpServer> server_;  // Last, so that its threads end first.
 };
 
-bool keeps_certificates(const Controller& controller) {
-  return std::ranges::count(controller.reconcilers, webhook_pki::kServingSecret, &Reconciler::fixed_name) > 0;
-}
-
 }  // namespace
 
 Result<std::unique_ptr<WebhookServer>> WebhookServer::start(const ListenAddress& address,
-                                                            std::span<const Controller> controllers, Settings& settings,
-                                                            Loop& loop) {
+                                                            std::span<const Controller> controllers,
+                                                            EngineSettings& settings, Loop& loop) {
   std::vector<Webhook> webhooks = webhooks_of(controllers);
   if (webhooks.empty())
-    return fail("none of these controllers has webhooks: drop --webhook-port, or add postgres to --controllers");
+    return fail("none of these controllers has webhooks: drop --webhook-port, or add one that has to --controllers");
   const std::string directory(settings.config[webhook_pki::kCertificateDirectory].str());
   if (!directory.empty() && access(directory.c_str(), X_OK) != 0)
     return system_failure("use --webhook-cert-dir", directory);
-  if (directory.empty() && std::ranges::none_of(controllers, keeps_certificates))
+  const auto keeper =
+      std::ranges::find_if(controllers, [](const Controller& one) { return one.webhook_certificates.has_value(); });
+  if (directory.empty() && keeper == controllers.end())
     return fail(
         "these controllers make no certificate for --webhook-port; name a folder with one in --webhook-cert-dir");
   if (directory.empty() && settings.config[webhook_pki::kOperatorNamespace].empty())
@@ -241,7 +241,9 @@ Result<std::unique_ptr<WebhookServer>> WebhookServer::start(const ListenAddress&
         "--webhook-cert-dir");
   settings.config = settings.config.with_member(webhook_pki::kServing, true);
 
-  auto server = std::make_unique<Server>(std::move(webhooks), settings.config, loop);
+  auto server = std::make_unique<Server>(
+      std::move(webhooks), keeper != controllers.end() ? *keeper->webhook_certificates : WebhookCertificates(),
+      settings.config, loop);
   RECKON_TRY(server->listen(address));
   return std::unique_ptr<WebhookServer>(std::move(server));
 }

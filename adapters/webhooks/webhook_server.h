@@ -13,7 +13,7 @@
 namespace reckon {
 
 class State;
-struct Settings;
+struct EngineSettings;
 
 // Serves the controllers' admission functions over HTTPS, whether or not this replica leads.
 class WebhookServer {
@@ -26,7 +26,7 @@ class WebhookServer {
 
   // Call it with the merged settings, before the engine starts: it adds the one that turns on certificate upkeep.
   static Result<std::unique_ptr<WebhookServer>> start(const ListenAddress& address,
-                                                      std::span<const Controller> controllers, Settings& settings,
+                                                      std::span<const Controller> controllers, EngineSettings& settings,
                                                       Loop& loop);
   virtual ~WebhookServer() = default;
 

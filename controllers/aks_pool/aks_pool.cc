@@ -6,7 +6,9 @@
 
 #include "controllers/aks_pool/agent_pool.h"
 #include "controllers/aks_pool/family.h"
+#include "controllers/aks_pool/field_types.h"
 #include "controllers/aks_pool/nodes.h"
+#include "controllers/aks_pool/workload.h"
 
 namespace reckon::aks_pool {
 namespace {
@@ -222,17 +224,21 @@ Plan reduce(const View& view, const Key& key) {
 
 Controller controller() {
   constexpr int kMayManage = kMayCreate | kMayPatch | kMayDelete;
-  return {.name = "aks-pool",
-          .summary = "AKS node pools: AzureManagedMachinePool to ManagedClustersAgentPool",
-          .reconcilers = {{kPool, reduce}},
-          .uses = {{kPool, Watch::kAll, kMayPatch | kMayPatchStatus},
-                   {kMachinePool, Watch::kAll, kMayPatch},
-                   {kCluster},
-                   {kControlPlane},
-                   {kAgentPool, Watch::kAll, kMayManage},
-                   {kPreviewAgentPool, Watch::kAllOnDemand, kMayManage},
-                   {kSecret, Watch::kAsRead},
-                   {kNode, Watch::kOtherCluster}}};
+  Controller module{.name = "aks-pool",
+                    .summary = "AKS node pools: AzureManagedMachinePool to ManagedClustersAgentPool",
+                    .reconcilers = {{kPool, reduce}},
+                    .uses = {{kPool, Watch::kAll, kMayPatch | kMayPatchStatus},
+                             {kMachinePool, Watch::kAll, kMayPatch},
+                             {kCluster},
+                             {kControlPlane},
+                             {kAgentPool, Watch::kAll, kMayManage},
+                             {kPreviewAgentPool, Watch::kAllOnDemand, kMayManage},
+                             {kSecret, Watch::kAsRead},
+                             {kNode, Watch::kOtherCluster}}};
+  module.field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)};
+  module.flag_aliases = {{"objects", "pools"}};
+  module.workload = play_fleet;
+  return module;
 }
 
 }  // namespace reckon::aks_pool

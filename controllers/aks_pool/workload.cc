@@ -2,11 +2,10 @@
 
 #include <fmt/core.h>
 
-#include "controllers/aks_pool/aks_pool.h"
 #include "controllers/aks_pool/family.h"
 #include "reckon/scenario.h"
 
-namespace reckon {
+namespace reckon::aks_pool {
 namespace {
 
 constexpr int kPoolsPerCluster = 8;
@@ -15,24 +14,24 @@ constexpr int kChangesPerTurn = 100;
 // Plays the users, Cluster API and Azure Service Operator.
 class Fleet {
  public:
-  explicit Fleet(const FleetOptions& options) : options_(options), random_(options.seed) {}
+  Fleet(Scenario& scenario, const WorkloadOptions& options)
+      : scenario_(scenario), options_(options), random_(options.seed) {}
 
-  std::vector<Record> run() {
-    for (int pool = 0; pool < options_.pools; ++pool) {
+  void run() {
+    for (int pool = 0; pool < options_.objects; ++pool) {
       if (pool % kPoolsPerCluster == 0) create_cluster(pool);
       create_pool(pool);
       if (pool % 1000 == 999) scenario_.settle();
     }
     scenario_.settle();
-    for (int pool = 0; pool < options_.pools; ++pool) {
+    for (int pool = 0; pool < options_.objects; ++pool) {
       report_ready(pool);
       if (pool % 1000 == 999) scenario_.settle();
     }
     for (int change = 0; change < options_.changes; ++change) {
       if (change % kChangesPerTurn == 0) scenario_.advance(kSecond);
-      change_something(below(options_.pools));
+      change_something(below(options_.objects));
     }
-    return scenario_.settle().records();
   }
 
  private:
@@ -64,9 +63,9 @@ class Fleet {
   }
 
   void create_cluster(int pool) {
-    create(aks_pool::kCluster, pool, {},
+    create(kCluster, pool, {},
            fmt::format("spec: {{controlPlaneRef: {{kind: AzureManagedControlPlane, name: p{}}}}}", pool));
-    create(aks_pool::kControlPlane, pool, {},
+    create(kControlPlane, pool, {},
            fmt::format("{{spec: {{location: westeurope, resourceGroupName: rg-{}, subscriptionID: s{:x}}}, status: "
                        "{{initialized: true}}}}",
                        pool, random_));
@@ -74,12 +73,12 @@ class Fleet {
 
   void create_pool(int pool) {
     const int replicas = 1 + below(20);
-    create(aks_pool::kMachinePool, pool, get(aks_pool::kCluster, first_of(pool)),
+    create(kMachinePool, pool, get(kCluster, first_of(pool)),
            fmt::format("spec: {{replicas: {}, template: {{spec: {{version: v1.29.{}}}}}}}", replicas, below(12)));
     const int cores = 2 << below(5);
     const int disk = 64 << below(4);
     create(
-        aks_pool::kPool, pool, get(aks_pool::kMachinePool, pool),
+        kPool, pool, get(kMachinePool, pool),
         fmt::format("spec: {{mode: User, sku: Standard_D{}s_v5, osDiskSizeGB: {}, availabilityZones: ['1', '2', '3'], "
                     "nodeLabels: {{pool: p{}}}, additionalTags: {{owner: u{}}}, taints: [{{key: k, value: v, effect: "
                     "NoSchedule}}]}}",
@@ -87,7 +86,7 @@ class Fleet {
   }
 
   void report_ready(int pool) {
-    const Value agent_pool = get(aks_pool::kAgentPool, pool);
+    const Value agent_pool = get(kAgentPool, pool);
     if (!agent_pool) return;
     const Value ready = Value::object({{"type", "Ready"},
                                        {"status", "True"},
@@ -99,27 +98,26 @@ class Fleet {
 
   void change_something(int pool) {
     const int dice = below(100);
-    if (!get(aks_pool::kPool, pool)) {
+    if (!get(kPool, pool)) {
       create_pool(pool);
     } else if (dice < 45) {
       report_ready(pool);
     } else if (dice < 90) {
-      scenario_.given_object(get(aks_pool::kMachinePool, pool).with("/status/readyReplicas", below(20)));
+      scenario_.given_object(get(kMachinePool, pool).with("/status/readyReplicas", below(20)));
     } else if (dice < 99) {
-      scenario_.given_object(
-          get(aks_pool::kPool, pool).with("/spec/additionalTags/release", std::to_string(below(100'000))));
+      scenario_.given_object(get(kPool, pool).with("/spec/additionalTags/release", std::to_string(below(100'000))));
     } else {
-      scenario_.cluster().remove(key(aks_pool::kPool, pool), scenario_.now());
+      scenario_.cluster().remove(key(kPool, pool), scenario_.now());
     }
   }
 
-  FleetOptions options_;
+  Scenario& scenario_;
+  WorkloadOptions options_;
   uint64_t random_;
-  Scenario scenario_{{aks_pool::controller()}};
 };
 
 }  // namespace
 
-std::vector<Record> generate_fleet_records(const FleetOptions& options) { return Fleet(options).run(); }
+void play_fleet(Scenario& scenario, const WorkloadOptions& options) { Fleet(scenario, options).run(); }
 
-}  // namespace reckon
+}  // namespace reckon::aks_pool

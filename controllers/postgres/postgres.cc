@@ -4,6 +4,8 @@
 #include "controllers/postgres/backup/backup.h"
 #include "controllers/postgres/cluster/cluster_pass.h"
 #include "controllers/postgres/cluster/grants.h"
+#include "controllers/postgres/external/answers.h"
+#include "controllers/postgres/field_types.h"
 #include "controllers/postgres/pooler/pooler.h"
 #include "controllers/postgres/protocol/names.h"
 #include "controllers/postgres/protocol/questions.h"
@@ -15,13 +17,36 @@ namespace {
 
 constexpr int kMayKeep = kMayCreate | kMayPatch;
 
+// Upstream's switches for what this controller does not do. Ignoring one would be a silent surprise.
+constexpr ConfigKey kUnsupported[] = {
+    {"CLUSTERS_ROLLOUT_DELAY", "0", ConfigKey::Type::kInteger},
+    {"CREATE_ANY_SERVICE", "false", ConfigKey::Type::kBool},
+    {"ENABLE_AZURE_PVC_UPDATES", "false", ConfigKey::Type::kBool},
+    {"ENABLE_INSTANCE_MANAGER_INPLACE_UPDATES", "false", ConfigKey::Type::kBool},
+    {"INCLUDE_PLUGINS", ""},
+    {"INSTANCES_ROLLOUT_DELAY", "0", ConfigKey::Type::kInteger},
+    {"MONITORING_QUERIES_CONFIGMAP", ""},
+    {"MONITORING_QUERIES_SECRET", ""},
+    {"PLUGIN_SOCKET_DIR", "/plugins"},
+};
+
+// These names are CloudNativePG's, so that either operator can take over from the other.
+constexpr std::string_view kLeaseName = "db9c8771.cnpg.io";
+constexpr WebhookCertificates kWebhookCertificates{.service = "cnpg-webhook-service",
+                                                   .ca_secret = "cnpg-ca-secret",
+                                                   .serving_secret = "cnpg-webhook-cert",
+                                                   .mutating_configuration = "cnpg-mutating-webhook-configuration",
+                                                   .validating_configuration = "cnpg-validating-webhook-configuration",
+                                                   .owner_selector = "app.kubernetes.io/name=cloudnative-pg",
+                                                   .managed_by = postgres::kManagedBy};
+
 Value unchanged(const AdmissionRequest& request) { return request.object; }
 
 }  // namespace
 
 Controller postgres_controller() {
   using namespace postgres;
-  return {
+  Controller module{
       .name = "postgres",
       .summary = "Runs CloudNativePG's Clusters, Poolers and snapshot Backups",
       .reconcilers = {{kCluster, reduce_cluster},
@@ -62,7 +87,15 @@ Controller postgres_controller() {
                  kClusterDomain, kDrainTaints, kStandbyTimeout, kPullSecretName, kCertificateDuration,
                  kExpiringCheckThreshold},
       .grants = {std::begin(kGrants), std::end(kGrants)},
+      .answerer = make_answerer,
+      .lease_name = kLeaseName,
+      .capabilities = {{"securityContextConstraints", "security.openshift.io/v1", "securitycontextconstraints"},
+                       {"volumeSnapshots", kVolumeSnapshot.api_version, kVolumeSnapshot.resource},
+                       {.name = "seccomp", .since_minor_version = 24}},
+      .unsupported_config = {std::begin(kUnsupported), std::end(kUnsupported)},
+      .field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)},
   };
+  return with_webhook_certificates(std::move(module), kWebhookCertificates);
 }
 
 }  // namespace reckon

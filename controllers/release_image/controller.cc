@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "controllers/release_image/field_types.h"
 #include "controllers/release_image/ignition.h"
 #include "controllers/release_image/kinds.h"
 #include "reckon/bcrypt.h"
@@ -200,29 +201,32 @@ Plan reduce(const View& view, const Key& key) {
 }  // namespace
 
 Controller controller() {
-  return {"release-image",
-          "Configures OpenShift's on-node registry of release images",
-          {{kRelease, reduce}, {kMachineConfig, report_missing_kinds, "release-image-kinds"}},
-          {
-              {kRelease, Watch::kAll, kMayPatch | kMayPatchStatus},
-              // Recordings and imports hold others' MachineConfigs too, with secrets in any of these places.
-              {kMachineConfig,
-               Watch::kAsRead,
-               kMayCreate | kMayPatch | kMayDelete,
-               {"/spec/config/storage/files/*/contents/source", "/spec/config/storage/files/*/contents/httpHeaders",
-                "/spec/config/storage/files/*/append", "/spec/config/storage/luks", "/spec/config/passwd",
-                "/spec/config/ignition/config", "/spec/config/ignition/proxy", "/spec/config/ignition/security",
-                "/spec/config/systemd/units/[name!=iri-registry.service]/contents",
-                "/spec/config/systemd/units/*/dropins"}},
-              {kControllerConfig,
-               Watch::kAsRead,
-               kReadOnly,
-               {},
-               {"/spec/internalRegistryPullSecret", "/spec/proxy", "/spec/cloudProviderConfig"}},
-              {kClusterVersion, Watch::kAsRead},
-              {kSecret, Watch::kAsRead, kMayPatch},
-          },
-          {kBcryptVerify, kBcryptHash}};
+  Controller module{
+      "release-image",
+      "Configures OpenShift's on-node registry of release images",
+      {{kRelease, reduce}, {kMachineConfig, report_missing_kinds, "release-image-kinds"}},
+      {
+          {kRelease, Watch::kAll, kMayPatch | kMayPatchStatus},
+          // Recordings and imports hold others' MachineConfigs too, with secrets in any of these places.
+          {kMachineConfig,
+           Watch::kAsRead,
+           kMayCreate | kMayPatch | kMayDelete,
+           {"/spec/config/storage/files/*/contents/source", "/spec/config/storage/files/*/contents/httpHeaders",
+            "/spec/config/storage/files/*/append", "/spec/config/storage/luks", "/spec/config/passwd",
+            "/spec/config/ignition/config", "/spec/config/ignition/proxy", "/spec/config/ignition/security",
+            "/spec/config/systemd/units/[name!=iri-registry.service]/contents",
+            "/spec/config/systemd/units/*/dropins"}},
+          {kControllerConfig,
+           Watch::kAsRead,
+           kReadOnly,
+           {},
+           {"/spec/internalRegistryPullSecret", "/spec/proxy", "/spec/cloudProviderConfig"}},
+          {kClusterVersion, Watch::kAsRead},
+          {kSecret, Watch::kAsRead, kMayPatch},
+      },
+      {kBcryptVerify, kBcryptHash}};
+  module.field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)};
+  return module;
 }
 
 }  // namespace reckon::release_image

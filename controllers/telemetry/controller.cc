@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "controllers/telemetry/endpoints.h"
+#include "controllers/telemetry/field_types.h"
 #include "controllers/telemetry/kinds.h"
 #include "controllers/telemetry/routes.h"
 #include "controllers/telemetry/spec.h"
@@ -82,7 +83,7 @@ Plan reduce(const View& view, const Key& key) {
 
 Controller controller() {
   constexpr int kMayManage = kMayCreate | kMayPatch | kMayDelete;
-  return {
+  Controller module{
       "telemetry",
       "Keeps an OpenStack control plane's Telemetry, Routes and Certificates",
       {{kControlPlane, reduce}},
@@ -100,6 +101,8 @@ Controller controller() {
           {kService, Watch::kAsRead},
           {kSecret, Watch::kAsRead},
       }};
+  module.field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)};
+  return module;
 }
 
 }  // namespace reckon::telemetry

@@ -4,6 +4,8 @@
 
 #include <algorithm>
 
+#include "controllers/vsphere/external/answers.h"
+#include "controllers/vsphere/field_types.h"
 #include "controllers/vsphere/kinds.h"
 #include "controllers/vsphere/status.h"
 #include "reckon/selector.h"
@@ -180,18 +182,26 @@ Plan reduce_cluster(const View& view, const Key& key) {
 }  // namespace
 
 Controller controller() {
-  return {.name = "vsphere",
-          .summary = "Logs in to the vCenter of each VSphereCluster and reports whether that works",
-          .reconcilers = {{kVSphereCluster, reduce_cluster},
-                          {kIdentity, reduce_identity},
-                          {kSecret, reduce_claims, "vsphere-claims", kHome.name}},
-          .uses = {{kVSphereCluster, Watch::kAll, kMayPatch | kMayPatchStatus},
-                   {kIdentity, Watch::kAll, kMayPatch | kMayPatchStatus},
-                   {kCluster, Watch::kAll},
-                   {kSecret, Watch::kAsRead, kMayPatch | kMayDelete},
-                   {kNamespace, Watch::kAsRead}},
-          .questions = {kCredentialsFile, kSession},
-          .config = {kFile, kFileServers, kKeepAlive, kKeepAliveDuration, kSyncPeriod, kInsecure, kHome}};
+  return {
+      .name = "vsphere",
+      .summary = "Logs in to the vCenter of each VSphereCluster and reports whether that works",
+      .reconcilers = {{kVSphereCluster, reduce_cluster},
+                      {kIdentity, reduce_identity},
+                      {kSecret, reduce_claims, "vsphere-claims", kHome.name}},
+      .uses = {{kVSphereCluster, Watch::kAll, kMayPatch | kMayPatchStatus},
+               {kIdentity, Watch::kAll, kMayPatch | kMayPatchStatus},
+               {kCluster, Watch::kAll},
+               {kSecret, Watch::kAsRead, kMayPatch | kMayDelete},
+               {kNamespace, Watch::kAsRead}},
+      .questions = {kCredentialsFile, kSession},
+      .config = {kFile, kFileServers, kKeepAlive, kKeepAliveDuration, kSyncPeriod, kInsecure, kHome},
+      .answerer = make_answerer,
+      .lease_name = "capv-controller-manager-runtime",  // Upstream's, so that the two never write at once.
+      .unsupported_config = {{"VSPHERE_NETWORK_PROVIDER", "", ConfigKey::Type::kText,
+                              "Must be empty: it is for Supervisor clusters, which vsphere leaves alone",
+                              "network-provider"}},
+      .flag_aliases = {{"max-concurrent-reconciles", "vspherecluster-concurrency,vsphereclusteridentity-concurrency"}},
+      .field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)}};
 }
 
 }  // namespace reckon::vsphere

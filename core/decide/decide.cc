@@ -10,7 +10,6 @@
 #include "core/value/prefetch.h"
 #include "reckon/json.h"
 #include "reckon/patch.h"
-#include "reckon/selector.h"
 
 namespace reckon {
 namespace {
@@ -55,10 +54,13 @@ bool only_empties(const Value& patch) {
 class Decider {
  public:
   Decider(const Controller& controller, const Reconciler& reconciler, const State& state, const TaskState& task)
-      : controller_(controller), reconciler_(reconciler), task_(task), pass_(state, task, reconciler.kind.has_status) {}
+      : controller_(controller),
+        reconciler_(reconciler),
+        task_(task),
+        tracker_(state, task, reconciler.kind.has_status) {}
 
   Decision run() {
-    const State& state = pass_.state();
+    const State& state = tracker_.state();
     prefetch(task_.waits_for);
     state.objects().prefetch(task_.reads);
     reduce();
@@ -69,7 +71,7 @@ class Decider {
     }
     decision_.task = task_.id;
     decision_.trigger = task_.trigger;
-    decision_.reads = pass_.reads();
+    decision_.reads = tracker_.reads();
     return std::move(decision_);
   }
 
@@ -77,23 +79,23 @@ class Decider {
   void reduce() {
     decision_ = {};
     try {
-      const Plan plan = is_ours() ? reconciler_.reduce(View(pass_), task_.id.key) : Plan();
-      if (pass_.suspended_on().empty()) follow(plan);
+      const Plan plan = is_ours() ? reconciler_.reduce(View(tracker_), task_.id.key) : Plan();
+      if (tracker_.suspended_on().empty()) follow(plan);
     } catch (const std::exception& error) {
       decision_ = {};
       decision_.error = fmt::format("the reducer threw: {}", error.what());
     }
-    if (pass_.suspended_on().empty()) return;
+    if (tracker_.suspended_on().empty()) return;
     decision_ = {};
     decision_.suspended = true;
-    decision_.waits_for = pass_.suspended_on();
+    decision_.waits_for = tracker_.suspended_on();
   }
 
   bool is_ours() {
     if (!reconciler_.fixed_name.empty()) return true;
-    const Object self = pass_.self();
-    const std::string& filter = pass_.state().settings().watch_filter;
-    return self && (filter.empty() || self.label(kWatchFilterLabel).str() == filter);
+    const Object self = tracker_.self();
+    const std::string& filter = tracker_.state().settings().watch_filter;
+    return self && (filter.empty() || self.label(controller_.watch_filter_label).str() == filter);
   }
 
   void follow(const Plan& plan) {
@@ -111,11 +113,11 @@ class Decider {
     if (decision_.writes.empty()) take_writes(plan.reports, !plan.is_urgent);
   }
 
-  bool awaits_retry(const Write& write) const { return task_.retry_at != 0 && pass_.refusal_of(write) != nullptr; }
+  bool awaits_retry(const Write& write) const { return task_.retry_at != 0 && tracker_.refusal_of(write) != nullptr; }
 
   const HeldWrite* standing_hold(const Write& write) const {
     const HeldWrite* held = hold_on(task_, write);
-    return held != nullptr && held->until > pass_.state().now() ? held : nullptr;
+    return held != nullptr && held->until > tracker_.state().now() ? held : nullptr;
   }
 
   // Whether they would write more than a status, if all before them were settled.
@@ -123,7 +125,7 @@ class Decider {
     for (const std::vector<Change>& stage : stages) {
       bool stuck = false;
       for (const Change& change : stage) {
-        const std::optional<Write> write = change.next_write();
+        const std::optional<Write> write = ReadTracker::next_write(change);
         if (!write || standing_hold(*write) != nullptr) continue;
         const bool may_go = !awaits_retry(*write) && objection(controller_, *write).empty();
         if (may_go && write->verb != Verb::kPatchStatus) return true;
@@ -144,7 +146,7 @@ class Decider {
   bool take_writes(const std::vector<Change>& stage, bool may_hold) {
     bool differs = false;
     for (const Change& change : stage) {
-      std::optional<Write> write = change.next_write();
+      std::optional<Write> write = ReadTracker::next_write(change);
       if (!write) continue;
       const HeldWrite* held = may_hold ? standing_hold(*write) : nullptr;
       differs = differs || held == nullptr;
@@ -162,11 +164,11 @@ class Decider {
   }
 
   void reduce_to_fixed_point() {
-    const State& state = pass_.state();
+    const State& state = tracker_.state();
     std::vector<Write> first_writes;  // One for each object, in the order of the plan.
     for (int round = 0; !decision_.writes.empty() && round < kMostShadowRounds; ++round) {
       for (const Write& write : decision_.writes) {
-        const auto [imagined, first] = pass_.overlay().try_emplace(write.key, state.objects().object(write.key));
+        const auto [imagined, first] = tracker_.overlay().try_emplace(write.key, state.objects().object(write.key));
         imagined->second = imagine(imagined->second, write, state.now());
         if (first) first_writes.push_back(write);
       }
@@ -177,7 +179,7 @@ class Decider {
     decision_.writes.clear();
     decision_.shadow = true;
     for (const Write& write : first_writes)
-      add_net_writes(write, state.objects().object(write.key), pass_.overlay()[write.key]);
+      add_net_writes(write, state.objects().object(write.key), tracker_.overlay()[write.key]);
     std::ranges::stable_partition(decision_.writes,
                                   [](const Write& write) { return write.verb != Verb::kPatchStatus; });
   }
@@ -187,21 +189,22 @@ class Decider {
       decision_.writes.push_back({verb, first.key, first.source, body, {}, before.at("/metadata/uid"), {}, {}});
     };
     if (before && before.at(kDeletionTime).empty() && (!after || !after.at(kDeletionTime).empty())) {
-      add(Verb::kDelete, {});
+      add(first.verb == Verb::kEvict ? Verb::kEvict : Verb::kDelete, {});
       return;
     }
     if (!after) after = before.without("/metadata/finalizers");
     Value patch = merge_patch_between(before, after.with(kGeneration, before.at(kGeneration)));
     const Value status = find_use(controller_, first.key)->kind.has_status ? patch["status"] : Value();
     if (status) patch = patch.with_member("status", {});
-    if (!patch.empty()) add(before ? Verb::kPatch : Verb::kCreate, patch);
+    const bool only_scales = first.verb == Verb::kScale && patch == first.body;
+    if (!patch.empty()) add(only_scales ? Verb::kScale : before ? Verb::kPatch : Verb::kCreate, patch);
     if (status) add(Verb::kPatchStatus, Value::object({{"status", status}}));
   }
 
   const Controller& controller_;
   const Reconciler& reconciler_;
   const TaskState& task_;
-  Pass pass_;
+  ReadTracker tracker_;
   Decision decision_;
 };
 
@@ -229,8 +232,8 @@ Decision decide(std::span<const Controller> controllers, const State& state, con
 }
 
 Value imagine(const Value& object, const Write& write, Time now) {
-  Value after = write.verb == Verb::kDelete ? object.with(kDeletionTime, format_time(now))
-                                            : apply_merge_patch(object, write.body);
+  Value after =
+      removes(write.verb) ? object.with(kDeletionTime, format_time(now)) : apply_merge_patch(object, write.body);
   if (!after.at(kDeletionTime).empty() && after.at("/metadata/finalizers").empty()) return {};
   // A difference that defaults could explain must not make the object look out of date, and so cause further ones.
   if (after["spec"] != object["spec"] && !(object && only_empties(write.body["spec"])))

@@ -1,11 +1,10 @@
 #include "reckon/plan.h"
 
 #include <algorithm>
+#include <stdexcept>
 
 #include "core/decide/read_tracker.h"
-#include "core/decide/write_memory.h"
 #include "core/value/parsed_pointer.h"
-#include "reckon/patch.h"
 #include "reckon/pointer.h"
 
 namespace reckon {
@@ -20,23 +19,23 @@ Value skeleton(const Key& key) {
   return Value::object({{"apiVersion", key.api_version()}, {"kind", key.kind()}, {"metadata", metadata}});
 }
 
-// The share of an object or patch that one request can carry.
-Value share_of(const Value& whole, bool has_status, bool status) {
-  if (!has_status) return status ? Value() : whole;
-  return (status ? Value::object({{"status", whole["status"]}}) : whole.with_member("status", {})).unless_empty();
-}
-
 }  // namespace
 
 Change::Change(Object object, Intent intent) : object_(std::move(object)), intent_(intent), wanted_(object_.body_) {
   if (!wanted_ && intent == Intent::kEnsure) wanted_ = skeleton(object_.key());
 }
 
+Change Change::scale(const Object& object, int64_t replicas, std::string_view pointer) {
+  return Change(object, Intent::kScale).set(pointer, replicas);
+}
+
 Change& Change::set(std::string_view pointer, const Value& value) {
   if (!wanted_) return *this;
   Value part(pointer);
-  if (object_) object_.pass_->note_field(object_.read_, part);  // Someone else's change to an owned part must wake us.
+  if (object_)
+    object_.tracker_->note_field(object_.read_, part);  // Someone else's change to an owned part must wake us.
   if (follow(wanted_, part) != value) wanted_ = wanted_.with(pointer, value);
+  if (intent_ == Intent::kScale && !owned_.empty()) throw std::logic_error("Change::scale sets the replicas only");
   owned_.reserve(8);
   if (std::ranges::find(owned_, part) == owned_.end()) owned_.push_back(std::move(part));
   return *this;
@@ -80,9 +79,9 @@ Change& Change::owned_by(const Object& owner, Ownership ownership) {
 }
 
 Change& Change::set_condition(const Condition& condition, ConditionStyle style) {
-  if (!wanted_ || object_.pass_ == nullptr) return *this;
+  if (!wanted_ || object_.tracker_ == nullptr) return *this;
   // Owning one item leaves others' conditions unread. The list is still sent whole, guarded by the resource version.
-  const Value list = with_condition(wanted_.at(kConditions), condition, style, object_.pass_->state().now());
+  const Value list = with_condition(wanted_.at(kConditions), condition, style, object_.tracker_->state().now());
   wanted_ = wanted_.with(kConditions, list);
   const std::string item = pointer_to(kConditions, "[type=" + condition.type + "]");
   return set(item, wanted_.at(item));
@@ -101,65 +100,18 @@ Change& Change::event(std::string_view type, std::string_view reason, std::strin
 
 Value Change::at(std::string_view pointer) const {
   const Value field(pointer);
-  if (object_) object_.pass_->note_field(object_.read_, field);
+  if (object_) object_.tracker_->note_field(object_.read_, field);
   return follow(wanted_, field);
 }
 
-bool Change::settled() const { return !next_write(); }
+bool Change::settled() const { return !ReadTracker::next_write(*this); }
 
 std::optional<std::string> Change::refusal() const {
-  if (object_.pass_ == nullptr || !object_.pass_->has_refusals()) return std::nullopt;
-  const std::optional<Write> write = next_write();
-  const Refusal* refusal = write ? object_.pass_->refusal_of(*write) : nullptr;
+  if (object_.tracker_ == nullptr || !object_.tracker_->has_refusals()) return std::nullopt;
+  const std::optional<Write> write = ReadTracker::next_write(*this);
+  const Refusal* refusal = write ? object_.tracker_->refusal_of(*write) : nullptr;
   if (refusal == nullptr || refusal->code == 0) return std::nullopt;  // No code: the server never answered.
   return std::string(refusal->message.str());
-}
-
-Value Change::owned_parts(bool status) const {
-  std::vector<Value> parts = owned_;
-  std::erase_if(parts,
-                [&](const Value& part) { return status != (object_.has_status_ && is_within(part.str(), "/status")); });
-  return Value::array(parts);
-}
-
-std::optional<Write> Change::next_write() const {
-  const Value& live = object_.body_;
-  if (object_.pass_ == nullptr || !wanted_) return std::nullopt;
-  if (intent_ == Intent::kRemove ? object_.deleting() : wanted_ == live) return std::nullopt;
-
-  Write write;
-  write.key = object_.key();
-  write.source = object_.pass_->source_of(object_.read_);
-  write.uid = live.at("/metadata/uid");
-  write.events = events_;
-  if (intent_ == Intent::kRemove) {
-    write.verb = Verb::kDelete;
-    return write;
-  }
-  if (!live) {
-    write.verb = Verb::kCreate;
-    write.body = share_of(apply_merge_patch({}, wanted_), object_.has_status_, false);
-    write.owned = owned_parts(false);
-    return write;
-  }
-
-  const Value patch = merge_patch_between(live, wanted_);
-  const Value memory = object_.pass_->state().objects().memory(write.key);
-  for (const bool status : {false, true}) {
-    write.body = share_of(patch, object_.has_status_, status);
-    if (!write.body) continue;
-    if (memory &&
-        has_no_effect(memory, write.body, share_of(merge_patch_between(wanted_, live), object_.has_status_, status))) {
-      continue;
-    }
-    write.verb = status ? Verb::kPatchStatus : Verb::kPatch;
-    write.resource_version = live.at("/metadata/resourceVersion");
-    write.owned = owned_parts(status);
-    // Events go with the last write that the change needs, so that they are sent once.
-    if (!status && share_of(patch, object_.has_status_, true)) write.events = {};
-    return write;
-  }
-  return std::nullopt;
 }
 
 Plan& Plan::then(Change change) {

@@ -5,13 +5,13 @@
 #include <algorithm>
 
 #include "core/base/same_text.h"
-#include "reckon/selector.h"
+#include "core/log/list_selector.h"
 
 namespace reckon {
 
 template <typename T>
-std::optional<uint32_t> Pass::begin_read(const Key& key, const Value& selector, IfUnknown if_unknown,
-                                         Attempt<T>& attempt) {
+std::optional<uint32_t> ReadTracker::begin_read(const Key& key, const Value& selector, IfUnknown if_unknown,
+                                                Attempt<T>& attempt) {
   // What a reducer reads after a made-up absence could open sources that it has no business with.
   if (!suspended_on_.empty()) return std::nullopt;
   auto noted =
@@ -38,9 +38,9 @@ std::optional<uint32_t> Pass::begin_read(const Key& key, const Value& selector, 
   return std::nullopt;
 }
 
-Object Pass::make_object(const Key& key, const Value& body, uint32_t read, bool has_status) {
+Object ReadTracker::make_object(const Key& key, const Value& body, uint32_t read, bool has_status) {
   Object object;
-  object.pass_ = this;
+  object.tracker_ = this;
   object.read_ = read;
   object.has_status_ = has_status;
   object.key_ = key;
@@ -48,7 +48,7 @@ Object Pass::make_object(const Key& key, const Value& body, uint32_t read, bool 
   return object;
 }
 
-const VersionTable* Pass::table_of(const Kind& kind) const {
+const VersionTable* ReadTracker::table_of(const Kind& kind) const {
   if (controller_ == nullptr) return nullptr;
   const auto found = std::ranges::find_if(controller_->versions, [&](const VersionTable& table) {
     return same_text(table.declared.item(1).str(), kind.kind) &&
@@ -57,12 +57,12 @@ const VersionTable* Pass::table_of(const Kind& kind) const {
   return found == controller_->versions.end() ? nullptr : &*found;
 }
 
-Value Pass::types_of(const Kind& kind) const {
+Value ReadTracker::types_of(const Kind& kind) const {
   const VersionTable* table = table_of(kind);
   return table != nullptr ? table->types : Value::array({type_of(kind)});
 }
 
-bool Pass::is_missing(const Kind& kind, std::string_view ns, std::string_view name) {
+bool ReadTracker::is_missing(const Kind& kind, std::string_view ns, std::string_view name) {
   const VersionTable* table = table_of(kind);
   if (table != nullptr ? !table->missing : name.empty()) return false;
   const Key key = key_for(kind, ns.empty() ? task_.id.key.ns() : ns, name);
@@ -76,7 +76,7 @@ bool Pass::is_missing(const Kind& kind, std::string_view ns, std::string_view na
 }
 
 // A reducer mostly reads what it read last time, in the same order, which saves looking the texts up.
-Key Pass::key_for(const Kind& kind, std::string_view ns, std::string_view name) const {
+Key ReadTracker::key_for(const Kind& kind, std::string_view ns, std::string_view name) const {
   const VersionTable* table = kind.versions.empty() ? nullptr : table_of(kind);
   const std::string_view api_version = table != nullptr ? table->in_use.item(0).str() : kind.api_version;
   if (kind.scope == Scope::kCluster) ns = "";
@@ -91,7 +91,7 @@ Key Pass::key_for(const Kind& kind, std::string_view ns, std::string_view name) 
   return {type_of(api_version, kind.kind), ns, name};
 }
 
-Attempt<Object> Pass::get(const Key& key, bool has_status, IfUnknown if_unknown) {
+Attempt<Object> ReadTracker::get(const Key& key, bool has_status, IfUnknown if_unknown) {
   Attempt<Object> attempt;
   attempt.value.key_ = key;
   if (key.name_value().empty()) {
@@ -104,13 +104,13 @@ Attempt<Object> Pass::get(const Key& key, bool has_status, IfUnknown if_unknown)
   return attempt;
 }
 
-Attempt<std::vector<Object>> Pass::list(const Key& scope, std::string_view selector, bool has_status,
-                                        IfUnknown if_unknown) {
+Attempt<std::vector<Object>> ReadTracker::list(const Key& scope, std::string_view selector, bool has_status,
+                                               IfUnknown if_unknown) {
   Attempt<std::vector<Object>> attempt;
   const std::optional<uint32_t> read = begin_read(scope, selector, if_unknown, attempt);
   if (!read) return attempt;
   const auto consider = [&](const Key& key, const Value& body) {
-    if (body && selector_matches(selector, body.member("metadata").member("labels"))) {
+    if (body && ListSelector::parse(selector).matches(body)) {
       attempt.value.push_back(make_object(key, body, *read, has_status));
     }
   };
@@ -125,20 +125,20 @@ Attempt<std::vector<Object>> Pass::list(const Key& scope, std::string_view selec
   return attempt;
 }
 
-void Pass::note_field(uint32_t read, const Value& pointer) {
+void ReadTracker::note_field(uint32_t read, const Value& pointer) {
   std::vector<Value>& fields = reads_[read].fields;
   fields.reserve(24);
   if (std::ranges::find(fields, pointer) == fields.end()) fields.push_back(pointer);
 }
 
-const Refusal* Pass::refusal_of(const Write& write) const {
+const Refusal* ReadTracker::refusal_of(const Write& write) const {
   const auto found = std::ranges::find_if(task_.refusals, [&](const Refusal& refusal) {
     return refusal.write.key == write.key && refusal.write.verb == write.verb && refusal.write.body == write.body;
   });
   return found == task_.refusals.end() ? nullptr : &*found;
 }
 
-std::vector<Read> Pass::reads() const {
+std::vector<Read> ReadTracker::reads() const {
   std::vector<Read> reads;
   reads.reserve(reads_.size());
   for (const Noted& noted : reads_) {

@@ -5,19 +5,20 @@
 #include <vector>
 
 #include "core/state/state.h"
+#include "reckon/plan.h"
 #include "reckon/view.h"
 
 namespace reckon {
 
 // One run of a reducer: serves its reads from the state and notes them. It stands behind View, Object and Change.
-class Pass {
+class ReadTracker {
  public:
   enum class IfUnknown : uint8_t { kSuspend, kGoOn };
 
   // Objects as imagined writes left them. An absent value is a deleted object.
   using Overlay = std::map<Key, Value>;
 
-  Pass(const State& state, const TaskState& task, bool self_has_status)
+  ReadTracker(const State& state, const TaskState& task, bool self_has_status)
       : state_(state),
         task_(task),
         controller_(state.settings().find_controller(task.id.controller)),
@@ -34,6 +35,9 @@ class Pass {
   Attempt<std::vector<Object>> list(const Key& scope, std::string_view selector, bool has_status, IfUnknown if_unknown);
   void note_field(uint32_t read, const Value& pointer);
   const Source& source_of(uint32_t read) const { return reads_[read].source; }
+
+  // The next request that the change needs.
+  static std::optional<Write> next_write(const Change& change);
 
   bool has_refusals() const { return !task_.refusals.empty(); }
   const Refusal* refusal_of(const Write& write) const;
@@ -59,7 +63,7 @@ class Pass {
 
   const State& state_;
   const TaskState& task_;
-  const Settings::ControllerInfo* controller_;
+  const EngineSettings::ControllerInfo* controller_;
   bool self_has_status_;
   Overlay overlay_;
   std::vector<Noted> reads_;

@@ -26,7 +26,7 @@ constexpr size_t kMostRivals = 8;
 
 // What a write asks for, less what differs each time: a new object's random parts, and its conditions' times.
 Value gist_of(const Write& write) {
-  if (write.verb == Verb::kCreate || write.verb == Verb::kDelete)
+  if (write.verb == Verb::kCreate || removes(write.verb))
     return Value::object({{"exists", write.verb == Verb::kCreate}});
   const Value patch =
       replace_parts(write.body, "/status/**/conditions/*/lastTransitionTime", [](const Value&) { return Value(); });
@@ -36,7 +36,7 @@ Value gist_of(const Write& write) {
 // Nothing tells who deleted an object, and mostly nothing tells who removed a field.
 Value rival_behind(const Write& write, const Value& live, const Value& managed_fields) {
   if (write.verb == Verb::kCreate) return {};
-  if (write.verb == Verb::kDelete) return live.at(kManagedFields).item(0)["manager"];
+  if (removes(write.verb)) return live.at(kManagedFields).item(0)["manager"];
   const Value ours = apply_merge_patch(live, write.body).with(kManagedFields, managed_fields);
   for (const Difference& difference : diff(ours.without(kManagedFields), live.without(kManagedFields))) {
     if (Value manager = manager_of(ours, live, difference.pointer)) return manager;

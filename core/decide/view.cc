@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include "core/decide/read_tracker.h"
+#include "core/log/list_selector.h"
 #include "core/value/parsed_pointer.h"
 #include "reckon/pointer.h"
 #include "reckon/text.h"
@@ -19,7 +20,7 @@ bool refers_to(const Value& reference, std::string_view group, std::string_view 
 Value Object::at(std::string_view pointer) const {
   if (!body_) return {};  // Its arrival wakes the reader anyway.
   const Value field(pointer);
-  pass_->note_field(read_, field);
+  tracker_->note_field(read_, field);
   return follow(body_, field);
 }
 
@@ -63,25 +64,29 @@ Value Object::secret_data(std::string_view key) const {
   return bytes ? Value(*bytes) : Value();
 }
 
-Object View::self() const { return pass_->self(); }
+Object View::self() const { return tracker_->self(); }
 
 Object View::get(const Kind& kind, std::string_view ns, std::string_view name) const {
-  return pass_->get(pass_->key_for(kind, ns, name), kind.has_status, Pass::IfUnknown::kSuspend).value;
+  return tracker_->get(tracker_->key_for(kind, ns, name), kind.has_status, ReadTracker::IfUnknown::kSuspend).value;
 }
 
 Attempt<Object> View::try_get(const Kind& kind, std::string_view ns, std::string_view name) const {
-  return pass_->get(pass_->key_for(kind, ns, name), kind.has_status, Pass::IfUnknown::kGoOn);
+  return tracker_->get(tracker_->key_for(kind, ns, name), kind.has_status, ReadTracker::IfUnknown::kGoOn);
 }
 
-std::vector<Object> View::list(const Kind& kind, std::string_view ns, std::string_view selector) const {
-  return pass_->list(pass_->key_for(kind, ns, ""), selector, kind.has_status, Pass::IfUnknown::kSuspend).value;
+std::vector<Object> View::list(const Kind& kind, std::string_view ns, std::string_view selector,
+                               std::string_view fields) const {
+  return tracker_
+      ->list(tracker_->key_for(kind, ns, ""), ListSelector{selector, fields}.text(), kind.has_status,
+             ReadTracker::IfUnknown::kSuspend)
+      .value;
 }
 
 Attempt<std::vector<Object>> View::try_list(const Kind& kind, std::string_view ns, std::string_view selector,
-                                            std::string_view cluster) const {
-  Key scope = pass_->key_for(kind, ns, "");
+                                            std::string_view cluster, std::string_view fields) const {
+  Key scope = tracker_->key_for(kind, ns, "");
   if (!cluster.empty()) scope = {type_of(kind.api_version, kind.kind, cluster), scope.ns_value(), ""};
-  return pass_->list(scope, selector, kind.has_status, Pass::IfUnknown::kGoOn);
+  return tracker_->list(scope, ListSelector{selector, fields}.text(), kind.has_status, ReadTracker::IfUnknown::kGoOn);
 }
 
 Object View::get_if_served(const Kind& kind, std::string_view ns, std::string_view name) const {
@@ -89,26 +94,27 @@ Object View::get_if_served(const Kind& kind, std::string_view ns, std::string_vi
   return attempt.known() || attempt.reason.str() == kNotServed ? attempt.value : get(kind, ns, name);
 }
 
-std::vector<Object> View::list_if_served(const Kind& kind, std::string_view ns, std::string_view selector) const {
-  const Attempt<std::vector<Object>> attempt = try_list(kind, ns, selector);
-  return attempt.known() || attempt.reason.str() == kNotServed ? attempt.value : list(kind, ns, selector);
+std::vector<Object> View::list_if_served(const Kind& kind, std::string_view ns, std::string_view selector,
+                                         std::string_view fields) const {
+  const Attempt<std::vector<Object>> attempt = try_list(kind, ns, selector, {}, fields);
+  return attempt.known() || attempt.reason.str() == kNotServed ? attempt.value : list(kind, ns, selector, fields);
 }
 
 std::optional<std::string> View::missing(const Kind& kind, std::string_view ns, std::string_view name) const {
-  if (!pass_->is_missing(kind, ns, name)) return std::nullopt;
-  return not_served_message(pass_->types_of(kind));
+  if (!tracker_->is_missing(kind, ns, name)) return std::nullopt;
+  return not_served_message(tracker_->types_of(kind));
 }
 
 Value View::ask(const Key& question) const {
-  return pass_->get(question, false, Pass::IfUnknown::kSuspend).value.at("");
+  return tracker_->get(question, false, ReadTracker::IfUnknown::kSuspend).value.at("");
 }
 
 Attempt<Value> View::try_ask(const Key& question) const {
-  const Attempt<Object> answer = pass_->get(question, false, Pass::IfUnknown::kGoOn);
+  const Attempt<Object> answer = tracker_->get(question, false, ReadTracker::IfUnknown::kGoOn);
   return {static_cast<Attempt<Value>::State>(answer.state), answer.value.at(""), answer.reason, answer.message};
 }
 
-Time View::now() const { return pass_->state().now(); }
-Value View::setting(std::string_view name) const { return pass_->state().settings().config[name]; }
+Time View::now() const { return tracker_->state().now(); }
+Value View::setting(std::string_view name) const { return tracker_->state().settings().config[name]; }
 
 }  // namespace reckon

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/decide/decide.h"
+#include "reckon/check.h"
 #include "reckon/text.h"
 
 namespace reckon {
@@ -27,38 +28,46 @@ void Engine::begin_turn(Time now) {
   }
 }
 
-void Engine::start(const Settings& settings) { recorder_.commit(Started{settings.to_value()}); }
-
-void Engine::configure(const Value& config) {
-  if (config != state().settings().config) recorder_.commit(Configured{config});
-}
-
-void Engine::set_leader(bool leader) {
-  if (leader != state().leader()) recorder_.commit(LeadershipChanged{leader});
-}
-
-void Engine::answer(const Key& question, const Value& answer) {
-  const SourcePhase phase = state().sources().phase(Source(question));
-  if (phase == SourcePhase::kListing ||
-      (phase == SourcePhase::kSynced && state().objects().object(question) != answer)) {
-    recorder_.commit(Answered{question, answer});
+void Engine::step(const Input& input) {
+  const Seq before = state().last_seq();
+  intake_.step(input);
+  if (state().last_seq() == before) return;
+  if (const auto* failure = std::get_if<input::Failed>(&input); failure != nullptr && failure->source.is_action())
+    retries_.failed(failure->source, recorder_.now());
+  if (!std::holds_alternative<LeadershipChanged>(input) || !state().leader()) return;
+  for (const SourceState* source : state().sources().all()) {
+    if (source->source.is_action() && source->phase == SourcePhase::kFailed)
+      retries_.failed(source->source, recorder_.now());
   }
 }
 
-void Engine::note(const Key& about, const Value& note) { recorder_.commit(Noted{about, note}); }
-
 void Engine::settle_sources(Effects& effects) {
-  const bool may_act = state().leader() && !state().settings().shadow;
-  while (const std::optional<SourceChanged> change = state().sources().next_change(recorder_.now(), may_act)) {
+  while (const std::optional<SourceChanged> change = state().sources().next_change(recorder_.now())) {
     const Source& source = change->source;
     const bool open = change->event == SourceEvent::kOpened;
     recorder_.commit(*change);
     intake_.abandon_list(source);
-    if (open && source.is_question() && question_mode(source.scope()) == QuestionType::Mode::kAction) {
-      effects.actions.push_back(source.scope());
-    } else {
-      effects.sources.push_back({source, open, open ? kubeconfig_text(state(), source) : Value()});
-    }
+    retries_.forget(source);
+    effects.sources.push_back({source, open, open ? kubeconfig_text(state(), source) : Value()});
+  }
+}
+
+// A reducer that is due may no longer want its action. After a takeover all are due, until the new lists are in.
+void Engine::start_actions(Effects& effects) {
+  if (!may_act()) return;
+  std::vector<Source> actions = retries_.due(recorder_.now());
+  std::ranges::copy(state().sources().unstarted_actions(), std::back_inserter(actions));
+  for (const Source& action : actions) {
+    const SourcePhase phase = state().sources().phase(action);
+    RECKON_CHECK(phase == SourcePhase::kWanted || phase == SourcePhase::kFailed);
+    std::vector<TaskState*> askers = state().sources().watchers(action);
+    std::erase_if(askers, [](const TaskState* task) { return task->trigger.seq != 0; });
+    if (askers.empty()) continue;
+    effects.actions.push_back({action.scope(), std::ranges::min(askers, [](const TaskState* a, const TaskState* b) {
+                                                 return a->id < b->id;
+                                               })->id.key});
+    recorder_.commit(SourceChanged{action, SourceEvent::kOpened});
+    retries_.started(action);
   }
 }
 
@@ -68,6 +77,7 @@ Effects Engine::end_turn() {
   for (int count = 0; count < kDecisionsPerTurn; ++count) {
     const TaskState* task = state().tasks().next(state().ready_controllers());
     if (task == nullptr) break;
+    RECKON_CHECK(task->trigger.seq != 0 && task->open_writes.empty());
     recorder_.mark_turn();
     Decision decision = decide(controllers_, state(), *task);
     const auto first = static_cast<ptrdiff_t>(effects.writes.size());
@@ -83,7 +93,9 @@ Effects Engine::end_turn() {
                          effects.writes.end());
   }
   settle_sources(effects);
+  start_actions(effects);
   effects.events = intake_.take_events();
+  RECKON_CHECK(may_act() || (effects.writes.empty() && effects.actions.empty()));
   return effects;
 }
 
@@ -91,9 +103,12 @@ bool Engine::has_work() const { return state().tasks().next(state().ready_contro
 
 Time Engine::next_timer() const {
   const TaskState* task = state().tasks().first_timer();
-  const Time closing = state().sources().next_closing();
-  if (task == nullptr) return closing;
-  return closing == 0 ? Scheduler::wake_time(*task) : std::min(Scheduler::wake_time(*task), closing);
+  Time next = 0;
+  for (const Time time : {task != nullptr ? Scheduler::wake_time(*task) : 0, state().sources().next_closing(),
+                          may_act() ? retries_.next_after(recorder_.now()) : 0}) {
+    if (time != 0 && (next == 0 || time < next)) next = time;
+  }
+  return next;
 }
 
 }  // namespace reckon

@@ -3,6 +3,7 @@
 #include <span>
 #include <vector>
 
+#include "core/engine/action_retries.h"
 #include "core/engine/intake.h"
 #include "core/engine/recorder.h"
 #include "reckon/controller.h"
@@ -17,12 +18,17 @@ struct Effects {
     Value kubeconfig;  // For another cluster's source: the text in its Secret, if there is any.
   };
 
+  struct Action {
+    Key question;
+    Key object;  // Whose reducer asks it.
+  };
+
   // In order, at once. A question that is an action is in `actions` instead.
   std::vector<SourceOrder> sources;
 
   // Only once the log is durable up to the end of this turn, and only while leading.
   std::vector<WriteRequest> writes;
-  std::vector<Key> actions;
+  std::vector<Action> actions;
   std::vector<EventRequest> events;
 
   bool needs_sync() const { return !writes.empty() || !actions.empty() || !events.empty(); }
@@ -30,8 +36,8 @@ struct Effects {
 
 // The operator as a single-threaded state machine without I/O.
 //
-// A turn is begin_turn(), any inputs, and end_turn(). Every record goes to the journal as it is made.
-class Engine {
+// A turn is begin_turn(), a step() for each input, and end_turn(). Every record goes to the journal as it is made.
+class Engine final : public InputSink {
  public:
   static constexpr int kDecisionsPerTurn = 256;
 
@@ -40,18 +46,10 @@ class Engine {
       : controllers_(controllers), recorder_(std::move(state), journal), intake_(recorder_) {}
   Engine(const Engine&) = delete;
   Engine& operator=(const Engine&) = delete;
-  ~Engine() = default;
+  ~Engine() override = default;
 
   void begin_turn(Time now);
-
-  // The first input of a process. It is a standby until set_leader(true).
-  void start(const Settings& settings);
-  void configure(const Value& config);
-  void set_leader(bool leader);
-  void answer(const Key& question, const Value& answer);
-  void note(const Key& about, const Value& note);
-  ClusterInputs& cluster() { return intake_; }
-
+  void step(const Input& input) override;
   Effects end_turn();
 
   // Whether another turn has work without further input; else the time at which one will, or 0.
@@ -59,13 +57,17 @@ class Engine {
   Time next_timer() const;
 
   const State& state() const { return recorder_.state(); }
+  Value known(const Key& key) const override { return state().objects().object(key); }
 
  private:
   void settle_sources(Effects& effects);
+  void start_actions(Effects& effects);
+  bool may_act() const { return state().leader() && !state().settings().shadow; }
 
   std::span<const Controller> controllers_;
   Recorder recorder_;
   Intake intake_;
+  ActionRetries retries_;
 };
 
 }  // namespace reckon

@@ -1,9 +1,11 @@
-// Between the engine and whatever speaks to an API server: the real client, or a test's stand-in.
+// All that reaches the engine, and the requests that it hands to whatever speaks to an API server.
 #pragma once
 
 #include <string_view>
+#include <variant>
 
 #include "core/log/record.h"
+#include "reckon/event.h"
 
 namespace reckon {
 
@@ -13,7 +15,7 @@ struct WriteRequest {
   Seq decision = 0;
   Write write;
 
-  // What goes on the wire: the object, the merge patch with its resource version, or DeleteOptions with the UID.
+  // What goes on the wire: the object, a merge patch with its resource version, or options with the UID.
   Value body() const;
 };
 
@@ -23,38 +25,71 @@ struct WriteOutcome {
   int code = 0;      // The HTTP status, or 0 if there was none.
   Value reply = {};  // The object or Status as it came, or a string for a plain-text or transport error.
 
-  // After kConflict or kUnknown the client reads the object again, until that succeeds. Absent means 404.
+  // After kConflict or kUnknown, and after a scaling or an eviction,
+  // the client reads the object again, until that succeeds. Absent means 404.
   Value current = {};
   Duration retry_after = 0;
+
+  bool needs_read() const {
+    return result == WriteResult::kConflict || result == WriteResult::kUnknown ||
+           (result == WriteResult::kStored && answers_with_other_kind(request.write.verb));
+  }
 };
 
-// An Event to send and forget: POST `object`; or, if there is a `patch`, send that, and POST only after a 404.
-struct EventRequest {
+// What a client reports of a source. Objects may lack apiVersion and kind, as list items do. It may repeat itself and
+// be stale: the engine keeps only what is new. Reports about a source that is not open are ignored.
+namespace input {
+
+// Before the first page is requested, and again when starting over.
+struct ListBegan {
+  Source source;
+};
+
+struct Listed {
+  Source source;
   Value object;
-  Value patch;
 };
 
-// What a client reports. Objects may lack apiVersion and kind, as list items do. It may repeat itself and be stale:
-// the engine keeps only what is new. Reports about a source that is not open are ignored.
-class ClusterInputs {
+// Only this infers deletions.
+struct ListEnded {
+  Source source;
+};
+
+// ADDED or MODIFIED.
+struct Changed {
+  Source source;
+  Value object;
+};
+
+struct Deleted {
+  Source source;
+  Value object;
+};
+
+// Events may have been missed. A list must follow.
+struct Gap {
+  Source source;
+  std::string_view reason;
+};
+
+// `reason` is one of view.h's. Keep `message` the same between attempts. A list must follow before any event.
+struct Failed {
+  Source source;
+  std::string_view reason;
+  std::string_view message;
+};
+
+}  // namespace input
+
+// A process gives Started first, and is a standby until a LeadershipChanged says otherwise.
+using Input = std::variant<Started, Configured, LeadershipChanged, input::ListBegan, input::Listed, input::ListEnded,
+                           input::Changed, input::Deleted, input::Gap, input::Failed, WriteOutcome, Answered, Noted>;
+
+// The engine, or something in front of it.
+class InputSink {
  public:
-  virtual ~ClusterInputs() = default;
-
-  // Call list_began before the first page is requested, and again when starting over. Only list_ended infers deletions.
-  virtual void list_began(const Source& source) = 0;
-  virtual void listed(const Source& source, const Value& object) = 0;
-  virtual void list_ended(const Source& source) = 0;
-
-  virtual void changed(const Source& source, const Value& object) = 0;  // ADDED or MODIFIED
-  virtual void deleted(const Source& source, const Value& object) = 0;
-
-  // Events may have been missed. A list must follow.
-  virtual void gap(const Source& source, std::string_view reason) = 0;
-
-  // `reason` is one of view.h's. Keep `message` the same between attempts. A list must follow before any event.
-  virtual void failed(const Source& source, std::string_view reason, std::string_view message) = 0;
-
-  virtual void write_finished(const WriteOutcome& outcome) = 0;
+  virtual ~InputSink() = default;
+  virtual void step(const Input& input) = 0;
 
   // The version that is already known, if any, to parse the next one against. It changes no result.
   virtual Value known(const Key& /*key*/) const { return {}; }

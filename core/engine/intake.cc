@@ -36,7 +36,7 @@ bool reply_means_gone(const Write& write, const Value& reply) {
 Value Intake::normalized(const Key& scope, Value object) const {
   if (!object.member("kind"))
     object = object.with_member("apiVersion", scope.api_version()).with_member("kind", scope.kind());
-  const Settings::KindInfo* kind = state().settings().find_kind(scope.type());
+  const EngineSettings::KindInfo* kind = state().settings().find_kind(scope.type());
   return kind != nullptr && kind->dropped ? drop_parts(object, kind->dropped) : object;
 }
 
@@ -86,18 +86,38 @@ void Intake::bury(const Value& uid, Seq seq) {
   grave_order_.pop_front();
 }
 
-void Intake::list_began(const Source& source) {
-  if (is_open(source)) lists_[source] = {state().last_seq(), {}};
+void Intake::take(const Configured& configured) {
+  if (configured.config != state().settings().config) recorder_.commit(configured);
 }
 
-void Intake::listed(const Source& source, const Value& object) {
+void Intake::take(const LeadershipChanged& change) {
+  if (change.leader != state().leader()) recorder_.commit(change);
+}
+
+// An observation is polled on after a failure. An action that has failed is opened anew before it is tried again.
+void Intake::take(const Answered& answered) {
+  const Source source(answered.question);
+  const SourcePhase phase = state().sources().phase(source);
+  if (phase == SourcePhase::kListing || (phase == SourcePhase::kFailed && !source.is_action()) ||
+      (phase == SourcePhase::kSynced && state().objects().object(answered.question) != answered.answer)) {
+    recorder_.commit(answered);
+  }
+}
+
+void Intake::take(const input::ListBegan& began) {
+  if (is_open(began.source)) lists_[began.source] = {state().last_seq(), {}};
+}
+
+void Intake::take(const input::Listed& listed) {
+  const auto& [source, object] = listed;
   const auto list = lists_.find(source);
   if (list == lists_.end()) return;
   list->second.uids.insert(uid_of(object));
   see(source, Origin::kList, normalized(source.scope(), object), list->second.began);
 }
 
-void Intake::list_ended(const Source& source) {
+void Intake::take(const input::ListEnded& ended) {
+  const Source& source = ended.source;
   const auto list = lists_.extract(source);
   if (!list || !is_open(source)) return;
   watched_since_[source] = list.mapped().began;
@@ -110,13 +130,15 @@ void Intake::list_ended(const Source& source) {
     recorder_.commit(SourceChanged{source, SourceEvent::kSynced});
 }
 
-void Intake::changed(const Source& source, const Value& object) {
+void Intake::take(const input::Changed& changed) {
+  const auto& [source, object] = changed;
   if (!is_open(source)) return;
   const auto since = watched_since_.find(source);
   see(source, Origin::kWatch, normalized(source.scope(), object), since != watched_since_.end() ? since->second : 0);
 }
 
-void Intake::deleted(const Source& source, const Value& object) {
+void Intake::take(const input::Deleted& deleted) {
+  const auto& [source, object] = deleted;
   if (!is_open(source)) return;
   const bool certain = source.selector().empty();
   const ObjectState* known = state().objects().find(key_in(source.scope(), object));
@@ -128,12 +150,14 @@ void Intake::deleted(const Source& source, const Value& object) {
   }
 }
 
-void Intake::gap(const Source& source, std::string_view reason) {
+void Intake::take(const input::Gap& gap) {
+  const auto& [source, reason] = gap;
   if (state().sources().phase(source) == SourcePhase::kSynced)
     recorder_.commit(SourceChanged{source, SourceEvent::kGap, reason});
 }
 
-void Intake::failed(const Source& source, std::string_view reason, std::string_view message) {
+void Intake::take(const input::Failed& failure) {
+  const auto& [source, reason, message] = failure;
   if (!is_open(source)) return;
   lists_.erase(source);
   const SourceState& current = *state().sources().find(source);
@@ -179,6 +203,12 @@ void Intake::take_reply(const WriteOutcome& outcome, const OpenWrite& sent, Writ
   const Write& write = sent.write;
   const Value reply = normalized(write.key, outcome.reply);
   for (const Value& event : write.events.items()) send_event(finished.task, sent.base ? sent.base : reply, event);
+  if (answers_with_other_kind(write.verb)) {
+    // The object was read afterwards, so it may hold others' changes, and says nothing of what the server keeps.
+    rivals_.stored(write, outcome.current, recorder_.now());
+    finished.resource_version = version_of(reply);
+    return;
+  }
   rivals_.stored(write, reply, recorder_.now());
   if (reply_means_gone(write, reply)) {
     const ObjectState* known = state().objects().find(write.key);
@@ -193,7 +223,7 @@ void Intake::take_reply(const WriteOutcome& outcome, const OpenWrite& sent, Writ
   if (memory.unless_empty() != known->memory) finished.memory = memory;
 }
 
-void Intake::write_finished(const WriteOutcome& outcome) {
+void Intake::take(const WriteOutcome& outcome) {
   const WriteRequest& request = outcome.request;
   const Write& write = request.write;
   const TaskState* task = state().tasks().find(request.task);
@@ -208,7 +238,7 @@ void Intake::write_finished(const WriteOutcome& outcome) {
   } else if (outcome.result != WriteResult::kDropped) {
     finished.message = refusal_text(outcome, Redactor(state().settings()).has_secrets(write.key));
   }
-  if (outcome.result == WriteResult::kConflict || outcome.result == WriteResult::kUnknown) {
+  if (outcome.needs_read()) {
     const ObjectState* known = state().objects().find(write.key);
     if (outcome.current && is_open(write.source)) {
       see(write.source, Origin::kRead, normalized(write.key, outcome.current), request.decision);

@@ -12,20 +12,15 @@
 
 namespace reckon {
 
-// Turns a client's reports into records. It drops what is stale or already known, and finds what a list lacks, so the
+// Turns inputs into records. It drops what is stale or already known, and finds what a list lacks, so the
 // log holds only news and the view never steps back. Its own state is lost at a restart, which lists everything again.
-class Intake : public ClusterInputs {
+class Intake {
  public:
   explicit Intake(Recorder& recorder) : recorder_(recorder) {}
 
-  void list_began(const Source& source) override;
-  void listed(const Source& source, const Value& object) override;
-  void list_ended(const Source& source) override;
-  void changed(const Source& source, const Value& object) override;
-  void deleted(const Source& source, const Value& object) override;
-  void gap(const Source& source, std::string_view reason) override;
-  void failed(const Source& source, std::string_view reason, std::string_view message) override;
-  void write_finished(const WriteOutcome& outcome) override;
+  void step(const Input& input) {
+    std::visit([this](const auto& one) { take(one); }, input);
+  }
 
   // The source was opened anew or closed: a list that began earlier no longer counts.
   void abandon_list(const Source& source) {
@@ -43,6 +38,20 @@ class Intake : public ClusterInputs {
     Seq began = 0;
     std::unordered_set<Value, ValueHash> uids;
   };
+
+  void take(const Started& started) { recorder_.commit(started); }
+  void take(const Configured& configured);
+  void take(const LeadershipChanged& change);
+  void take(const input::ListBegan& began);
+  void take(const input::Listed& listed);
+  void take(const input::ListEnded& ended);
+  void take(const input::Changed& changed);
+  void take(const input::Deleted& deleted);
+  void take(const input::Gap& gap);
+  void take(const input::Failed& failure);
+  void take(const WriteOutcome& outcome);
+  void take(const Answered& answered);
+  void take(const Noted& noted) { recorder_.commit(noted); }
 
   const State& state() const { return recorder_.state(); }
   bool is_open(const Source& source) const { return state().sources().phase(source) != SourcePhase::kWanted; }

@@ -17,7 +17,9 @@ std::string_view name_of(const RecordBody& body) {
 
 std::string_view name_of(SourceEvent event) { return pick(event, {"opened", "synced", "gap", "failed", "closed"}); }
 std::string_view name_of(Origin origin) { return pick(origin, {"watch", "list", "reply", "read", "import"}); }
-std::string_view name_of(Verb verb) { return pick(verb, {"create", "patch", "patch-status", "delete"}); }
+std::string_view name_of(Verb verb) {
+  return pick(verb, {"create", "patch", "patch-status", "delete", "scale", "evict"});
+}
 
 std::string_view name_of(WriteResult result) {
   return pick(result, {"stored", "conflict", "refused", "throttled", "unknown", "dropped"});

@@ -25,13 +25,13 @@ struct TaskId {
   }
 };
 
-// A process begins: open writes become unknown, every source is listed again, every task runs. See Settings.
+// A process begins: open writes become unknown, every source is listed again, every task runs. See EngineSettings.
 struct Started {
   Value settings;
   bool operator==(const Started&) const = default;
 };
 
-// Settings::config changed, and every task runs.
+// EngineSettings::config changed, and every task runs.
 struct Configured {
   Value config;
   bool operator==(const Configured&) const = default;
@@ -144,7 +144,12 @@ struct Read {
   bool operator==(const Read&) const = default;
 };
 
-enum class Verb : uint8_t { kCreate, kPatch, kPatchStatus, kDelete };
+enum class Verb : uint8_t { kCreate, kPatch, kPatchStatus, kDelete, kScale, kEvict };
+
+inline bool removes(Verb verb) { return verb == Verb::kDelete || verb == Verb::kEvict; }
+
+// The reply is a Scale or a Status, and not the object.
+inline bool answers_with_other_kind(Verb verb) { return verb == Verb::kScale || verb == Verb::kEvict; }
 
 struct Write {
   Verb verb = Verb::kPatch;

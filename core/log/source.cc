@@ -2,15 +2,14 @@
 
 #include <fmt/core.h>
 
-#include "reckon/selector.h"
+#include "core/log/list_selector.h"
 
 namespace reckon {
 
 bool Source::covers(const Key& key, const Value& object) const {
   const Key wanted = scope();
   return object && wanted.type() == key.type() && (wanted.ns().empty() || wanted.ns() == key.ns()) &&
-         (wanted.name().empty() || wanted.name() == key.name()) &&
-         selector_matches(selector(), object.at("/metadata/labels"));
+         (wanted.name().empty() || wanted.name() == key.name()) && ListSelector::parse(selector()).matches(object);
 }
 
 std::string Source::to_string() const {

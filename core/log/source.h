@@ -3,11 +3,11 @@
 #include <string>
 #include <string_view>
 
-#include "reckon/key.h"
+#include "reckon/question.h"
 
 namespace reckon {
 
-// What one list and watch covers: a type, in one namespace or all, narrowed by a name or a label selector.
+// What one list and watch covers: a type, in one namespace or all, narrowed by a name or a ListSelector.
 // A question is a source too, with itself as the only object.
 class Source {
  public:
@@ -22,6 +22,7 @@ class Source {
   Key scope() const { return {value_.item(0), value_.item(1), value_.item(2)}; }
   std::string_view selector() const { return value_.item(3).str(); }
   bool is_question() const { return value_.item(2).is_object(); }
+  bool is_action() const { return is_question() && question_mode(scope()) == QuestionType::Mode::kAction; }
   const Value& value() const { return value_; }
   bool covers(const Key& key, const Value& object) const;
   std::string to_string() const;

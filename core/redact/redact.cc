@@ -75,10 +75,10 @@ Value drop_parts(const Value& object, const Value& patterns) {
   return rest;
 }
 
-Redactor::Redactor(const Settings& settings, Replace replace)
+Redactor::Redactor(const EngineSettings& settings, Replace replace)
     : secret_config_keys_(settings.secret_config_keys), replace_(std::move(replace)) {
   if (!replace_) replace_ = [](const Value&) { return Value(kMasked); };
-  for (const Settings::KindInfo& kind : settings.kinds) {
+  for (const EngineSettings::KindInfo& kind : settings.kinds) {
     const Key key(kind.type, {}, {});
     for (const Value& pattern : kind.sensitive.items()) {
       // A part is replaced once only, or its token would depend on where it stands.

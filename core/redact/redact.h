@@ -32,7 +32,7 @@ class Redactor {
   using Search = std::function<Value(const Key&, const Value&, FunctionRef<Value(const Value&)> replace)>;
 
   // By default each sensitive value becomes kMasked.
-  explicit Redactor(const Settings& settings, Replace replace = {});
+  explicit Redactor(const EngineSettings& settings, Replace replace = {});
 
   // One that hides nothing, for --show-secrets.
   static Redactor none();

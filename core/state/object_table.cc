@@ -2,9 +2,9 @@
 
 #include <array>
 
+#include "core/log/list_selector.h"
 #include "core/state/key_index.h"
 #include "core/value/prefetch.h"
-#include "reckon/selector.h"
 
 namespace reckon {
 namespace {
@@ -154,7 +154,7 @@ bool ObjectTable::affects(const Read& read, const Key& key, const Value& before,
   const auto sees = [&](const Value& object) {
     if (!read.selector) return object && read.key == key;
     return object && (read.key.ns().empty() || read.key.ns_value() == key.ns_value()) &&
-           selector_matches(read.selector.str(), object.member("metadata").member("labels"));
+           ListSelector::parse(read.selector.str()).matches(object);
   };
   const bool saw = sees(before);
   if (saw != sees(after)) return true;

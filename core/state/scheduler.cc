@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "reckon/check.h"
+
 namespace reckon {
 namespace {
 
@@ -73,9 +75,9 @@ TaskState& Scheduler::add(const TaskId& id) {
 }
 
 void Scheduler::erase(TaskState& task) {
+  RECKON_CHECK(task.reads.empty() && task.open_writes.empty());  // Or something would still point at it.
   dequeue(task);
   set_timers(task, 0, 0);
-  open_writes_ -= task.open_writes.size();
   tasks_.erase(TaskId(task.id));
 }
 
@@ -98,11 +100,11 @@ void Scheduler::enqueue(TaskState& task) {
 }
 
 void Scheduler::dequeue(TaskState& task) {
-  if (task.ticket != 0) queue_of(task).erase(std::exchange(task.ticket, 0));
+  if (task.ticket != 0) RECKON_CHECK(queue_of(task).erase(std::exchange(task.ticket, 0)) == 1);
 }
 
 void Scheduler::set_timers(TaskState& task, Time timer, Time retry_at) {
-  if (wake_time(task) != 0) timers_.erase({wake_time(task), &task});
+  if (wake_time(task) != 0) RECKON_CHECK(timers_.erase({wake_time(task), &task}) == 1);
   task.timer = timer;
   task.retry_at = retry_at;
   if (wake_time(task) != 0) timers_.emplace(wake_time(task), &task);
@@ -115,6 +117,7 @@ void Scheduler::back_off(TaskState& task, Time now, Duration at_least) {
 }
 
 void Scheduler::decided(TaskState& task, const Decision& decision, const std::vector<Value>& bases, Seq seq, Time now) {
+  RECKON_CHECK(bases.size() == decision.writes.size());
   ++decisions_;
   dequeue(task);
   task.trigger = {};
@@ -149,6 +152,7 @@ void Scheduler::finished(TaskState& task, const WriteFinished& outcome, Seq seq,
   const Write write = std::move(open->write);
   task.open_writes.erase(open);
   if (task.open_writes.empty()) task.open_writes.shrink_to_fit();
+  RECKON_CHECK(open_writes_ > 0);
   --open_writes_;
 
   const auto forget_refusal = [&] {
@@ -198,6 +202,7 @@ void Scheduler::timer_fired(TaskState& task, Seq seq) {
 }
 
 void Scheduler::forget_attempts(TaskState& task) {
+  RECKON_CHECK(open_writes_ >= task.open_writes.size());
   open_writes_ -= task.open_writes.size();
   task.open_writes = {};
   task.held = {};
@@ -219,7 +224,9 @@ void Scheduler::restore(const SnapshotHead& head) {
 TaskState& Scheduler::restore(const TaskState& saved) {
   TaskState& task = tasks_[saved.id] = saved;
   open_writes_ += task.open_writes.size();
-  if (task.ticket != 0) queue_of(task).emplace(task.ticket, &task);
+  // A damaged snapshot must not break the queue.
+  if (task.ticket != 0 && !queue_of(task).emplace(task.ticket, &task).second) task.ticket = 0;
+  last_ticket_ = std::max(last_ticket_, task.ticket);
   if (wake_time(task) != 0) timers_.emplace(wake_time(task), &task);
   return task;
 }

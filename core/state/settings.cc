@@ -23,7 +23,7 @@ Value with_patterns(Value patterns, const std::vector<std::string_view>& more) {
   return patterns;
 }
 
-Value controller_to_value(const Settings::ControllerInfo& controller) {
+Value controller_to_value(const EngineSettings::ControllerInfo& controller) {
   const auto key_to_value = [](const Key& key) { return Value::array({key.type(), key.ns_value(), key.name_value()}); };
   return Value::object(
       {{"name", controller.name},
@@ -33,7 +33,7 @@ Value controller_to_value(const Settings::ControllerInfo& controller) {
        {"versions", array_of(controller.versions, std::mem_fn(&VersionTable::to_value)).unless_empty()}});
 }
 
-Value kind_to_value(const Settings::KindInfo& kind) {
+Value kind_to_value(const EngineSettings::KindInfo& kind) {
   return Value::object({{"type", kind.type},
                         {"resource", kind.resource},
                         {"shortNames", kind.short_names},
@@ -43,7 +43,7 @@ Value kind_to_value(const Settings::KindInfo& kind) {
                         {"dropped", kind.dropped}});
 }
 
-void describe(const Use& use, Settings::KindInfo& kind) {
+void describe(const Use& use, EngineSettings::KindInfo& kind) {
   kind.resource = use.kind.resource;
   kind.namespaced = use.kind.scope == Scope::kNamespaced;
   kind.sensitive = with_patterns(kind.sensitive, use.sensitive);
@@ -54,7 +54,7 @@ void describe(const Use& use, Settings::KindInfo& kind) {
 
 }  // namespace
 
-void Settings::ControllerInfo::use_version(VersionTable& table, const Value& type) {
+void EngineSettings::ControllerInfo::use_version(VersionTable& table, const Value& type) {
   const Value before = std::exchange(table.in_use, type);
   std::ranges::replace(primaries, before, type);
   std::ranges::replace(eager, before, type);
@@ -63,7 +63,7 @@ void Settings::ControllerInfo::use_version(VersionTable& table, const Value& typ
   }
 }
 
-void Settings::add_kinds_of(std::span<const Controller> declaring) {
+void EngineSettings::add_kinds_of(std::span<const Controller> declaring) {
   for (const Controller& controller : declaring) {
     for (const Use& use : controller.uses) {
       for (const VersionTable table = VersionTable::of(use.kind); const Value& type : table.types.children())
@@ -72,7 +72,7 @@ void Settings::add_kinds_of(std::span<const Controller> declaring) {
   }
 }
 
-void Settings::add_controllers(std::span<const Controller> added) {
+void EngineSettings::add_controllers(std::span<const Controller> added) {
   add_kinds_of(added);
   for (const Controller& controller : added) {
     ControllerInfo& info = controllers.emplace_back();
@@ -100,35 +100,35 @@ void Settings::add_controllers(std::span<const Controller> added) {
   }
 }
 
-Settings::KindInfo& Settings::kind_entry(const Value& type) {
+EngineSettings::KindInfo& EngineSettings::kind_entry(const Value& type) {
   const auto found = std::ranges::find(kinds, type, &KindInfo::type);
   if (found != kinds.end()) return *found;
   kinds.emplace_back().type = type;
   return kinds.back();
 }
 
-const Settings::KindInfo* Settings::find_kind(const Value& type) const {
+const EngineSettings::KindInfo* EngineSettings::find_kind(const Value& type) const {
   const auto found = std::ranges::find(kinds, type, &KindInfo::type);
   return found == kinds.end() ? nullptr : &*found;
 }
 
-const Settings::ControllerInfo* Settings::find_controller(const Value& name) const {
+const EngineSettings::ControllerInfo* EngineSettings::find_controller(const Value& name) const {
   const auto found = std::ranges::find(controllers, name, &ControllerInfo::name);
   return found == controllers.end() ? nullptr : &*found;
 }
 
-bool Settings::is_served_offline(const Value& type, FunctionRef<bool(const Value& type)> at_hand) const {
+bool EngineSettings::is_served_offline(const Value& type, FunctionRef<bool(const Value& type)> at_hand) const {
   return std::ranges::all_of(controllers, [&](const ControllerInfo& controller) {
     return std::ranges::all_of(controller.versions,
                                [&](const VersionTable& table) { return table.is_served_offline(type, at_hand); });
   });
 }
 
-bool Settings::in_scope(const Key& key) const {
+bool EngineSettings::in_scope(const Key& key) const {
   return namespaces.empty() || key.ns().empty() || std::ranges::find(namespaces, key.ns()) != namespaces.end();
 }
 
-Source Settings::source_for(const Key& key, const Value& selector) const {
+Source EngineSettings::source_for(const Key& key, const Value& selector) const {
   const KindInfo* kind = find_kind(key.type());
   if (kind == nullptr || !kind->whole || !in_scope(key)) return Source(key, selector.str());
   if (!namespaces.empty()) return Source(Key(key.type(), key.ns_value(), ""));
@@ -136,7 +136,7 @@ Source Settings::source_for(const Key& key, const Value& selector) const {
   return kind->everywhere;
 }
 
-std::vector<Source> Settings::whole_sources(const Value& type) const {
+std::vector<Source> EngineSettings::whole_sources(const Value& type) const {
   const KindInfo* kind = find_kind(type);
   if (namespaces.empty() || kind == nullptr || !kind->namespaced) return {Source(Key(type, "", ""))};
   std::vector<Source> sources;
@@ -145,7 +145,7 @@ std::vector<Source> Settings::whole_sources(const Value& type) const {
   return sources;
 }
 
-Value Settings::to_value() const {
+Value EngineSettings::to_value() const {
   return Value::object({{"version", version},
                         {"clusterUid", cluster_uid},
                         {"shadow", shadow},
@@ -158,8 +158,8 @@ Value Settings::to_value() const {
                         {"recorded", array_of(recorded, [](const Source& source) { return source.value(); })}});
 }
 
-Settings Settings::from_value(const Value& value) {
-  Settings settings;
+EngineSettings EngineSettings::from_value(const Value& value) {
+  EngineSettings settings;
   settings.version = value["version"].str();
   settings.cluster_uid = value["clusterUid"].str();
   settings.shadow = value["shadow"].is_true();

@@ -7,11 +7,12 @@
 #include "core/log/source.h"
 #include "core/state/versions.h"
 #include "reckon/controller.h"
+#include "reckon/settings.h"
 
 namespace reckon {
 
 // How a process was set up. It is in the log, so that folding the log needs no controller's code.
-struct Settings {
+struct EngineSettings : Settings {
   struct ControllerInfo {
     Value name;
     std::vector<Value> primaries;  // Types whose every object is a task.
@@ -36,11 +37,6 @@ struct Settings {
 
   std::string version;
   std::string cluster_uid;
-  bool shadow = false;
-  std::vector<std::string> namespaces;  // Empty means all.
-  std::string watch_filter;
-  Value config;
-  Value secret_config_keys;  // The keys of `config` whose values are masked in output.
   std::vector<ControllerInfo> controllers;
   std::vector<KindInfo> kinds;
   std::vector<Source> recorded;  // Kept open although no reducer reads them.
@@ -65,7 +61,7 @@ struct Settings {
   std::vector<Source> whole_sources(const Value& type) const;
 
   Value to_value() const;
-  static Settings from_value(const Value& value);
+  static EngineSettings from_value(const Value& value);
 };
 
 }  // namespace reckon

@@ -1,6 +1,6 @@
 #include "core/state/source_table.h"
 
-#include "reckon/question.h"
+#include "reckon/check.h"
 #include "reckon/text.h"
 
 namespace reckon {
@@ -44,13 +44,10 @@ std::vector<Source> SourceTable::behind(const Key& secret) const {
   return {found->second.begin(), found->second.end()};
 }
 
-std::optional<SourceChanged> SourceTable::next_change(Time now, bool may_act) const {
+std::optional<SourceChanged> SourceTable::next_change(Time now) const {
   if (!closing_.empty() && closing_.begin()->first <= now)
     return SourceChanged{closing_.begin()->second, SourceEvent::kClosed};
-  for (const Source& source : opening_) {
-    const bool action = source.is_question() && question_mode(source.scope()) == QuestionType::Mode::kAction;
-    if (may_act || !action) return SourceChanged{source, SourceEvent::kOpened};
-  }
+  if (!opening_.empty()) return SourceChanged{*opening_.begin(), SourceEvent::kOpened};
   return std::nullopt;
 }
 
@@ -65,6 +62,7 @@ void SourceTable::add_demand(const Source& source, TaskState* watcher, Time now)
 
 void SourceTable::remove_demand(const Source& source, TaskState* watcher, Time now) {
   Entry& entry = entries_.at(source);
+  RECKON_CHECK(entry.demand > 0);
   if (watcher != nullptr) entry.watchers.erase(watcher);
   if (--entry.demand == 0) index(unindex(source), now);
 }
@@ -107,7 +105,7 @@ SourceTable::Entry& SourceTable::unindex(const Source& source) {
     state.source = source;
     if (const Key secret = kubeconfig_of(source).secret) by_kubeconfig_[secret].insert(source);
   }
-  opening_.erase(source);
+  (source.is_action() ? unstarted_actions_ : opening_).erase(source);
   closing_.erase({closing_time(state), source});
   return found->second;
 }
@@ -116,7 +114,8 @@ void SourceTable::index(Entry& entry, Time now) {
   SourceState& state = entry.state;
   if (entry.demand > 0) {
     state.idle_since = 0;
-    if (state.phase == SourcePhase::kWanted) opening_.insert(state.source);
+    if (state.phase == SourcePhase::kWanted)
+      (state.source.is_action() ? unstarted_actions_ : opening_).insert(state.source);
   } else {
     if (state.idle_since == 0) state.idle_since = now;
     closing_.emplace(closing_time(state), state.source);

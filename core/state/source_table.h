@@ -22,9 +22,12 @@ class SourceTable {
   // The sources of the other clusters whose kubeconfig is in this Secret.
   std::vector<Source> behind(const Key& secret) const;
 
-  // The next opening or closing that is due, and the time from which one will be, or 0.
-  std::optional<SourceChanged> next_change(Time now, bool may_act) const;
+  // The next opening or closing that is due, other than the start of an action, and the time from which one will be, or
+  // 0.
+  std::optional<SourceChanged> next_change(Time now) const;
   Time next_closing() const { return closing_.empty() ? 0 : std::max<Time>(closing_.begin()->first, 1); }
+
+  const std::set<Source>& unstarted_actions() const { return unstarted_actions_; }
 
   // A `watcher` is a task that wants to hear when the phase changes. It may be null.
   void add_demand(const Source& source, TaskState* watcher, Time now);
@@ -48,6 +51,7 @@ class SourceTable {
 
   std::unordered_map<Source, Entry, SourceHash> entries_;
   std::set<Source> opening_;
+  std::set<Source> unstarted_actions_;
   std::set<std::pair<Time, Source>> closing_;
   std::unordered_map<Key, std::set<Source>, KeyHash> by_kubeconfig_;
 };

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/value/prefetch.h"
+#include "reckon/check.h"
 #include "reckon/question.h"
 
 namespace reckon {
@@ -21,13 +22,14 @@ Value without_item(const Value& array, const Value& item) {
   return array.with_item(std::ranges::find(array.children(), item) - array.children().begin(), {}).unless_empty();
 }
 
-bool is_primary(const Settings::ControllerInfo& controller, const Value& type) {
+bool is_primary(const EngineSettings::ControllerInfo& controller, const Value& type) {
   return std::ranges::find(controller.primaries, type) != controller.primaries.end();
 }
 
 }  // namespace
 
 void State::apply(const Record& record) {
+  RECKON_CHECK(record.seq == last_seq_ + 1);
   last_seq_ = record.seq;
   std::visit([this](const auto& body) { fold(body); }, record.body);
 }
@@ -41,14 +43,14 @@ void State::fold(const Started& started) {
     set_reads(task, {});
     scheduler_.forget_attempts(task);
   }
-  settings_ = Settings::from_value(started.settings);
+  settings_ = EngineSettings::from_value(started.settings);
   keep_versions_held();
   leader_ = false;
   for (const auto& [id, reads] : kept) {
     set_reads(*scheduler_.find(id), reads);
     retire_if_done(*scheduler_.find(id));
   }
-  for (const Settings::ControllerInfo& controller : settings_.controllers) add_tasks(controller);
+  for (const EngineSettings::ControllerInfo& controller : settings_.controllers) add_tasks(controller);
   distrust_sources();
   wake_all(Cause::kStart);
 }
@@ -131,13 +133,14 @@ void State::fold(const Decision& decision) {
   // A retry that sent nothing no longer wants what was refused, which would keep `failures` high for later writes.
   // The snapshots of format 1, which has no version tables, were made without this rule.
   if (decision.error && decision.writes.empty() && task.retry_at == 0) {
-    const Settings::ControllerInfo* controller = settings_.find_controller(task.id.controller);
+    const EngineSettings::ControllerInfo* controller = settings_.find_controller(task.id.controller);
     if (controller != nullptr && !controller->versions.empty()) task.refusals = {};
   }
   std::vector<Value> bases;
   bases.reserve(decision.writes.size());
   for (const Write& write : decision.writes) bases.push_back(objects_.object(write.key));
   scheduler_.decided(task, decision, bases, last_seq_, now_);
+  RECKON_CHECK(task.ticket == 0 && task.last_decision == last_seq_);
 }
 
 void State::store(ObjectState state, Cause cause, Lane lane) {
@@ -151,7 +154,7 @@ void State::store(ObjectState state, Cause cause, Lane lane) {
     for (const Source& source : sources_.behind(key)) set_phase(source, SourcePhase::kWanted);
   }
   if (static_cast<bool>(before) == static_cast<bool>(after)) return;
-  for (const Settings::ControllerInfo& controller : settings_.controllers) {
+  for (const EngineSettings::ControllerInfo& controller : settings_.controllers) {
     if (!is_primary(controller, key.type()) || !settings_.in_scope(key)) continue;
     TaskState& task = scheduler_.add({controller.name, key});
     scheduler_.wake(task, trigger, lane);
@@ -199,7 +202,7 @@ void State::review_controllers() {
   std::vector<Source> pinned = settings_.recorded;
   std::vector<Value> active;
   ready_.clear();
-  for (const Settings::ControllerInfo& controller : settings_.controllers) {
+  for (const EngineSettings::ControllerInfo& controller : settings_.controllers) {
     const auto first = static_cast<ptrdiff_t>(pinned.size());
     const auto pin = [&](const std::vector<Value>& types) {
       for (const Value& type : types) std::ranges::copy(settings_.whole_sources(type), std::back_inserter(pinned));
@@ -242,7 +245,7 @@ Served State::served(const Value& type) const {
 // A start that began with the newest version would drop the objects of an older one, and their write memory.
 void State::keep_versions_held() {
   const auto is_held = [&](const Value& type) { return !objects_.in({type, "", ""}).empty(); };
-  for (Settings::ControllerInfo& controller : settings_.controllers) {
+  for (EngineSettings::ControllerInfo& controller : settings_.controllers) {
     for (VersionTable& table : controller.versions) {
       const std::span<const Value> types = table.types.children();
       if (const auto held = std::ranges::find_if(types, is_held); held != types.end())
@@ -255,7 +258,7 @@ void State::keep_versions_held() {
 bool State::choose_versions(const Source& changed) {
   const Key scope = changed.scope();
   bool any = false;
-  for (Settings::ControllerInfo& controller : settings_.controllers) {
+  for (EngineSettings::ControllerInfo& controller : settings_.controllers) {
     for (VersionTable& table : controller.versions) {
       if (!table.types.contains(scope.type())) continue;
       const VersionTable updated = table.updated([&](const Value& type) { return served(type); });
@@ -275,7 +278,7 @@ bool State::choose_versions(const Source& changed) {
   return any;
 }
 
-void State::add_tasks(const Settings::ControllerInfo& controller) {
+void State::add_tasks(const EngineSettings::ControllerInfo& controller) {
   for (const Key& key : controller.fixed) scheduler_.add({controller.name, key});
   for (const Value& type : controller.primaries) {
     for (const ObjectState* state : objects_.in({type, "", ""})) {
@@ -295,7 +298,7 @@ void State::wake_all(Cause cause) {
 }
 
 bool State::is_task(const TaskId& id) const {
-  const Settings::ControllerInfo* controller = settings_.find_controller(id.controller);
+  const EngineSettings::ControllerInfo* controller = settings_.find_controller(id.controller);
   if (controller == nullptr) return false;
   if (std::ranges::find(controller->fixed, id.key) != controller->fixed.end()) return true;
   return is_primary(*controller, id.key.type()) && settings_.in_scope(id.key) && objects_.find(id.key) != nullptr;
@@ -351,7 +354,7 @@ void State::restore(const SnapshotItem& item) {
     last_seq_ = head->last_seq;
     now_ = head->now;
     leader_ = head->leader;
-    settings_ = Settings::from_value(head->settings);
+    settings_ = EngineSettings::from_value(head->settings);
     active_ = head->active_controllers;
     scheduler_.restore(*head);
     review_controllers();

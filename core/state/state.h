@@ -12,7 +12,7 @@ namespace reckon {
 
 // The fold of the log: all that the engine knows. It runs no reducer, so any build can fold any log.
 //
-// It accepts any sequence of records, such as an import or a cut of a longer log.
+// It accepts any records that are numbered without a gap, such as an import or a cut of a longer log.
 class State {
  public:
   State() = default;
@@ -31,7 +31,7 @@ class State {
   Seq last_seq() const { return last_seq_; }
   Time now() const { return now_; }
   bool leader() const { return leader_; }
-  const Settings& settings() const { return settings_; }
+  const EngineSettings& settings() const { return settings_; }
   const ObjectTable& objects() const { return objects_; }
   const SourceTable& sources() const { return sources_; }
   const Scheduler& tasks() const { return scheduler_; }
@@ -62,7 +62,7 @@ class State {
   Served served(const Value& type) const;
   void keep_versions_held();
   bool choose_versions(const Source& changed);
-  void add_tasks(const Settings::ControllerInfo& controller);
+  void add_tasks(const EngineSettings::ControllerInfo& controller);
 
   void wake(std::vector<TaskState*> tasks, const Trigger& trigger, Lane lane);
   void wake_all(Cause cause);
@@ -75,7 +75,7 @@ class State {
   Seq last_seq_ = 0;
   Time now_ = 0;
   bool leader_ = false;
-  Settings settings_;
+  EngineSettings settings_;
   ObjectTable objects_;
   SourceTable sources_;
   Scheduler scheduler_;

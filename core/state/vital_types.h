@@ -9,7 +9,7 @@ namespace reckon {
 
 // The types without which a controller cannot work at all. With only namespaced rights, one that reconciles namespaced
 // kinds too goes on without the cluster-scoped ones that it reconciles.
-inline std::vector<Value> vital_types(const Settings& settings, const Settings::ControllerInfo& controller,
+inline std::vector<Value> vital_types(const EngineSettings& settings, const EngineSettings::ControllerInfo& controller,
                                       bool active) {
   std::vector<Value> types = controller.primaries;
   const auto has = [](const std::vector<Value>& list, const Value& type) {

@@ -1,10 +1,14 @@
-// Everything that a controller needs, and all that it may use.
+// A controller as a module: all that it brings to a program.
 #pragma once
 
 #include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
 #include <string_view>
 #include <vector>
 
+#include "reckon/external.h"
 #include "reckon/key.h"
 #include "reckon/plan.h"
 #include "reckon/question.h"
@@ -13,7 +17,8 @@
 namespace reckon {
 
 // Pure: no clock, randomness, I/O, global state or unordered iteration. An exception backs off this key alone.
-using Reducer = Plan (*)(const View& view, const Key& key);
+// What it captures must never change, and must be the same in a replay.
+using Reducer = std::function<Plan(const View& view, const Key& key)>;
 
 struct Reconciler {
   Kind kind;
@@ -32,7 +37,15 @@ enum class Watch : uint8_t {
 };
 
 // What a controller may do to a kind besides reading it.
-enum Rights : uint8_t { kReadOnly = 0, kMayCreate = 1, kMayPatch = 2, kMayPatchStatus = 4, kMayDelete = 8 };
+enum Rights : uint8_t {
+  kReadOnly = 0,
+  kMayCreate = 1,
+  kMayPatch = 2,
+  kMayPatchStatus = 4,
+  kMayDelete = 8,
+  kMayScale = 16,
+  kMayEvict = 32
+};
 
 // Patterns are pointers in which a step `*` stands for every member or item, and `[name!=x]` for every
 // other item than `[name=x]`.
@@ -51,8 +64,8 @@ struct Verdict;
 // Both are as pure as a reducer, and run on the server's threads.
 struct Admission {
   Kind kind;
-  Value (*with_defaults)(const AdmissionRequest& request) = nullptr;  // Returns the whole object.
-  Verdict (*validate)(const AdmissionRequest& request) = nullptr;
+  std::function<Value(const AdmissionRequest& request)> with_defaults = nullptr;  // Returns the whole object.
+  std::function<Verdict(const AdmissionRequest& request)> validate = nullptr;
 };
 
 // A setting that people may change, and that reducers read with View::setting(): see config.h.
@@ -76,6 +89,61 @@ struct Grant {
   std::string_view verbs;
 };
 
+// Something that a cluster may or may not have. It is looked up every 10 s, and reducers read it as the boolean
+// View::setting("capabilities")[name], which is absent until it is known.
+struct Capability {
+  std::string_view name;
+  std::string_view api_version = {};  // The cluster has it if it serves this resource,
+  std::string_view resource = {};
+  int since_minor_version = 0;  // or, without a resource, from this version of Kubernetes on.
+};
+
+// The names under which a controller keeps its webhooks' certificates: see with_webhook_certificates().
+struct WebhookCertificates {
+  std::string_view service;  // In the operator's namespace, as are the Secrets.
+  std::string_view ca_secret;
+  std::string_view serving_secret;
+  std::string_view mutating_configuration = {};  // These get the CA. Either may be empty.
+  std::string_view validating_configuration = {};
+  std::string_view owner_selector = {};  // The one Deployment with these labels owns the Secrets.
+  std::string_view managed_by = {};      // For their label app.kubernetes.io/managed-by.
+};
+
+// Further names for one of the program's own flags, separated by commas.
+struct FlagAliases {
+  std::string_view flag;
+  std::string_view aliases;
+};
+
+// The types of fields, which `plan` checks where it has no CRD.
+// Paths are separated by spaces. A step `*` stands for every member, and `-` for every item.
+struct FieldTypes {
+  std::string_view kind;   // KIND.GROUP
+  std::string_view below;  // What each path starts with.
+  std::string_view strings;
+  std::string_view integers = {};
+  std::string_view booleans = {};
+};
+
+// It runs on the event loop for each probe, so it must not block. An error or an exception fails the probe.
+struct HealthCheck {
+  std::string_view name;
+  std::function<Result<void>()> check;
+};
+
+struct WorkloadOptions {
+  int objects = 1000;
+  int changes = 20'000;
+  uint64_t seed = 1;
+};
+
+constexpr std::string_view kWatchFilterLabel = "cluster.x-k8s.io/watch-filter";
+
+class Answerer;
+struct AnswererContext;
+class Exposition;
+class Scenario;
+
 // It starts when the cluster serves the kind of any of its reconcilers, and stops when it serves none.
 struct Controller {
   std::string_view name;
@@ -87,6 +155,37 @@ struct Controller {
   std::vector<Admission> admissions = {};
   std::vector<ConfigKey> config = {};
   std::vector<Grant> grants = {};
+
+  std::vector<External> externals = {};
+
+  // Makes what answers the live questions and the actions among `questions`: see answerer.h.
+  std::function<Result<std::shared_ptr<Answerer>>(const AnswererContext& context)> answerer = {};
+
+  std::string_view lease_name =
+      {};  // The default for --leader-election-id. Of several, the first controller by name counts.
+  std::vector<Capability> capabilities = {};
+  std::optional<WebhookCertificates> webhook_certificates = {};
+
+  // With --watch-filter, only objects that have this label are reconciled. Pass it on to children that need the same.
+  std::string_view watch_filter_label = kWatchFilterLabel;
+
+  // For a controller that stands in for another operator: that one's keys which stop the start unless they have their
+  // default, and its names for flags.
+  std::vector<ConfigKey> unsupported_config = {};
+  std::vector<FlagAliases> flag_aliases = {};
+
+  std::vector<FieldTypes> field_types = {};
+
+  // Adds to /metrics, on the event loop: see metrics.h. For a figure about one object, see Plan::gauge.
+  std::function<void(Exposition& out)> metrics = {};
+  std::vector<HealthCheck> health_checks = {};     // For /healthz.
+  std::vector<HealthCheck> readiness_checks = {};  // For /readyz.
+
+  // What `bench` measures when it is given no recording. The scenario runs this controller alone.
+  std::function<void(Scenario& scenario, const WorkloadOptions& options)> workload = {};
 };
+
+// Adds a reconciler, with its rights and settings, that makes and renews the certificates for `--webhook-port`.
+Controller with_webhook_certificates(Controller controller, const WebhookCertificates& names);
 
 }  // namespace reckon

@@ -2,9 +2,11 @@
 
 #include <functional>
 #include <map>
+#include <utility>
 #include <vector>
 
-#include "core/engine/input.h"
+#include "reckon/key.h"
+#include "reckon/time.h"
 
 namespace reckon {
 
@@ -23,26 +25,21 @@ class FakeCluster {
 
   Value get(const Key& key) const;
   const std::map<Key, Value>& objects() const { return objects_; }
-  std::vector<Value> list(const Source& source) const;
+  std::vector<Value> list(const Key& scope) const;  // An empty namespace or name means all.
 
   // As someone else would, status included and with no admission. A missing UID or owner's UID is filled in.
   void put(const Key& key, Value object, Time now);
   void remove(const Key& key, Time now);
 
-  WriteOutcome serve(const WriteRequest& request, Time now);
+  // As put(), but owners are left as they are. Returns what an API server would reply.
+  Value store(const Key& key, Value object, Time now);
 
   std::vector<Event> take_events() { return std::exchange(events_, {}); }
 
  private:
-  // Returns the reply.
-  Value store(const Key& key, Value object, Time now);
-
   std::map<Key, Value> objects_;
   std::vector<Event> events_;
   int64_t revision_ = 0;
 };
-
-// Tells `inputs` of the event as the watch of this source would.
-void deliver(const FakeCluster::Event& event, const Source& source, ClusterInputs& inputs);
 
 }  // namespace reckon

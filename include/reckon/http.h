@@ -1,4 +1,4 @@
-// Plain requests to one API server. CurlTransport is the real thing; tests and the simulator bring their own.
+// Requests to one HTTP server, from the event loop. For an External, see http_client.h.
 #pragma once
 
 #include <cstdint>
@@ -6,13 +6,22 @@
 #include <string>
 #include <string_view>
 #include <utility>
+#include <vector>
 
 #include "reckon/time.h"
 
 namespace reckon {
 
-enum class Method : uint8_t { kGet, kPost, kPut, kPatch, kDelete };  // A patch is a JSON merge patch.
+enum class Method : uint8_t { kGet, kPost, kPut, kPatch, kDelete };
 enum class Accept : uint8_t { kJson, kMetadata, kMetadataList, kDiscovery };
+
+struct HttpService {
+  std::string server;          // A URL, with any path prefix and no final slash.
+  std::string authority = {};  // PEM, as are the next two. Empty means the system's CAs.
+  std::string certificate = {};
+  std::string key = {};
+  bool is_pod = false;  // Reached by its IP address: TLS 1.3, no check of the name, no proxy, a short wait to connect.
+};
 
 struct HttpRequest {
   Method method = Method::kGet;
@@ -25,6 +34,9 @@ struct HttpRequest {
 
   // If set, the body of a 200 comes here in pieces of any size, instead of in the response.
   std::function<void(std::string_view)> on_data = {};
+
+  std::vector<std::string> headers = {};  // "Name: value".
+  std::string content_type = {};          // By default JSON, and for a patch a JSON merge patch.
 };
 
 struct HttpResponse {

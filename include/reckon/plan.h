@@ -11,8 +11,6 @@
 
 namespace reckon {
 
-struct Write;
-
 enum class Ownership : uint8_t { kController, kPlain };
 
 // How one object should be. It owns the parts that it sets, each whole; all else survives.
@@ -22,6 +20,12 @@ class Change {
   static Change edit(const Object& object) { return {object, Intent::kEdit}; }      // Nothing if it is absent.
   static Change ensure(const Object& object) { return {object, Intent::kEnsure}; }  // Created if it is absent.
   static Change remove(const Object& object) { return {object, Intent::kRemove}; }
+
+  // Through the eviction subresource, so a PodDisruptionBudget may refuse it: see refusal().
+  static Change evict(const Object& pod) { return {pod, Intent::kEvict}; }
+
+  // Through the scale subresource. `pointer` is where the kind keeps its replicas. Set nothing else on this change.
+  static Change scale(const Object& object, int64_t replicas, std::string_view pointer = "/spec/replicas");
 
   // An absent value removes the part. Parts under /status go to that subresource, after the others.
   Change& set(std::string_view pointer, const Value& value);
@@ -50,14 +54,12 @@ class Change {
   // Why the API server refused exactly this change, free of secrets. The engine retries it with back-off.
   std::optional<std::string> refusal() const;
 
-  // For the engine: the next request that this change needs.
-  std::optional<Write> next_write() const;
-
  private:
-  enum class Intent : uint8_t { kEdit, kEnsure, kRemove };
+  friend class ReadTracker;
+
+  enum class Intent : uint8_t { kEdit, kEnsure, kRemove, kEvict, kScale };
 
   Change(Object object, Intent intent);
-  Value owned_parts(bool status) const;
 
   Object object_;
   Intent intent_;

@@ -1,5 +1,5 @@
-// For writing controllers. This header and testing.h are reckon's public ones; docs/library.md lists what in them
-// keeps working from release to release.
+// For writing controllers. Every header in this folder is public, but for detail/. Those for HTTP, metrics, logging
+// and answerers are included on their own.
 #pragma once
 
 #include "reckon/admission.h"

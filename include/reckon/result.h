@@ -3,6 +3,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <system_error>
 #include <tl/expected.hpp>
 #include <utility>
 
@@ -11,10 +12,14 @@ namespace reckon {
 // What a caller may want to tell apart. Everything else is in the message.
 enum class ErrorCode : uint8_t { kFailed, kNotFound, kLocked, kWrongKey, kNewerFormat, kCorrupt, kTrimmed, kNoSpace };
 
-// The message names the object, the step and the cause, and never quotes a secret.
+// Neither text ever quotes a secret. Decide by `code` and `system`, never by the words.
 struct Error {
-  std::string message;
+  std::string message;  // The object, the step and the cause.
   ErrorCode code = ErrorCode::kFailed;
+  std::string advice = {};  // What to do about it, if that is known.
+  std::errc system = {};    // If a system call failed.
+
+  std::string text() const { return advice.empty() ? message : message + "; " + advice; }
 };
 
 template <typename T>
@@ -28,9 +33,19 @@ inline tl::unexpected<Error> fail(std::string message, ErrorCode code = ErrorCod
   return fail(Error{std::move(message), code});
 }
 
+inline tl::unexpected<Error> fail(std::string message, std::string advice, ErrorCode code = ErrorCode::kFailed) {
+  return fail(Error{std::move(message), code, std::move(advice)});
+}
+
 // Passes `cause` on as "context: cause".
 inline tl::unexpected<Error> fail(std::string_view context, const Error& cause) {
-  return fail(std::string(context) + ": " + cause.message, cause.code);
+  return fail(Error{std::string(context) + ": " + cause.message, cause.code, cause.advice, cause.system});
+}
+
+// Keeps any advice that the error has, since that comes from nearer the cause.
+inline Error with_advice(Error error, std::string_view advice) {
+  if (error.advice.empty()) error.advice = advice;
+  return error;
 }
 
 }  // namespace reckon

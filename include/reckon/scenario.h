@@ -1,26 +1,32 @@
 #pragma once
 
+#include <algorithm>
+#include <cstdint>
 #include <functional>
-#include <map>
 #include <memory>
 #include <ostream>
-#include <set>
 #include <string>
 #include <vector>
 
-#include "core/engine/engine.h"
+#include "reckon/controller.h"
+#include "reckon/event.h"
 #include "reckon/fake_cluster.h"
+#include "reckon/settings.h"
 
 namespace reckon {
+
+struct Record;
+class State;
 
 // A test's story, told on the real engine with a fake cluster and a clock that moves only when asked.
 //
 // An object is named "Kind/name" or "Kind/namespace/name". Misuse, such as bad YAML, throws.
-class Scenario : private Journal {
+class Scenario {
  public:
   static constexpr Time kStartTime = 1'767'225'600 * kSecond;  // 2026-01-01T00:00:00Z
 
   explicit Scenario(std::vector<Controller> controllers, const std::function<void(Settings&)>& adjust = {});
+  virtual ~Scenario();
 
   // Creates or replaces objects, status included. For another cluster, pass what cluster_behind() gives.
   Scenario& given(std::string_view yaml_documents, std::string_view cluster = {});
@@ -32,56 +38,60 @@ class Scenario : private Journal {
   // it serves the one that the Kind declares.
   Scenario& serve(std::string_view api_version, std::string_view kind);
 
-  // Makes sources of a kind fail, now and when they open. An empty reason lets them work again.
+  // Makes the watches of a kind, or the calls of a question type, fail from now on. An empty reason ends that.
   Scenario& fail_sources(std::string_view kind, std::string_view reason, std::string_view api_version = {});
 
   // Runs until nothing is left to do at this time, and throws if that never comes.
   Scenario& settle();
   Scenario& advance(Duration duration);  // Settles at each timer on the way.
   Scenario& restart();                   // From a snapshot.
+  Scenario& set_leader(bool leader);     // It leads after each start.
+  Scenario& configure(std::string_view key, const Value& value);
 
   Value get(std::string_view name) const;
   Value get(std::string_view name, std::string_view pointer) const { return get(name).at(pointer); }
+
+  // Of the object's reducer: what its last plan said, and how often in a row it or its writes have failed.
   std::string waits_for(std::string_view name) const;
+  std::string error(std::string_view name) const;
+  Value gauges(std::string_view name) const;  // [{name, value, labels}]
+  int failures(std::string_view name) const;
+  bool backs_off(std::string_view name) const;
 
   // Since the last call of each, or the last restart. A write reads "patch-status Kind namespace/name".
-  std::vector<std::string> writes() { return std::exchange(writes_, {}); }
-  size_t decisions() { return std::exchange(decisions_, 0); }
+  std::vector<std::string> writes();
+  std::vector<Key> actions();  // Each attempt.
+  size_t decisions();
 
-  // Runs the reducers again over all records. Returns the decisions that came out differently.
-  std::vector<Seq> divergences() const;
+  std::vector<Key> questions() const;         // Those that reducers ask now.
+  std::vector<Value> decided_bodies() const;  // Of every write so far, those of a shadow too.
+  const std::vector<EventRequest>& events() const;
 
-  const std::vector<Record>& records() const { return records_; }
-  const std::vector<EventRequest>& events() const { return events_; }
-  const State& state() const { return engine_->state(); }
-  Engine& engine() { return *engine_; }
-  FakeCluster& cluster() { return cluster_; }
-  Time now() const { return now_; }
+  // Runs the reducers again over all records. Returns the numbers of the decisions that came out differently.
+  std::vector<uint64_t> divergences() const;
 
-  // An absent answer leaves the question open; it is asked again on each turn.
+  // For finding leaks: the objects, writes, questions and messages in the log, and an object as output shows it.
+  enum class Secrets : uint8_t { kMasked, kShown };
+  std::string log_text(Secrets secrets = Secrets::kMasked) const;
+  Value masked(const Value& object) const;
+  size_t record_count() const;
+
+  FakeCluster& cluster();
+  Time now() const;
+
+  // An absent answer leaves the question open; it is asked again on each turn, and so is an observation.
   std::function<Value(const Key& question)> answerer;
 
+  // For the engine's own tests. These types are not installed.
+  const std::vector<Record>& records() const;
+  const State& state() const;
+
  private:
-  void append(const Record& record, const State& before) override;
-  void start(State state);
-  bool turn();
-  void open(const Source& source);
-  bool serves(const Value& type) const;
+  class Runner;
+
   Key find(std::string_view name) const;
 
-  std::vector<Controller> controllers_;
-  Settings settings_;
-  Time now_ = kStartTime;
-  FakeCluster cluster_;
-  std::unique_ptr<Engine> engine_;
-  Effects pending_;
-  std::set<Source> open_;
-  Value served_;  // An array of types.
-  std::map<std::string, std::string> failing_;
-  std::vector<Record> records_;
-  std::vector<std::string> writes_;
-  std::vector<EventRequest> events_;
-  size_t decisions_ = 0;
+  std::unique_ptr<Runner> runner_;
 };
 
 // Throws on bad YAML.

@@ -1,4 +1,4 @@
-// Label selectors in the API server's text form: `a=b,c!=d,e in (f,g),h,!i`.
+// Selectors in the API server's text form. For labels: `a=b,c!=d,e in (f,g),h,!i`. For fields: `spec.nodeName=a,b!=c`.
 #pragma once
 
 #include <string>
@@ -9,11 +9,9 @@
 
 namespace reckon {
 
-// With --watch-filter, only objects that have this label are reconciled. Pass it on to children that need the same.
-constexpr std::string_view kWatchFilterLabel = "cluster.x-k8s.io/watch-filter";
-
 // An empty selector matches everything, and a malformed one nothing.
 bool selector_matches(std::string_view selector, const Value& labels);
+bool field_selector_matches(std::string_view selector, const Value& object);
 
 Result<void> check_selector(std::string_view selector);
 

@@ -11,7 +11,7 @@
 
 namespace reckon {
 
-class Pass;
+class ReadTracker;
 
 // An object as a reducer sees it, present or absent. Reading is subscribing: the reducer runs again when a field that
 // it read here changes, or when the object comes or goes, and at no other time. Valid during one call of the reducer.
@@ -53,9 +53,9 @@ class Object {
 
  private:
   friend class Change;
-  friend class Pass;
+  friend class ReadTracker;
 
-  Pass* pass_ = nullptr;
+  ReadTracker* tracker_ = nullptr;
   uint32_t read_ = 0;
   bool has_status_ = false;
   Key key_;
@@ -81,6 +81,7 @@ constexpr std::string_view kNotServed = "NotServed";  // The cluster has no such
 constexpr std::string_view kForbidden = "Forbidden";
 constexpr std::string_view kUnreachable = "Unreachable";
 constexpr std::string_view kKubeconfigInvalid = "KubeconfigInvalid";
+constexpr std::string_view kCallFailed = "CallFailed";          // Of an observation or an action.
 constexpr std::string_view kOutcomeUnknown = "OutcomeUnknown";  // Of an action that a restart interrupted.
 
 // All that a reducer may know.
@@ -90,7 +91,7 @@ constexpr std::string_view kOutcomeUnknown = "OutcomeUnknown";  // Of an action 
 // code for that case, unless it wants to report it: then it uses the try_ forms.
 class View {
  public:
-  explicit View(Pass& pass) : pass_(&pass) {}
+  explicit View(ReadTracker& tracker) : tracker_(&tracker) {}
 
   // The object that the reducer was called for. It is present, unless it is one of a Reconciler's fixed keys.
   Object self() const;
@@ -100,13 +101,17 @@ class View {
   Attempt<Object> try_get(const Kind& kind, std::string_view ns, std::string_view name) const;
 
   // Sorted by namespace and name. An empty `ns` means all. For `cluster` see cluster_behind(); read that Secret too.
-  std::vector<Object> list(const Kind& kind, std::string_view ns, std::string_view selector = {}) const;
+  // `selector` is for labels and `fields` for fields: see selector.h. Any field will do for a kind that is watched
+  // whole. For one that is watched as read, the API server selects, and so must support the field.
+  std::vector<Object> list(const Kind& kind, std::string_view ns, std::string_view selector = {},
+                           std::string_view fields = {}) const;
   Attempt<std::vector<Object>> try_list(const Kind& kind, std::string_view ns, std::string_view selector,
-                                        std::string_view cluster = {}) const;
+                                        std::string_view cluster = {}, std::string_view fields = {}) const;
 
   // As get and list, but a kind that the cluster does not serve has no objects.
   Object get_if_served(const Kind& kind, std::string_view ns, std::string_view name) const;
-  std::vector<Object> list_if_served(const Kind& kind, std::string_view ns, std::string_view selector = {}) const;
+  std::vector<Object> list_if_served(const Kind& kind, std::string_view ns, std::string_view selector = {},
+                                     std::string_view fields = {}) const;
 
   // If the cluster serves no version of a kind that the reducer cannot do without: a sentence that says so, for a
   // condition. /readyz then fails too. Ask before reading the kind; for one that is watched as read, name the object.
@@ -123,7 +128,7 @@ class View {
   Value setting(std::string_view name) const;
 
  private:
-  Pass* pass_;
+  ReadTracker* tracker_;
 };
 
 }  // namespace reckon

@@ -110,7 +110,7 @@ Value finding_value(const Finding& finding, std::string_view source) {
 }
 
 // A gap may hide anything within its scope.
-bool is_wanted(const Finding& finding, const ObjectQuery& query, const Settings& settings) {
+bool is_wanted(const Finding& finding, const ObjectQuery& query, const EngineSettings& settings) {
   const Key& key = finding.key;
   if (finding.type != "gap") return query.matches(key, settings);
   return !key ||

@@ -31,7 +31,7 @@ constexpr size_t kMostRememberedWrites = 10'000;
 // Writes facts, which come in their final order, as records.
 class FactWriter {
  public:
-  FactWriter(LogWriter& log, const Settings& settings, ImportSummary& summary)
+  FactWriter(LogWriter& log, const EngineSettings& settings, ImportSummary& summary)
       : recorder_(State(), log), settings_(settings.to_value()), redactor_(settings), summary_(&summary) {}
 
   Result<void> write(const Fact& fact) {

@@ -15,7 +15,7 @@
 namespace reckon {
 
 struct ImportOptions {
-  Settings settings;  // The log's; the kinds that the files show are added.
+  EngineSettings settings;  // The log's; the kinds that the files show are added.
 
   // Called once, and only if the files hold Kubernetes data. The log must be empty.
   std::function<Result<LogStorage>()> open_log;

@@ -41,7 +41,7 @@ void KindNames::learn_definition(const Value& spec) {
 void KindNames::settle() {
   for (const Claim& claim : std::exchange(claims_, {})) {
     if (settings_.kinds.size() >= kMostKinds) return;
-    Settings::KindInfo& kind = settings_.kind_entry(type_of(claim.api_version, claim.kind));
+    EngineSettings::KindInfo& kind = settings_.kind_entry(type_of(claim.api_version, claim.kind));
     if (!claim.resource.empty()) kind.resource = claim.resource;
     if (!kind.resource) kind.resource = resource_of(kind.type, settings_);
     if (claim.witness != Witness::kBareManifest) kind.namespaced = claim.namespaced;
@@ -52,15 +52,15 @@ void KindNames::settle() {
 
 std::string KindNames::kind_of(std::string_view group, const std::string& resource) const {
   if (const BuiltinKind* builtin = find_builtin_resource(group, resource)) return std::string(builtin->kind);
-  for (const Settings::KindInfo& kind : settings_.kinds) {
+  for (const EngineSettings::KindInfo& kind : settings_.kinds) {
     const Key key(kind.type, {}, {});
     if (kind.resource.str() == resource && key.group() == group) return std::string(key.kind());
   }
   return resource;
 }
 
-Settings KindNames::settings() const {
-  Settings settings = settings_;
+EngineSettings KindNames::settings() const {
+  EngineSettings settings = settings_;
   std::ranges::sort(settings.kinds, [](const auto& a, const auto& b) { return compare(a.type, b.type) < 0; });
   return settings;
 }

@@ -13,7 +13,7 @@ namespace reckon {
 // Pairs kinds with resources. Objects name only their kind, and audit entries without a body only their resource.
 class KindNames {
  public:
-  explicit KindNames(Settings settings) : settings_(std::move(settings)) {}
+  explicit KindNames(EngineSettings settings) : settings_(std::move(settings)) {}
 
   void learn(const Fact& fact);
 
@@ -24,7 +24,7 @@ class KindNames {
   void complete(Fact& fact);
 
   // With the kinds in an order that does not depend on that of the files.
-  Settings settings() const;
+  EngineSettings settings() const;
 
  private:
   // A manifest may lack a namespace that it needs, or have one that is ignored. Later ones count for more.
@@ -45,7 +45,7 @@ class KindNames {
   void learn_definition(const Value& spec);
   std::string kind_of(std::string_view group, const std::string& resource) const;
 
-  Settings settings_;
+  EngineSettings settings_;
   std::set<Claim> claims_;
   std::map<std::pair<std::string, std::string>, std::string> kinds_;  // By API version and resource.
 };

@@ -128,7 +128,7 @@ Result<void> check_imported(const LogReader& log) {
   if (log.segments().empty()) return {};
   const Result<State> state = state_at(log, {});
   RECKON_TRY(state);
-  const Settings& settings = state->settings();
+  const EngineSettings& settings = state->settings();
   if (settings.controllers.empty() && settings.recorded.empty() && settings.cluster_uid.empty()) return {};
   return not_imported();
 }

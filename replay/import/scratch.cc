@@ -16,8 +16,8 @@ std::string temporary_folder() {
   return named != nullptr && *named != '\0' ? named : "/tmp";
 }
 
-tl::unexpected<Error> with_advice(const Error& error) {
-  return fail(error.message + "; large inputs need scratch space, so set TMPDIR to a folder with room", error.code);
+tl::unexpected<Error> with_folder_advice(const Error& error) {
+  return fail(with_advice(error, "large inputs need scratch space, so set TMPDIR to a folder with room"));
 }
 
 class ScratchBlocks : public Blocks {
@@ -52,13 +52,13 @@ Result<Scratch::Extent> Scratch::append(std::string_view bytes) {
   if (!file_ && size_ + bytes.size() > kMostBytesInMemory) {
     std::string path = temporary_folder() + "/reckon-XXXXXX";
     file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
-    if (!file_) return with_advice(system_failure("make a file in", temporary_folder()).value());
+    if (!file_) return with_folder_advice(system_failure("make a file in", temporary_folder()).value());
     unlink(path.c_str());
   }
   if (!file_) {
     memory_ += bytes;
   } else if (const Result<void> written = write_all(file_.get(), bytes, temporary_folder()); !written) {
-    return with_advice(written.error());
+    return with_folder_advice(written.error());
   }
   size_ += bytes.size();
   return Extent{size_ - bytes.size(), bytes.size()};

@@ -155,8 +155,8 @@ void append_inert(std::string_view json, std::string& page) {
 
 Result<Report> make_report(const LogReader& log, const DiagnoseOptions& options, const Masking& of_secrets) {
   const Redactor::Search credentials =
-      of_secrets(Settings()).hides() ? credential_search(log, options.period, {}) : nullptr;
-  const Masking masking = [&](const Settings& settings) {
+      of_secrets(EngineSettings()).hides() ? credential_search(log, options.period, {}) : nullptr;
+  const Masking masking = [&](const EngineSettings& settings) {
     Redactor redactor = of_secrets(settings);
     redactor.hide_also(credentials);
     return redactor;
@@ -170,7 +170,7 @@ Result<Report> make_report(const LogReader& log, const DiagnoseOptions& options,
                             return true;
                           }));
   RECKON_TRY(collector.status());
-  const Redactor redactor = masking(Settings());
+  const Redactor redactor = masking(EngineSettings());
   std::vector<Value> finding_rows;
   for (const Value& finding : findings->items()) finding_rows.push_back(finding_row(finding, redactor));
   const std::vector<Value> events(collector.rows().begin(), collector.rows().end());

@@ -80,7 +80,7 @@ FrozenApi::FrozenApi(const State& state, const Redactor& redactor) : now_(state.
   add_builtin_kinds(state.settings());
 }
 
-FrozenApi::Collection& FrozenApi::collection_for(const Value& type, const Settings& settings) {
+FrozenApi::Collection& FrozenApi::collection_for(const Value& type, const EngineSettings& settings) {
   const Key key(type, {}, {});
   const auto [entry, is_new] = versions_[std::string(key.api_version())].try_emplace(resource_of(type, settings));
   if (is_new)
@@ -91,7 +91,7 @@ FrozenApi::Collection& FrozenApi::collection_for(const Value& type, const Settin
 
 // A kind without objects gets an empty list, which `kubectl describe` needs for Events and Pods. It is offered in no
 // second version, where kubectl might look instead of the one that has the objects.
-void FrozenApi::add_builtin_kinds(const Settings& settings) {
+void FrozenApi::add_builtin_kinds(const EngineSettings& settings) {
   const auto offer = [&](const Value& type, bool namespaced) {
     const Key key(type, {}, {});
     const std::string resource = resource_of(type, settings);
@@ -101,7 +101,7 @@ void FrozenApi::add_builtin_kinds(const Settings& settings) {
     if (key.cluster().empty() && std::ranges::none_of(versions_, has_it))
       collection_for(type, settings).namespaced = namespaced;
   };
-  for (const Settings::KindInfo& kind : settings.kinds) offer(kind.type, kind.namespaced);
+  for (const EngineSettings::KindInfo& kind : settings.kinds) offer(kind.type, kind.namespaced);
   for (const BuiltinKind& kind : builtin_kinds())
     offer(type_of(kind.group.empty() ? "v1" : fmt::format("{}/v1", kind.group), kind.kind),
           kind.scope == Scope::kNamespaced);

@@ -39,8 +39,8 @@ class FrozenApi {
   };
   using Resources = std::map<std::string, Collection, std::less<>>;
 
-  Collection& collection_for(const Value& type, const Settings& settings);
-  void add_builtin_kinds(const Settings& settings);
+  Collection& collection_for(const Value& type, const EngineSettings& settings);
+  void add_builtin_kinds(const EngineSettings& settings);
   Value groups() const;
   static Value resource_list(std::string_view api_version, const Resources& resources);
   Reply read(const Resources& resources, std::span<const std::string_view> steps, const Query& query, bool table) const;

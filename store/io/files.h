@@ -5,7 +5,7 @@
 #include <string_view>
 #include <utility>
 
-#include "reckon/result.h"
+#include "reckon/files.h"
 
 namespace reckon {
 
@@ -30,7 +30,6 @@ class Descriptor {
 // "cannot ACTION PATH: reason", from errno. The code is kNotFound or kNoSpace where that fits.
 tl::unexpected<Error> system_failure(std::string_view action, std::string_view path);
 
-Result<std::string> read_file(const std::string& path, size_t limit = size_t{64} << 20);
 Result<void> write_all(int fd, std::string_view bytes, std::string_view path);
 
 enum class IfExists : bool { kKeep, kReplace };

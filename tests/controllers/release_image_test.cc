@@ -78,8 +78,8 @@ spec: {images: {dockerRegistryImage: "r.test/registry@sha256:11"}, rootCAData: Y
 
   void expect_held_back(const std::string& reason) {
     EXPECT_THAT(cluster.advance(kMinute).writes(), IsEmpty()) << reason;
-    EXPECT_THAT(error(), HasSubstr(reason));
-    EXPECT_THAT(error(), Not(HasSubstr("canary")));
+    EXPECT_THAT(cluster.error("InternalReleaseImage/cluster"), HasSubstr(reason));
+    EXPECT_THAT(cluster.error("InternalReleaseImage/cluster"), Not(HasSubstr("canary")));
   }
 
   std::vector<Key> asked;
@@ -238,7 +238,7 @@ TEST_F(ReleaseImage, ANamesakeInAnotherNamespaceIsNeverSeen) {
   cluster.settle().decisions();
   cluster.given_object(secret("elsewhere", "internal-release-image-registry-auth", "password: other")).settle();
   EXPECT_EQ(cluster.decisions(), 0);
-  EXPECT_THAT(log_text(Redactor::none()), Not(HasSubstr("elsewhere")));
+  EXPECT_THAT(cluster.log_text(Scenario::Secrets::kShown), Not(HasSubstr("elsewhere")));
 }
 
 TEST_F(ReleaseImage, RestoresWhatItOwnsAndDropsTheVersionAnnotation) {
@@ -267,10 +267,10 @@ TEST_F(ReleaseImage, SecretsAreMaskedAndWhatItNeverReadsIsDropped) {
   cluster.settle();
   expect_masked("canary-key");
   expect_masked(base64_encode("canary-one").substr(0, 12));
-  EXPECT_THAT(log_text(Redactor::none()), Not(HasSubstr("never-logged")));
+  EXPECT_THAT(cluster.log_text(Scenario::Secrets::kShown), Not(HasSubstr("never-logged")));
 
   const Value theirs = cluster.get(kMaster).with("/spec/config/systemd/units/1", yaml("{name: x, contents: canary}"));
-  const std::string shown = to_json(Redactor(cluster.state().settings()).object(Key::of(theirs), theirs));
+  const std::string shown = to_json(cluster.masked(theirs));
   EXPECT_THAT(shown, Not(HasSubstr("canary")));
   EXPECT_THAT(shown, HasSubstr("ExecStart="));
 }

@@ -3,7 +3,6 @@
 
 #include <gmock/gmock.h>
 
-#include "core/redact/redact.h"
 #include "reckon/json.h"
 #include "reckon/pointer.h"
 #include "reckon/scenario.h"
@@ -24,35 +23,9 @@ class Story : public ::testing::Test {
     return object;
   }
 
-  const Decision& last_decision() const {
-    for (auto record = cluster.records().rbegin();; ++record) {
-      if (const Decision* decision = record->as<Decision>()) return *decision;
-    }
-  }
-
-  std::string error() const { return std::string(last_decision().error.str()); }
-
-  // The objects, writes, questions and messages in the log.
-  std::string log_text(const Redactor& redactor) const {
-    std::string text;
-    for (const Record& stored : cluster.records()) {
-      const Record record = redactor.record(stored);
-      if (const auto* seen = record.as<ObjectSeen>()) text += to_json(seen->object);
-      if (const auto* given = record.as<Answered>())
-        text += to_json(Value::array({given->question.name_value(), given->answer}));
-      if (const auto* outcome = record.as<WriteFinished>())
-        text += to_json(Value::array({outcome->message, outcome->memory}));
-      if (const auto* decision = record.as<Decision>()) {
-        text += to_json(Value::array({decision->error, decision->waits_for}));
-        for (const Write& write : decision->writes) text += to_json(write.body);
-      }
-    }
-    return text;
-  }
-
   void expect_masked(const std::string& text) const {
-    EXPECT_THAT(log_text(Redactor::none()), ::testing::HasSubstr(text));
-    EXPECT_THAT(log_text(Redactor(cluster.state().settings())), ::testing::Not(::testing::HasSubstr(text)));
+    EXPECT_THAT(cluster.log_text(Scenario::Secrets::kShown), ::testing::HasSubstr(text));
+    EXPECT_THAT(cluster.log_text(), ::testing::Not(::testing::HasSubstr(text)));
   }
 
   void expect_silence() {

@@ -107,8 +107,7 @@ TEST_F(TelemetryEndpoints, AnInlineKeyNeedsNoCertificateAndIsMaskedInTheControlP
   expect_masked("inline-key");
 
   const Value plane = cluster.get(kPlane);
-  EXPECT_EQ(Redactor(cluster.state().settings()).object(Key::of(plane), plane),
-            plane.with("/spec/telemetry/aodhApiOverride/route/spec/tls/key", kMasked));
+  EXPECT_EQ(cluster.masked(plane), plane.with("/spec/telemetry/aodhApiOverride/route/spec/tls/key", kMasked));
 }
 
 TEST_F(TelemetryEndpoints, ACustomSecretIsReportedOnTheExposeConditionAlone) {

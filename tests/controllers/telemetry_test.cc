@@ -55,7 +55,7 @@ TEST_F(Telemetry, ReportsImagesOnlyOnceTheyRun) {
   report("Ready");
   EXPECT_EQ(readiness(), kCompleted);
   EXPECT_EQ(cluster.get(kPlane, "/status/containerImages"), cluster.get(kVersion, "/status/containerImages"));
-  EXPECT_EQ(last_decision().gauges, yaml("[{name: telemetry_images_match, value: 1}]"));
+  EXPECT_EQ(cluster.gauges(kPlane), yaml("[{name: telemetry_images_match, value: 1}]"));
 
   cluster.patch(kVersion, "status: {containerImages: {aodhAPIImage: newer, ksmImage: null}}").settle();
   EXPECT_EQ(readiness(), kInProgress);
@@ -73,7 +73,7 @@ TEST_F(Telemetry, AnyOneImageSpoilsTheMatchAndAbsentIsNotEmpty) {
     if (name == "novaAPIImage") continue;
     report("Ready");
     cluster.patch(kVersion, fmt::format("status: {{containerImages: {{{}: newer}}}}", name)).settle();
-    EXPECT_EQ(last_decision().gauges, yaml(fmt::format(R"([{{name: telemetry_images_match, value: 0}},
+    EXPECT_EQ(cluster.gauges(kPlane), yaml(fmt::format(R"([{{name: telemetry_images_match, value: 0}},
         {{name: telemetry_image_differs, value: 1, labels: {{image: {}}}}}])",
                                                        name)));
   }
@@ -81,7 +81,7 @@ TEST_F(Telemetry, AnyOneImageSpoilsTheMatchAndAbsentIsNotEmpty) {
   report("Ready");
   cluster.patch(kVersion, "status: {conditions: [], containerImages: {ksmImage: ''}}").settle();
   EXPECT_THAT(cluster.waits_for(kPlane), HasSubstr("(images that differ: ksmImage)"));
-  EXPECT_EQ(cluster.state().tasks().all().front()->gauges.at("/1/labels/image"), "ksmImage");
+  EXPECT_EQ(cluster.gauges(kPlane).at("/1/labels/image"), "ksmImage");
 }
 
 TEST_F(Telemetry, DisablingForgetsEveryImageAndCountsAsAMatch) {
@@ -91,7 +91,7 @@ TEST_F(Telemetry, DisablingForgetsEveryImageAndCountsAsAMatch) {
   EXPECT_FALSE(cluster.get(kChild));
   EXPECT_EQ(cluster.get(kPlane, "/status/containerImages"), yaml("novaAPIImage: nova"));
   EXPECT_EQ(cluster.get(kPlane, "/status/conditions"), yaml("[{type: Ready, status: 'False'}]"));
-  EXPECT_EQ(last_decision().gauges, yaml("[{name: telemetry_images_match, value: 1}]"));
+  EXPECT_EQ(cluster.gauges(kPlane), yaml("[{name: telemetry_images_match, value: 1}]"));
   expect_silence();
 }
 
@@ -180,12 +180,7 @@ TEST_F(Telemetry, InShadowModeDefaultsAloneDoNotMakeItLookUnready) {
   Scenario shadow({telemetry::controller()}, [](Settings& settings) { settings.shadow = true; });
   for (const auto& [key, object] : cluster.cluster().objects()) shadow.given_object(object);
   shadow.patch(kChild, "status: {observedGeneration: 1}").settle();
-  std::vector<Value> bodies;
-  for (const Record& record : shadow.records()) {
-    if (const Decision* decision = record.as<Decision>()) {
-      for (const Write& write : decision->writes) bodies.push_back(write.body);
-    }
-  }
+  const std::vector<Value> bodies = shadow.decided_bodies();
   EXPECT_THAT(bodies, ElementsAre(yaml("spec: {logging: {port: null}}")));
 }
 

@@ -64,8 +64,8 @@ spec: {{{1}}})",
   // The session questions that are open.
   std::vector<Value> sessions() const {
     std::vector<Value> asked;
-    for (const SourceState* state : world.state().sources().all()) {
-      if (state->source.scope().kind() == vsphere::kSession.name) asked.push_back(state->source.scope().name_value());
+    for (const Key& question : world.questions()) {
+      if (question.kind() == vsphere::kSession.name) asked.push_back(question.name_value());
     }
     return asked;
   }

@@ -1,4 +1,3 @@
-#include "core/redact/redact.h"
 #include "reckon/json.h"
 #include "tests/controllers/vsphere_story.h"
 
@@ -76,7 +75,7 @@ TEST_F(VSphere, ABadFileMattersOnlyUntilThereHasBeenAGoodOne) {
 TEST_F(VSphere, OnlyTheFlagAndAnEmptyThumbprintTogetherSkipTheCertificateCheck) {
   cluster("a").settle();
   EXPECT_FALSE(sessions().at(0).at("/arguments/insecure"));
-  world.engine().configure(world.state().settings().config.with_member("VSPHERE_INSECURE", true));
+  world.configure("VSPHERE_INSECURE", true);
   world.settle();
   EXPECT_TRUE(sessions().at(0).at("/arguments/insecure").is_true());
   world.patch("VSphereCluster/a", "spec: {thumbprint: 'AA:BB'}").settle();
@@ -120,16 +119,8 @@ TEST_F(VSphere, ClaimsItsSecretAndNeverFallsBackToTheFile) {
             yaml("{apiVersion: infrastructure.cluster.x-k8s.io/v1beta1, kind: VSphereCluster, name: a}"));
   EXPECT_EQ(sessions().at(0)["secret"], world.get("Secret/s", "/data"));
 
-  const Redactor redactor(world.state().settings());
-  size_t answers = 0;
-  for (const Record& record : world.records()) {
-    const Record shown = redactor.record(record);
-    if (const auto* answered = shown.as<Answered>()) {
-      ++answers;
-      EXPECT_THAT(to_json(answered->question.name_value()), Not(HasSubstr(base64_encode("canary"))));
-    }
-  }
-  EXPECT_GT(answers, 0);
+  EXPECT_THAT(world.log_text(), Not(HasSubstr(base64_encode("canary"))));
+  EXPECT_THAT(world.log_text(Scenario::Secrets::kShown), HasSubstr(to_json(sessions().at(0))));
 }
 
 TEST_F(VSphere, ReportsASecretThatItMayNotReadOrClaim) {

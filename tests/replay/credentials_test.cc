@@ -21,7 +21,7 @@ constexpr CredentialRules kForExports{Hide::kAll, Hide::kAll, Hide::kAll, true};
 
 // As it would be masked in a history that holds `object`.
 Redactor redactor_of(const CredentialRules& rules, const Value& object = yaml(kWeb)) {
-  Redactor redactor{Settings()};
+  Redactor redactor{EngineSettings()};
   redactor.hide_also(credential_search(Story(to_json(object)).log(), {}, rules));
   return redactor;
 }
@@ -215,7 +215,7 @@ TEST(Credentials, AreInNoPartOfAReportUnlessSecretsAreShown) {
   const Report report = make_report(story.log(), {}, default_masking).value();
   EXPECT_GE(report.findings, 3);
   EXPECT_THAT(report.page, AllOf(Not(HasSubstr("canary")), HasSubstr("4096"), HasSubstr("DB_PASSWORD")));
-  const Report whole = make_report(story.log(), {}, [](const Settings&) { return Redactor::none(); }).value();
+  const Report whole = make_report(story.log(), {}, [](const EngineSettings&) { return Redactor::none(); }).value();
   for (const char* place : {"first", "a", "note", "event", "question", "answer", "source"})
     EXPECT_THAT(whole.page, HasSubstr(std::string("canary-") + place));
 }

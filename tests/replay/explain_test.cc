@@ -36,7 +36,7 @@ TEST(Kinds, GoByKindPluralOrShortNameWithAnyGroup) {
     EXPECT_FALSE(names_type(word, deployment, {})) << word;
   const Value policy = type_of("a.example.com/v1", "Policy");
   EXPECT_TRUE(names_type("policies.a", policy, {}));
-  Settings settings;
+  EngineSettings settings;
   settings.kind_entry(policy) = {policy, "rules", Value::array({"rl"})};
   EXPECT_TRUE(names_type("rl", type_of("a.example.com/v2", "Policy"), settings));
 }

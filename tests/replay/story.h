@@ -12,7 +12,7 @@
 
 namespace reckon {
 
-inline Redactor default_masking(const Settings& settings) { return Redactor(settings); }
+inline Redactor default_masking(const EngineSettings& settings) { return Redactor(settings); }
 
 class Story : private Journal {
  public:

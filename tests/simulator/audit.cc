@@ -72,7 +72,7 @@ Result<void> audit_replay(const LogReader& log, Deployment& deployment) {
 
 void audit_source(const State& state, const Source& source, const Registry& registry, World& world) {
   const Key scope = source.scope();
-  const Settings::KindInfo* kind = state.settings().find_kind(scope.type());
+  const EngineSettings::KindInfo* kind = state.settings().find_kind(scope.type());
   std::map<Key, Value> missing;
   for (const Value& object : registry.all(scope.kind())) {
     const Key key(scope.type(), namespace_in(object), name_in(object));

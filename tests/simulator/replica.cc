@@ -18,7 +18,7 @@ Method method_of(Verb verb) {
 
 }  // namespace
 
-class Replica::Process final : private Journal, private Answerer {
+class Replica::Process final : private Journal, private Dispatcher {
  public:
   Process(Replica& replica, LogWriter::Opened log)
       : deployment_(replica.deployment_),
@@ -73,11 +73,9 @@ class Replica::Process final : private Journal, private Answerer {
   }
 
   void step_disk() {
-    const Seq before = log_->durable();
     const bool stepped = log_->step_disk();
     disk_due_ = stepped ? world_.now() + disk_delay() : INT64_MAX;
     disk_.promised = log_->durable();
-    if (log_->durable() != before || !log_->status()) loop.post([this] { running.log_progressed(); });
     if (stepped && fuse > 0) --fuse;
   }
 

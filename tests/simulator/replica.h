@@ -17,7 +17,7 @@ struct Deployment {
   Server& home;
   Server& remote;  // Behind every kubeconfig.
   std::vector<Controller> controllers = {};
-  Settings settings = {};
+  EngineSettings settings = {};
   LogOptions log_options = {};
   bool elects = false;
   std::function<Value(const Key& question)> answer = {};

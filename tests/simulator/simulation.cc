@@ -5,7 +5,11 @@
 #include <algorithm>
 #include <list>
 
-#include "controllers/builtin.h"
+#include "controllers/aks_pool/aks_pool.h"
+#include "controllers/postgres/postgres.h"
+#include "controllers/release_image/controller.h"
+#include "controllers/telemetry/controller.h"
+#include "controllers/vsphere/vsphere.h"
 #include "reckon/config.h"
 #include "reckon/json.h"
 #include "reckon/logging.h"
@@ -108,7 +112,9 @@ class Simulation {
 
  private:
   void deploy() {
-    deployment_.controllers = {*std::ranges::find(builtin_controllers(), script_.controller, &Controller::name)};
+    const Controller all[] = {aks_pool::controller(), telemetry::controller(), release_image::controller(),
+                              vsphere::controller(), postgres_controller()};
+    deployment_.controllers = {*std::ranges::find(all, script_.controller, &Controller::name)};
     deployment_.settings.version = "simulated";
     deployment_.settings.config = default_config(deployment_.controllers);
     deployment_.settings.add_controllers(deployment_.controllers);

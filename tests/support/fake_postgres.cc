@@ -24,7 +24,7 @@ constexpr std::string_view kClusterInObject = "/metadata/labels/cnpg.io~1cluster
 constexpr std::string_view kClaimInJob = "/spec/template/spec/volumes/[name=pgdata]/persistentVolumeClaim/claimName";
 
 std::vector<Value> all(const FakeCluster& cluster, const Kind& kind, std::string_view ns = {}) {
-  return cluster.list(Source(Key(kind, ns, "")));
+  return cluster.list(Key(kind, ns, ""));
 }
 
 std::string_view ns_of(const Value& object) { return object.member("metadata").member("namespace").str(); }

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "reckon/fake_cluster.h"
+#include "reckon/question.h"
 
 namespace reckon {
 

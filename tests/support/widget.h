@@ -1,6 +1,7 @@
 // A small controller for the engine's tests: a Widget owns a Part of the same name.
 #pragma once
 
+#include "core/engine/engine.h"
 #include "reckon/controller.h"
 #include "reckon/scenario.h"
 

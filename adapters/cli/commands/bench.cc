@@ -1,10 +1,10 @@
+#include <algorithm>
 #include <ctime>
 
 #include "adapters/cli/commands/commands.h"
 #include "adapters/cli/flags/source.h"
-#include "controllers/aks_pool/workload.h"
-#include "controllers/builtin.h"
 #include "replay/bench/measure.h"
+#include "replay/bench/workload.h"
 
 namespace reckon {
 namespace {
@@ -16,25 +16,28 @@ int64_t steady_nanoseconds() {
 }
 
 Result<LogReader> generated_log(const Arguments& arguments) {
-  const FleetOptions defaults;
-  const Result<int64_t> pools = arguments.integer("pools", defaults.pools, 1, 50'000);
-  RECKON_TRY(pools);
+  const auto controller =
+      std::ranges::find_if(arguments.controllers, [](const Controller& one) { return one.workload != nullptr; });
+  if (controller == arguments.controllers.end())
+    return fail("no controller of this program has a workload", "name a recording, or set Controller::workload");
+  const WorkloadOptions defaults;
+  const Result<int64_t> objects = arguments.integer("objects", defaults.objects, 1, 50'000);
+  RECKON_TRY(objects);
   const Result<int64_t> changes = arguments.integer("changes", defaults.changes, 0, 5'000'000);
   RECKON_TRY(changes);
   const Result<int64_t> seed = arguments.integer("seed", 1, 0, INT64_MAX);
   RECKON_TRY(seed);
-  return log_in_memory(
-      generate_fleet_records({static_cast<int>(*pools), static_cast<int>(*changes), static_cast<uint64_t>(*seed)}));
+  return log_in_memory(workload_records(
+      *controller, {static_cast<int>(*objects), static_cast<int>(*changes), static_cast<uint64_t>(*seed)}));
 }
 
 Result<Exit> run(const Arguments& arguments) {
   const bool generated = arguments.operands.empty();
-  if (!generated && (arguments.has("pools") || arguments.has("changes") || arguments.has("seed")))
-    return fail("--pools, --changes and --seed shape a generated fleet; drop them, or the recording");
+  if (!generated && (arguments.has("objects") || arguments.has("changes") || arguments.has("seed")))
+    return fail("--objects, --changes and --seed shape a generated workload; drop them, or the recording");
   const Result<LogReader> log = generated ? generated_log(arguments) : open_source(arguments);
   RECKON_TRY(log);
-  const Result<Value> measurement = measure_engine(*log, generated ? builtin_controllers() : arguments.controllers,
-                                                   [] { return steady_nanoseconds(); });
+  const Result<Value> measurement = measure_engine(*log, arguments.controllers, [] { return steady_nanoseconds(); });
   RECKON_TRY(measurement);
   if (!print_structured(arguments, *measurement)) print(measurement_text(*measurement));
   return Exit::kSuccess;
@@ -45,13 +48,13 @@ Result<Exit> run(const Arguments& arguments) {
 Command bench_command() {
   return {"bench",
           "[SOURCE]",
-          "Measure reconcile throughput on a recording, or on a generated fleet of node pools",
+          "Measure reconcile throughput on a recording, or on a generated workload",
           "reckon bench ./data",
           0,
           1,
-          {{"pools", "N", "The size of the generated fleet (default 1000)"},
+          {{"objects", "N", "The size of the generated workload (default 1000)"},
            {"changes", "N", "How many changes it then takes (default 20000)"},
-           {"seed", "N", "Chooses another fleet (default 1)"},
+           {"seed", "N", "Chooses another workload (default 1)"},
            kOutputFlag,
            kSourceKeyFlag},
           run};

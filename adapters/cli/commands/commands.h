@@ -4,6 +4,7 @@
 #include <vector>
 
 #include "adapters/cli/command.h"
+#include "adapters/cli/flags/controller.h"
 
 namespace reckon {
 
@@ -49,6 +50,7 @@ inline std::vector<Command> all_commands(std::span<const Controller> controllers
   commands.push_back(rotate_key_command());
   commands.push_back(ensure_key_command());
   commands.push_back(rbac_command());
+  for (Command& command : commands) add_flag_aliases(command.flags, controllers);
   return commands;
 }
 

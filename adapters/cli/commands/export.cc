@@ -29,7 +29,7 @@ Result<ExportOptions> export_options(const Arguments& arguments, const LogReader
   RECKON_TRY(query);
   if (query->kinds.empty() && query->ns.empty()) return options;
   const Result<LogCursor> newest = log.read_from(log.segment_at_seq(UINT64_MAX));
-  const Settings settings = newest ? newest->state().settings() : Settings();
+  const EngineSettings settings = newest ? newest->state().settings() : EngineSettings();
   options.chosen = [query = *query, settings](const Key& key) { return query.matches(key, settings); };
   return options;
 }

@@ -17,11 +17,11 @@ struct Filter {
   ObjectQuery query;
   Key object;
 
-  bool passes(const Key& key, const Settings& settings) const {
+  bool passes(const Key& key, const EngineSettings& settings) const {
     return object ? same_object(key, object) : query.matches(key, settings);
   }
 
-  bool passes(const Record& record, const Settings& settings) const {
+  bool passes(const Record& record, const EngineSettings& settings) const {
     bool found = query.is_open();
     for_each_subject(record, [&](const Key& key) { found = found || passes(key, settings); });
     // A hole in the watch of a kind is part of each object's story.

@@ -5,7 +5,7 @@
 
 #include "adapters/cli/commands/commands.h"
 #include "adapters/cli/flags/source.h"
-#include "adapters/external/builtin.h"
+#include "adapters/external/functions.h"
 #include "reckon/clock.h"
 #include "reckon/config.h"
 #include "reckon/text.h"
@@ -42,7 +42,7 @@ struct Manifest {
 
 bool is_definition(const Value& object) { return object["kind"] == "CustomResourceDefinition"; }
 
-Result<std::vector<Manifest>> read_manifests(const Arguments& arguments, const Settings& known) {
+Result<std::vector<Manifest>> read_manifests(const Arguments& arguments, const EngineSettings& known) {
   std::vector<std::string> paths = arguments.all("filename");
   if (paths.empty()) return fail("name the manifests with -f; see 'reckon plan --help'");
   paths.insert(paths.end(), arguments.operands.begin(), arguments.operands.end());
@@ -64,7 +64,7 @@ Result<void> check_types(const std::vector<Manifest>& manifests) {
     if (is_definition(manifest.object)) definitions.push_back(manifest.object);
   }
   for (const Manifest& manifest : manifests) {
-    const Result<void> typed = check_field_types(manifest.object, definitions, builtin_field_types());
+    const Result<void> typed = check_field_types(manifest.object, definitions, arguments.controllers);
     if (!typed) return fail(manifest.place(), typed.error());
   }
   return {};
@@ -119,7 +119,7 @@ Result<Exit> run(const Arguments& arguments) {
   }
   RECKON_TRY(check_versions(input.objects, *controllers));
   input.now = wall_time();
-  input.answer = [](const Key& question) { return answer_now(builtin_answer_functions(), question); };
+  input.answer = [&](const Key& question) { return answer_now(arguments.functions, question); };
 
   const std::vector<Value> plans = preview(*controllers, input, redactor_for(arguments, input.settings));
   if (!print_structured(arguments, Value::object({{"plans", Value::array(plans)}}))) print(preview_text(plans));

@@ -23,7 +23,7 @@ constexpr Flag kRecordFlag{"record", "KINDS",
 
 // There is no cluster to ask, so a kind that is neither built in nor a controller's must be spelled out.
 Result<Installation::Resource> resource_named(const std::string& word, std::span<const Controller> controllers) {
-  Settings known;
+  EngineSettings known;
   known.add_kinds_of(controllers);
   const size_t dot = std::min(word.find('.'), word.size());
   for (const BuiltinKind& kind : builtin_kinds()) {
@@ -32,7 +32,7 @@ Result<Installation::Resource> resource_named(const std::string& word, std::span
       return Installation::Resource{std::string(kind.group), std::string(kind.resource), kind.scope};
   }
   std::optional<Installation::Resource> found;
-  for (const Settings::KindInfo& kind : known.kinds) {
+  for (const EngineSettings::KindInfo& kind : known.kinds) {
     if (!names_type(word, kind.type, known)) continue;
     const std::string group(group_of(kind.type.item(0).str()));
     if (found && found->group != group)
@@ -119,7 +119,7 @@ Command rbac_command() {
       .name = "rbac",
       .operands = "",
       .summary = "Print the rights that 'reckon run' needs with the same flags",
-      .example = "reckon rbac --controllers aks-pool --leader-elect --service-account ops/reckon | kubectl apply -f -",
+      .example = "reckon rbac --controllers all --leader-elect --service-account ops/reckon | kubectl apply -f -",
       .flags = {kAccountFlag,
                 kNameFlag,
                 kControllersFlag,

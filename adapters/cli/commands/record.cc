@@ -24,8 +24,8 @@ constexpr Flag kKeepSecretsFlag{"keep-secrets", "", "Keep Secrets' values in the
 constexpr Flag kIgnoreNotFoundFlag{"ignore-not-found", "",
                                    "Go on without the kinds and groups that the cluster lacks, until it has them"};
 
-Result<Settings> settings_from(const Arguments& arguments) {
-  Settings settings;
+Result<EngineSettings> settings_from(const Arguments& arguments) {
+  EngineSettings settings;
   settings.version = version();
   settings.add_kinds_of(arguments.controllers);
   const Result<std::vector<std::string>> namespaces = namespace_names(arguments, kNamespacesFlag);
@@ -36,8 +36,8 @@ Result<Settings> settings_from(const Arguments& arguments) {
   return settings;
 }
 
-void record_kind(const Settings::KindInfo& served, std::string_view selector, Settings& settings) {
-  Settings::KindInfo& kind = settings.kind_entry(served.type);
+void record_kind(const EngineSettings::KindInfo& served, std::string_view selector, EngineSettings& settings) {
+  EngineSettings::KindInfo& kind = settings.kind_entry(served.type);
   kind.resource = served.resource;
   kind.short_names = served.short_names;
   kind.namespaced = served.namespaced;
@@ -47,7 +47,7 @@ void record_kind(const Settings::KindInfo& served, std::string_view selector, Se
   }
 }
 
-Result<void> choose_sources(Process& process, const Arguments& arguments, Settings& settings, LateKinds& late) {
+Result<void> choose_sources(Process& process, const Arguments& arguments, EngineSettings& settings, LateKinds& late) {
   const Result<ServedKinds> served =
       ServedKinds::discover([&](const HttpRequest& request) { return process.get(request); },
                             [](std::string_view /*group*/) { return true; });
@@ -55,7 +55,7 @@ Result<void> choose_sources(Process& process, const Arguments& arguments, Settin
   const std::string words = join(arguments.operands, ",");
   for (const std::string_view word : split(words, ',')) {
     if (trim(word).empty()) continue;
-    const Result<std::vector<Settings::KindInfo>> kinds = served->find(trim(word));
+    const Result<std::vector<EngineSettings::KindInfo>> kinds = served->find(trim(word));
     if (!kinds && kinds.error().code == ErrorCode::kNotFound) {
       if (!arguments.on(kIgnoreNotFoundFlag.name))
         return fail(kinds.error().message + ", and --ignore-not-found goes on without it");
@@ -64,7 +64,7 @@ Result<void> choose_sources(Process& process, const Arguments& arguments, Settin
       continue;
     }
     RECKON_TRY(kinds);
-    for (const Settings::KindInfo& kind : *kinds) record_kind(kind, arguments.text("selector"), settings);
+    for (const EngineSettings::KindInfo& kind : *kinds) record_kind(kind, arguments.text("selector"), settings);
     if (!names_type(trim(word), kinds->front().type, settings)) late.add(trim(word));
   }
   if (settings.recorded.empty() && late.period() == 0)
@@ -73,10 +73,10 @@ Result<void> choose_sources(Process& process, const Arguments& arguments, Settin
   return {};
 }
 
-bool add_late_kinds(const LateKinds& late, Process& process, const Arguments& arguments, Settings& settings) {
-  const std::vector<Settings::KindInfo> kinds =
+bool add_late_kinds(const LateKinds& late, Process& process, const Arguments& arguments, EngineSettings& settings) {
+  const std::vector<EngineSettings::KindInfo> kinds =
       late.look(settings, [&](const HttpRequest& request) { return process.get(request); });
-  for (const Settings::KindInfo& kind : kinds) {
+  for (const EngineSettings::KindInfo& kind : kinds) {
     log_line(Level::kInfo, "recording a kind that is new", {{"kind", qualified_kind(Key(kind.type, {}, {}))}});
     record_kind(kind, arguments.text("selector"), settings);
   }
@@ -97,7 +97,7 @@ Result<void> record(const Arguments& arguments) {
   RECKON_TRY(endpoints);
   const Result<LogOptions> options = log_options(arguments);
   RECKON_TRY(options);
-  Result<Settings> settings = settings_from(arguments);
+  Result<EngineSettings> settings = settings_from(arguments);
   RECKON_TRY(settings);
 
   // The cluster comes first, so that a start which cannot work leaves no files behind.

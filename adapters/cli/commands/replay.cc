@@ -4,7 +4,7 @@
 
 #include "adapters/cli/commands/commands.h"
 #include "adapters/cli/flags/source.h"
-#include "adapters/external/builtin.h"
+#include "adapters/external/functions.h"
 #include "adapters/system/version.h"
 #include "reckon/config.h"
 #include "reckon/text.h"
@@ -43,7 +43,7 @@ Result<ReplayOptions> replay_options(const Arguments& arguments, std::span<const
   ReplayOptions options;
   options.period = *period;
   options.version = version();
-  options.redactor = [&arguments](const Settings& settings) { return redactor_for(arguments, settings); };
+  options.redactor = [&arguments](const EngineSettings& settings) { return redactor_for(arguments, settings); };
   if (arguments.has("watch-filter")) options.watch_filter = arguments.text("watch-filter");
   const Result<Value> config = changed_settings(arguments, controllers);
   RECKON_TRY(config);
@@ -65,7 +65,7 @@ Result<std::vector<Value>> would_write(const LogReader& log, std::span<const Con
     const auto has_type = [&](const Source& source) { return source.scope().type() == type; };
     return std::ranges::any_of(state->settings().recorded, has_type) || !state->objects().in({type, "", ""}).empty();
   };
-  input.answer = [](const Key& question) { return answer_now(builtin_answer_functions(), question); };
+  input.answer = [&](const Key& question) { return answer_now(arguments.functions, question); };
   return preview(controllers, input, options.redactor(state->settings()));
 }
 

@@ -19,10 +19,10 @@
 namespace reckon {
 namespace {
 
-constexpr Flag kConcurrencyFlag{"max-concurrent-reconciles", "N", "The most objects with writes under way (default 48)",
-                                0, "vspherecluster-concurrency,vsphereclusteridentity-concurrency"};
+constexpr Flag kConcurrencyFlag{"max-concurrent-reconciles", "N",
+                                "The most objects with writes under way (default 48)"};
 
-// Upstream has a cap for each kind, so several may be given. The lowest keeps them all.
+// Its aliases may stand for a cap on each kind, so several may be given. The lowest keeps them all.
 Result<size_t> most_writes(const Arguments& arguments) {
   std::optional<int64_t> lowest;
   for (const std::string& text : arguments.all(kConcurrencyFlag.name)) {
@@ -53,13 +53,14 @@ Result<ManagerOptions> options_from(const Arguments& arguments, std::span<const 
   RECKON_TRY(writes);
   return ManagerOptions{.data_dir = arguments.text(kDataDirFlag.name),
                         .open_log = [&arguments, log = *log] { return open_log_for_writing(arguments, log); },
+                        .functions = arguments.functions,
                         .endpoints = *endpoints,
                         .election = *election,
                         .most_writes = *writes};
 }
 
-Result<Settings> settings_from(Process& process, const Arguments& arguments, std::span<const Controller> controllers,
-                               std::string_view home) {
+Result<EngineSettings> settings_from(Process& process, const Arguments& arguments,
+                                     std::span<const Controller> controllers, std::string_view home) {
   const Result<std::string> cluster_uid = connect_as_flagged(process, arguments);
   RECKON_TRY(cluster_uid);
   const auto objects =
@@ -68,7 +69,7 @@ Result<Settings> settings_from(Process& process, const Arguments& arguments, std
   const Result<Configuration> configuration = configuration_from(arguments, controllers, *objects);
   RECKON_TRY(configuration);
 
-  Settings settings;
+  EngineSettings settings;
   settings.version = version();
   settings.cluster_uid = *cluster_uid;
   settings.shadow = arguments.on(kShadowFlag.name);
@@ -111,7 +112,7 @@ Result<Exit> run(const Arguments& arguments) {
   RECKON_TRY(require_choice(process, arguments));
 
   // The cluster comes before the log, so that a start which cannot work leaves no files behind.
-  Result<Settings> settings = settings_from(process, arguments, *controllers, *home);
+  Result<EngineSettings> settings = settings_from(process, arguments, *controllers, *home);
   if (process.interrupted()) return Exit::kSuccess;
   RECKON_TRY(settings);
   const auto webhooks = start_webhooks(arguments, *controllers, *settings, process.loop());
@@ -130,7 +131,7 @@ Command run_command(std::span<const Controller> controllers) {
       kKeyFileFlag,
       kRetainFlag,
       kOnUnreadableLogFlag,
-      {"watch-filter", "VALUE", "Reconcile only objects whose cluster.x-k8s.io/watch-filter label has this value"},
+      {"watch-filter", "VALUE", "Reconcile only objects whose watch-filter label has this value"},
       kWebhookPortFlag,
       kWebhookHostFlag,
       kConcurrencyFlag};

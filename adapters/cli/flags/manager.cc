@@ -15,15 +15,13 @@
 namespace reckon {
 namespace {
 
-// Sharing upstream's Lease keeps the two operators from writing at once.
-constexpr std::pair<std::string_view, std::string_view> kUpstreamLeases[] = {
-    {"postgres", "db9c8771.cnpg.io"}, {"vsphere", "capv-controller-manager-runtime"}};
-
 std::string default_lease_name(std::span<const Controller> controllers) {
-  for (const auto& [controller, lease] : kUpstreamLeases) {
-    if (std::ranges::count(controllers, controller, &Controller::name) > 0) return std::string(lease);
+  // By name, so that the order of --controllers makes no difference.
+  const Controller* first = nullptr;
+  for (const Controller& controller : controllers) {
+    if (!controller.lease_name.empty() && (first == nullptr || controller.name < first->name)) first = &controller;
   }
-  return "reckon";
+  return first != nullptr ? std::string(first->lease_name) : "reckon";
 }
 
 // A Lease knows its holder by name alone, and a Pod's successor may run beside it under the same name.
@@ -39,7 +37,7 @@ std::string unique_identity(const std::string& pod_name) {
   return identity;
 }
 
-// CloudNativePG's flags are whole seconds.
+// A bare number is in seconds.
 Result<void> read_timing(const Arguments& arguments, const Flag& flag, Duration& timing) {
   const Result<int64_t> seconds = arguments.integer(flag.name, 0, 1, kDay / kSecond);
   const Result<Duration> chosen = seconds && *seconds > 0 ? *seconds * kSecond : arguments.duration(flag.name, timing);

@@ -24,9 +24,8 @@ constexpr Flag kConfigMapFlag{"config-map-name", "NAME",
 constexpr Flag kSecretFlag{"secret-name", "NAME", "A Secret of configuration keys, which override the ConfigMap's"};
 
 constexpr Flag kLeaderElectFlag{"leader-elect", "", "Write only while holding a Lease, so that replicas can stand by"};
-constexpr Flag kLeaseNameFlag{
-    "leader-election-id", "NAMES",
-    "The Lease, or several to hold at once (default upstream's with postgres or vsphere, else reckon)"};
+constexpr Flag kLeaseNameFlag{"leader-election-id", "NAMES",
+                              "The Lease, or several to hold at once (default a controller's own, else reckon)"};
 constexpr Flag kLeaseNamespaceFlag{"leader-election-namespace", "NAME",
                                    "The Lease's namespace (default the Pod's, then the operator's)"};
 constexpr Flag kLeaseDurationFlag{"leader-elect-lease-duration", "DURATION",

@@ -60,7 +60,7 @@ Result<void> check_scope(const Arguments& arguments, const LogReader& log, const
 }
 
 Masking masking_for(const Arguments& arguments) {
-  return [&arguments](const Settings& settings) { return redactor_for(arguments, settings); };
+  return [&arguments](const EngineSettings& settings) { return redactor_for(arguments, settings); };
 }
 
 }  // namespace reckon

@@ -105,7 +105,7 @@ Result<void> remark_on_empty_period(const LogReader& log, const Period& period) 
   return {};
 }
 
-Redactor redactor_for(const Arguments& arguments, Settings settings) {
+Redactor redactor_for(const Arguments& arguments, EngineSettings settings) {
   if (arguments.on(kShowSecretsFlag.name)) return Redactor::none();
   settings.add_kinds_of(arguments.controllers);
   return Redactor(settings);

@@ -34,6 +34,6 @@ Result<Period> period_flags(const Arguments& arguments);
 Result<void> remark_on_empty_period(const LogReader& log, const Period& period);
 
 // Hides what the log's settings and this build's controllers call sensitive, unless --show-secrets is given.
-Redactor redactor_for(const Arguments& arguments, Settings settings);
+Redactor redactor_for(const Arguments& arguments, EngineSettings settings);
 
 }  // namespace reckon

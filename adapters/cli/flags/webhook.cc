@@ -3,7 +3,7 @@
 namespace reckon {
 
 Result<std::unique_ptr<WebhookServer>> start_webhooks(const Arguments& arguments,
-                                                      std::span<const Controller> controllers, Settings& settings,
+                                                      std::span<const Controller> controllers, EngineSettings& settings,
                                                       Loop& loop) {
   const Result<int64_t> port = arguments.integer(kWebhookPortFlag.name, 0, 0, UINT16_MAX);
   RECKON_TRY(port);

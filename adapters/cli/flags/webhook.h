@@ -11,7 +11,7 @@ constexpr Flag kWebhookHostFlag{"webhook-bind-address", "HOST", "The interface f
 
 // Null unless the flags name a port. See WebhookServer::start().
 Result<std::unique_ptr<WebhookServer>> start_webhooks(const Arguments& arguments,
-                                                      std::span<const Controller> controllers, Settings& settings,
+                                                      std::span<const Controller> controllers, EngineSettings& settings,
                                                       Loop& loop);
 
 }  // namespace reckon

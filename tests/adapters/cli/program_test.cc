@@ -7,8 +7,8 @@
 #include "adapters/webhooks/webhook_server.h"
 #include "controllers/aks_pool/aks_pool.h"
 #include "controllers/aks_pool/family.h"
-#include "controllers/aks_pool/workload.h"
 #include "reckon/admission.h"
+#include "replay/bench/workload.h"
 #include "store/data_directory.h"
 #include "store/io/files.h"
 #include "tests/support/recording.h"
@@ -82,7 +82,7 @@ TEST(Program, ServesAnyControllersWebhooksOnlyWithACertificateFolder) {
   const TemporaryDirectory root;
   const auto start = [&](const std::string& folder) {
     const ConfigLayer flags{.texts = {{"OPERATOR_NAMESPACE", "ops"}, {"WEBHOOK_CERT_DIR", folder}}};
-    Settings settings;
+    EngineSettings settings;
     settings.config = merge_configuration({&controller, 1}, {&flags, 1}).value().values;
     EventLoop loop;
     const auto server = WebhookServer::start({"127.0.0.1", 0}, {&controller, 1}, settings, loop);
@@ -111,7 +111,7 @@ TEST(ReplayCommand, ReadsASettingAsItsKeyDeclares) {
 
 TEST(ReplayCommand, AnAlteredReducerExitsOneWithTheFirstDivergence) {
   const TemporaryDirectory root;
-  write_records(generate_fleet_records({8, 50}),
+  write_records(workload_records(aks_pool::controller(), {8, 50}),
                 open_data_directory(root / "data", root / "key", Access::kWrite).value());
   Controller controller = aks_pool::controller();
   EXPECT_THAT(replay_with(controller, root), ::testing::Pair(0, HasSubstr("0 diverged, 0 unverifiable")));

@@ -17,19 +17,20 @@ std::string event(const std::string& type, const std::string& object) {
   return R"({"type":")" + type + R"(","object":)" + object + "}\n";
 }
 
-class SourcesTest : public ManualServerTest, public ClusterInputs {
+class SourcesTest : public ManualServerTest, public InputSink {
  protected:
-  void list_began(const Source&) override { heard.emplace_back("began"); }
-  void listed(const Source&, const Value& object) override { hear("listed", object); }
-  void list_ended(const Source&) override { heard.emplace_back("ended"); }
-  void changed(const Source&, const Value& object) override { hear("changed", object); }
-  void deleted(const Source&, const Value& object) override { hear("deleted", object); }
-  void gap(const Source&, std::string_view) override { heard.emplace_back("gap"); }
-  void failed(const Source&, std::string_view reason, std::string_view text) override {
-    heard.emplace_back(reason);
-    message = text;
+  void step(const Input& input) override {
+    if (std::holds_alternative<input::ListBegan>(input)) heard.emplace_back("began");
+    if (std::holds_alternative<input::ListEnded>(input)) heard.emplace_back("ended");
+    if (std::holds_alternative<input::Gap>(input)) heard.emplace_back("gap");
+    if (const auto* event = std::get_if<input::Listed>(&input)) hear("listed", event->object);
+    if (const auto* event = std::get_if<input::Changed>(&input)) hear("changed", event->object);
+    if (const auto* event = std::get_if<input::Deleted>(&input)) hear("deleted", event->object);
+    if (const auto* event = std::get_if<input::Failed>(&input)) {
+      heard.emplace_back(event->reason);
+      message = event->message;
+    }
   }
-  void write_finished(const WriteOutcome&) override {}
 
   void hear(const std::string& what, const Value& object) {
     heard.push_back(what + " " + std::string(object.at("/metadata/name").str()));

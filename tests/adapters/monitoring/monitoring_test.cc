@@ -9,6 +9,7 @@
 #include "adapters/monitoring/record_metrics.h"
 #include "adapters/runtime/capabilities.h"
 #include "adapters/system/event_loop.h"
+#include "controllers/postgres/postgres.h"
 #include "reckon/json.h"
 #include "tests/adapters/kube/fakes.h"
 
@@ -91,7 +92,7 @@ TEST_F(ManagerServerTest, ASilentWatchGrowsStaleAndCountsAsAStall) {
 }
 
 TEST_F(ManagerServerTest, ACapabilityThatCannotBeToldKeepsItsValue) {
-  Capabilities capabilities(server, true, [] {});
+  Capabilities capabilities(server, std::array{postgres_controller()}, true, [] {});
   const auto round = [&](const HttpResponse& openshift, const std::string& minor, const std::string& uid) {
     reply("security.openshift.io", openshift);
     reply("snapshot.storage", {200, R"({"kind":"APIResourceList","resources":[{"name":"volumesnapshotclasses"}]})"});

@@ -2,6 +2,7 @@
 
 #include <optional>
 
+#include "adapters/external/host.h"
 #include "tests/adapters/kube/fakes.h"
 #include "tests/support/widget.h"
 
@@ -26,7 +27,7 @@ class OperatorTest : public ManualServerTest, public Journal {
   // Lists this many Widgets, each of which first needs a patch for its finalizer.
   void start(int widgets, size_t most_writes = Writer::kMostInFlight) {
     log = std::move(*LogWriter::open(memory_log(), {.threading = Threading::kInline}));
-    Settings settings;
+    EngineSettings settings;
     settings.add_controllers(controllers);
     running.emplace(controllers, State(), settings,
                     Operator::World{server, {}, answerers, *log.writer, *this, {}, {}, most_writes});

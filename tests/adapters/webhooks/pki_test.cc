@@ -1,10 +1,13 @@
 #include <gmock/gmock.h>
 
-#include "adapters/external/builtin.h"
+#include "controllers/postgres/postgres.h"
 #include "core/webhooks/certificates.h"
+#include "reckon/answer_function.h"
+#include "reckon/certificates.h"
 #include "reckon/config.h"
 #include "reckon/scenario.h"
 #include "reckon/text.h"
+#include "core/log/record.h"
 
 namespace reckon {
 namespace {
@@ -17,18 +20,19 @@ constexpr std::string_view kCa = "Secret/cnpg-ca-secret";
 constexpr std::string_view kLeaf = "Secret/cnpg-webhook-cert";
 constexpr std::string_view kHooks = "ValidatingWebhookConfiguration/cnpg-validating-webhook-configuration";
 
-Value answer(const Key& question) { return answer_now(builtin_answer_functions(), question); }
+Value answer(const Key& question) { return builtin_answer(question); }
 
 Value inspect(const Value& certificate, const Value& key, const Value& ca) {
   return answer(question(kInspectCertificate, {},
                          Value::object({{"certificate", certificate}, {"key", key}, {"caCertificate", ca}})));
 }
 
+Controller hooks() { return with_webhook_certificates({"hooks"}, *postgres_controller().webhook_certificates); }
+
 struct Pki : Scenario {
   explicit Pki(std::string_view config = "servesWebhooks: true")
-      : Scenario({webhook_pki::added_to({"hooks"})}, [&](Settings& settings) {
-          settings.config =
-              default_config(std::array{webhook_pki::added_to({})}).with_member("OPERATOR_NAMESPACE", "op");
+      : Scenario({hooks()}, [&](Settings& settings) {
+          settings.config = default_config(std::array{hooks()}).with_member("OPERATOR_NAMESPACE", "op");
           for (const auto& [key, value] : yaml(config).members())
             settings.config = settings.config.with_member(key, value);
         }) {

@@ -15,16 +15,20 @@ using ::testing::SizeIs;
 class PostgresAnswers : public ::testing::Test {
  protected:
   PostgresAnswers() {
-    add_answerers(answerers, loop, [this](ClusterConfig given) {
-      config = std::move(given);
-      auto made = std::make_unique<ManualTransport>();
-      pods.push_back(pod = made.get());
-      return made;
-    });
+    answerer = make_answerer({loop,
+                              {},
+                              [this](const HttpService& given) {
+                                config = given;
+                                auto made = std::make_unique<ManualTransport>();
+                                pods.push_back(pod = made.get());
+                                return made;
+                              }})
+                   .value();
   }
 
   void ask(const QuestionType& type, std::string_view arguments, const Value& ca = "Y2E=") {
-    answerers.ask(question(type, yaml(arguments), ca), [this](const Value& answer) { answers.push_back(answer); });
+    answerer->ask(question(type, yaml(arguments), ca),
+                  [this](const Result<Value>& answer) { answers.push_back(answer.value()); });
     loop.advance();
   }
 
@@ -44,8 +48,8 @@ class PostgresAnswers : public ::testing::Test {
   }
 
   ManualLoop loop;
-  Answerers answerers;
-  ClusterConfig config;
+  std::shared_ptr<Answerer> answerer;
+  HttpService config;
   ManualTransport* pod = nullptr;
   std::vector<ManualTransport*> pods;
   std::vector<Value> answers;

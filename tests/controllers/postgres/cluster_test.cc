@@ -360,12 +360,12 @@ TEST_F(PostgresInstances, ComeOneAtATimeAndThenAllIsSilent) {
   EXPECT_THAT(scenario.advance(30 * kDay).writes(), IsEmpty());
   EXPECT_THAT(scenario.restart().settle().writes(), IsEmpty());
 
-  const size_t logged = scenario.records().size();
+  const size_t logged = scenario.record_count();
   scenario.patch("Lease/db", "spec: {holderIdentity: db-1}").settle();
-  const size_t after_takeover = scenario.records().size();
+  const size_t after_takeover = scenario.record_count();
   EXPECT_GT(after_takeover, logged);
   scenario.patch("Lease/db", "spec: {renewTime: later}").settle();
-  EXPECT_EQ(scenario.records().size(), after_takeover);
+  EXPECT_EQ(scenario.record_count(), after_takeover);
 }
 
 TEST_F(PostgresInstances, ScalingDownSparesThePrimaryAndSerialsAreReused) {

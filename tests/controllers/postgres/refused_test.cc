@@ -18,10 +18,7 @@ constexpr std::string_view kFence = R"(metadata: {annotations: {cnpg.io/fencedIn
 class PostgresRefused : public PostgresStory {
  protected:
   // As reckon_failing_objects counts.
-  bool failing() const {
-    return std::ranges::any_of(scenario.state().tasks().all(),
-                               [](const TaskState* task) { return task->retry_at != 0; });
-  }
+  bool failing() const { return scenario.backs_off("Cluster/db"); }
 
   // As upstream makes them.
   void add_volumes(std::string_view suffix, std::string_view role) {
@@ -94,7 +91,7 @@ TEST_F(PostgresRefused, ItsBackOffDoesNotCarryOverToAFailoversWrites) {
   scenario.remove("Service/db-ro").settle().given_object(service).advance(5 * kMinute);
   int failures = -1;  // A conflict rests the Cluster for 5 ms times two to the power of this.
   scenario.cluster().admission = [&](const Key& /*key*/, const Value& object) {
-    if (object.at("/status/targetPrimary") == "pending") failures = scenario.state().tasks().all().front()->failures;
+    if (object.at("/status/targetPrimary") == "pending") failures = scenario.failures("Cluster/db");
     return object;
   };
   crash("db-1");

@@ -14,11 +14,11 @@ using ::testing::IsEmpty;
 class Intake : public ::testing::Test, private Journal {
  protected:
   Intake() {
-    Settings settings;
+    EngineSettings settings;
     settings.add_controllers(controllers);
     engine.begin_turn(1);
-    engine.start(settings);
-    engine.set_leader(true);
+    engine.step(Started{settings.to_value()});
+    engine.step(LeadershipChanged{true});
     engine.end_turn();
     list(widgets, {widget});
     engine.end_turn();
@@ -36,9 +36,9 @@ class Intake : public ::testing::Test, private Journal {
   Journal& journal() { return *this; }
 
   void list(const Source& source, std::initializer_list<Value> items) {
-    cluster.list_began(source);
-    for (const Value& item : items) cluster.listed(source, item);
-    cluster.list_ended(source);
+    engine.step(input::ListBegan{source});
+    for (const Value& item : items) engine.step(input::Listed{source, item});
+    engine.step(input::ListEnded{source});
   }
 
   static Value part(int version, std::string_view uid = "u1", std::string_view name = "w") {
@@ -51,7 +51,6 @@ class Intake : public ::testing::Test, private Journal {
   std::vector<Controller> controllers{widget_controller()};
   std::vector<std::string> log;
   Engine engine{controllers, {}, *this};
-  ClusterInputs& cluster = engine.cluster();
   Source widgets{Key(kWidget, "", "")};
   Source parts{Key(kPart, "", "")};
   Value widget = yaml(kOneWidget).with("/metadata/finalizers", yaml("[test.dev/part]")).with("/metadata/uid", "w1");
@@ -59,31 +58,31 @@ class Intake : public ::testing::Test, private Journal {
 };
 
 TEST_F(Intake, AnOlderEventNeverReplacesAReplyAndAnEchoIsNotLogged) {
-  cluster.write_finished({create, WriteResult::kStored, 201, part(10)});
-  cluster.changed(parts, part(9, "earlier"));
-  cluster.deleted(parts, part(9, "earlier"));
-  cluster.changed(parts, part(10));
+  engine.step(WriteOutcome{create, WriteResult::kStored, 201, part(10)});
+  engine.step(input::Changed{parts, part(9, "earlier")});
+  engine.step(input::Deleted{parts, part(9, "earlier")});
+  engine.step(input::Changed{parts, part(10)});
   EXPECT_THAT(log, ElementsAre("seen 10"));
 }
 
 TEST_F(Intake, ALateReplyDoesNotBringBackADeletedObject) {
-  cluster.changed(parts, part(10));
-  cluster.deleted(parts, part(11));
-  cluster.write_finished({create, WriteResult::kStored, 201, part(10)});
+  engine.step(input::Changed{parts, part(10)});
+  engine.step(input::Deleted{parts, part(11)});
+  engine.step(WriteOutcome{create, WriteResult::kStored, 201, part(10)});
   EXPECT_THAT(log, ElementsAre("seen 10", "gone w"));
 }
 
 TEST_F(Intake, AListThatBeganBeforeOurWriteDoesNotUndoIt) {
-  cluster.list_began(parts);
-  cluster.write_finished({create, WriteResult::kStored, 201, part(10)});
-  cluster.list_ended(parts);
+  engine.step(input::ListBegan{parts});
+  engine.step(WriteOutcome{create, WriteResult::kStored, 201, part(10)});
+  engine.step(input::ListEnded{parts});
   EXPECT_THAT(log, ElementsAre("seen 10"));
 }
 
 TEST_F(Intake, ARelistLogsOnlyWhatDiffers) {
   list(parts, {part(1, "u1", "same"), part(2, "u2", "edited"), part(3, "u3", "deleted"), part(4, "u4", "recreated")});
   log.clear();
-  cluster.gap(parts, "410");
+  engine.step(input::Gap{parts, "410"});
   list(parts, {part(1, "u1", "same").without("/kind").without("/apiVersion"), part(5, "u2", "edited"),
                part(6, "u5", "recreated")});
   EXPECT_THAT(log, ElementsAre("seen 5", "gone recreated", "seen 6", "gone deleted"));
@@ -97,15 +96,15 @@ TEST_F(Intake, ADeletionIsFoundEvenIfAnotherSourceLetsGoFirst) {
   const Source selected(Key(kPart, "a", ""), "pick=me");
   recorder.commit(SourceChanged{selected, SourceEvent::kOpened});
   reckon::Intake intake(recorder);
-  intake.changed(selected, part(1));
-  for (const Source& source : {selected, parts}) intake.list_began(source);
-  for (const Source& source : {selected, parts}) intake.list_ended(source);
+  intake.step(input::Changed{selected, part(1)});
+  for (const Source& source : {selected, parts}) intake.step(input::ListBegan{source});
+  for (const Source& source : {selected, parts}) intake.step(input::ListEnded{source});
   EXPECT_FALSE(recorder.state().objects().object({kPart, "a", "w"}));
 }
 
 TEST_F(Intake, AListIsBelievedAfterEtcdIsRestored) {
   list(parts, {part(50), part(51, "u2", "lost")});
-  cluster.deleted(parts, part(52, "u2", "lost"));
+  engine.step(input::Deleted{parts, part(52, "u2", "lost")});
   log.clear();
   list(parts, {part(20), part(21, "u2", "lost")});
   EXPECT_THAT(log, ElementsAre("seen 20", "seen 21"));
@@ -119,33 +118,33 @@ TEST_F(Intake, AWatchIsBelievedOverWhatAnotherSourceSawBeforeEtcdWasRestored) {
   const Source selected(Key(kPart, "a", ""), "pick=me");
   recorder.commit(SourceChanged{selected, SourceEvent::kOpened});
   reckon::Intake intake(recorder);
-  intake.deleted(parts, part(53, "u3", "buried"));
-  intake.changed(parts, part(54, "u4", "other"));
-  intake.list_began(selected);
-  intake.list_ended(selected);
+  intake.step(input::Deleted{parts, part(53, "u3", "buried")});
+  intake.step(input::Changed{parts, part(54, "u4", "other")});
+  intake.step(input::ListBegan{selected});
+  intake.step(input::ListEnded{selected});
   log.clear();
-  intake.changed(selected, part(20, "u5"));
-  intake.changed(selected, part(21, "u3", "buried"));
+  intake.step(input::Changed{selected, part(20, "u5")});
+  intake.step(input::Changed{selected, part(21, "u3", "buried")});
   EXPECT_THAT(log, ElementsAre("gone w", "seen 20", "seen 21"));
 }
 
 TEST_F(Intake, NothingIsWrittenBetweenAGapAndItsList) {
-  cluster.write_finished({create, WriteResult::kDropped});
-  cluster.gap(parts, "410");
+  engine.step(WriteOutcome{create, WriteResult::kDropped});
+  engine.step(input::Gap{parts, "410"});
   EXPECT_THAT(engine.end_turn().writes, IsEmpty());
   list(parts, {});
   EXPECT_EQ(engine.end_turn().writes.size(), 1);
 }
 
 TEST_F(Intake, AfterAnUnknownOutcomeTheReadDecides) {
-  cluster.write_finished({create, WriteResult::kUnknown, 0, "timeout", part(10)});
+  engine.step(WriteOutcome{create, WriteResult::kUnknown, 0, "timeout", part(10)});
   const WriteRequest next = engine.end_turn().writes.at(0);
   EXPECT_EQ(next.write.verb, Verb::kPatch);
   EXPECT_EQ(next.body().at("/metadata/resourceVersion"), "10");
 }
 
 TEST(Redactor, HidesSecretsInObjectsPatchesAndQuestionsButShowsThatTheyChanged) {
-  const Redactor redactor{Settings()};
+  const Redactor redactor{EngineSettings()};
   const Key key(kSecret, "a", "s");
   const Value secret = yaml(
       "{data: {p: canary, q: same, r: null}, metadata: {annotations: "

@@ -21,7 +21,7 @@ Value secret() {
 
 Value deployment() { return yaml("{apiVersion: apps/v1, kind: Deployment, metadata: {namespace: shop, name: web}}"); }
 
-Value shown(const Value& object, std::string_view key, const Value& annotation, const Settings& settings = {}) {
+Value shown(const Value& object, std::string_view key, const Value& annotation, const EngineSettings& settings = {}) {
   const std::string pointer = pointer_to("/metadata/annotations", key);
   return Redactor(settings).object(Key::of(object), object.with(pointer, annotation)).at(pointer);
 }
@@ -100,7 +100,7 @@ TEST(SecretCopies, AreMaskedInTemplatesAndEmbeddedObjects) {
       deployment()
           .with("/spec/template/metadata/annotations/state", to_json(secret()))
           .with("/spec/manifests", Value::array({secret().with("/metadata/annotations/state", "canary-secret")}));
-  const Value masked = Redactor(Settings()).object(Key::of(holder), holder);
+  const Value masked = Redactor(EngineSettings()).object(Key::of(holder), holder);
   EXPECT_EQ(masked.at("/spec/template/metadata/annotations/state"), kMasked);
   EXPECT_EQ(masked.at("/spec/manifests/0/metadata/annotations/state"), kMasked);
   EXPECT_EQ(masked.at("/spec/manifests/0/data/password"), kMasked);
@@ -108,7 +108,7 @@ TEST(SecretCopies, AreMaskedInTemplatesAndEmbeddedObjects) {
 }
 
 TEST(SecretCopies, OfAnObjectWithSensitivePathsAreMasked) {
-  Settings settings;
+  EngineSettings settings;
   settings.kind_entry(Key::of(deployment()).type()).sensitive = Value::array({"/spec/key"});
   for (const std::string& copy : copies_of(deployment().with("/spec/key", "canary")))
     EXPECT_EQ(shown(deployment(), "example.com/state", copy, settings), kMasked) << copy;

@@ -60,8 +60,8 @@ TEST_P(Versions, ANewerVersionThatCannotBeListedChangesNothing) {
 TEST_P(Versions, ARestartOrTakeoverKeepsTheObjectsOfAnOlderVersion) {
   const size_t before = cluster.settle().records().size();
   EXPECT_THAT(cluster.restart().settle().writes(), IsEmpty());
-  cluster.engine().set_leader(false);
-  cluster.engine().set_leader(true);
+  cluster.set_leader(false);
+  cluster.set_leader(true);
   EXPECT_THAT(cluster.advance(kHour).writes(), IsEmpty());
   for (const Record& record : std::span(cluster.records()).subspan(before)) EXPECT_EQ(record.as<ObjectSeen>(), nullptr);
 }

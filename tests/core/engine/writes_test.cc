@@ -113,10 +113,10 @@ TEST(Events, FollowStoredTransitionsAndRepeatsAreCounted) {
 }
 
 TEST_F(Writes, AStandbyDecidesButDoesNotWrite) {
-  cluster.engine().set_leader(false);
+  cluster.set_leader(false);
   EXPECT_THAT(cluster.given(kOneWidget).settle().writes(), IsEmpty());
   EXPECT_GT(cluster.decisions(), 0);
-  cluster.engine().set_leader(true);
+  cluster.set_leader(true);
   EXPECT_EQ(cluster.settle().writes().size(), 3);
 }
 

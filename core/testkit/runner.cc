@@ -1,0 +1,127 @@
+#include "core/testkit/runner.h"
+
+#include <fmt/core.h>
+
+#include "core/log/list_selector.h"
+#include "core/testkit/fake_server.h"
+#include "reckon/config.h"
+
+namespace reckon {
+
+Scenario::Runner::Runner(std::vector<Controller> its_controllers, const std::function<void(Settings&)>& adjust)
+    : controllers(std::move(its_controllers)) {
+  settings.config = default_config(controllers);
+  if (adjust) adjust(settings);
+  settings.add_controllers(controllers);
+  start({});
+}
+
+void Scenario::Runner::start(State state) {
+  engine = std::make_unique<Engine>(controllers, std::move(state), static_cast<Journal&>(*this));
+  pending_ = {};
+  open_.clear();
+  writes.clear();
+  actions.clear();
+  decisions = 0;
+  engine->begin_turn(now);
+  engine->step(Started{settings.to_value()});
+  engine->step(LeadershipChanged{true});
+}
+
+void Scenario::Runner::append(const Record& record, const State& /*before*/) {
+  records.push_back(record);
+  if (record.as<Decision>() != nullptr) ++decisions;
+}
+
+const TaskState* Scenario::Runner::task_of(const Key& key) const {
+  for (const Controller& controller : controllers) {
+    if (const TaskState* task = state().tasks().find({controller.name, key})) return task;
+  }
+  return nullptr;
+}
+
+bool Scenario::Runner::serves(const Value& type) const {
+  return settings.is_served_offline(type, [&](const Value& other) { return served_.contains(other); });
+}
+
+void Scenario::Runner::serve(const Value& type) {
+  if (served_.contains(type)) return;
+  std::map<Source, bool> before;
+  for (const Source& source : open_) before[source] = serves(source.scope().type());
+  served_ = served_.appended(type);
+  for (const auto& [source, was_served] : before) {
+    if (serves(source.scope().type()) != was_served) pending_.sources.push_back({source, true, {}});
+  }
+}
+
+void Scenario::Runner::fail_sources(std::string_view kind, std::string_view reason, std::string_view api_version) {
+  failing_[fmt::format("{} {}", kind, api_version)] = reason;
+  for (const Source& source : open_) {
+    if (source.scope().kind() == kind) pending_.sources.push_back({source, true, {}});
+  }
+}
+
+// Tells the engine if so.
+bool Scenario::Runner::fails(const Source& source) {
+  const Key scope = source.scope();
+  for (const std::string_view version : {std::string_view(), scope.api_version()}) {
+    if (const std::string& reason = failing_[fmt::format("{} {}", scope.kind(), version)]; !reason.empty()) {
+      engine->step(input::Failed{source, reason, "the test says so"});
+      return true;
+    }
+  }
+  return false;
+}
+
+void Scenario::Runner::open(const Source& source) {
+  open_.insert(source);
+  if (source.is_question() || fails(source)) return;
+  if (!serves(source.scope().type())) {
+    engine->step(input::Failed{source, kNotServed, "the test has another version of this kind"});
+    return;
+  }
+  engine->step(input::ListBegan{source});
+  for (const Value& object : cluster.list(source.scope())) {
+    if (ListSelector::parse(source.selector()).matches(object)) engine->step(input::Listed{source, object});
+  }
+  engine->step(input::ListEnded{source});
+}
+
+void Scenario::Runner::answer(const Source& question, const Answer& answerer) {
+  const SourcePhase phase = state().sources().phase(question);
+  const bool live = question_mode(question.scope()) == QuestionType::Mode::kLive;
+  const bool waits = phase == SourcePhase::kListing || (phase == SourcePhase::kFailed && !question.is_action());
+  if ((!live && !waits) || fails(question) || !answerer) return;
+  if (const Value given = answerer(question.scope())) engine->step(Answered{question.scope(), given});
+}
+
+bool Scenario::Runner::turn(const Answer& answerer) {
+  const size_t records_before = records.size();
+  engine->begin_turn(now);
+  const Effects effects = std::exchange(pending_, {});
+  for (const WriteRequest& request : effects.writes) {
+    writes.push_back(fmt::format("{} {}", name_of(request.write.verb), request.write.key.to_string()));
+    engine->step(serve_write(cluster, request, now));
+  }
+  for (const FakeCluster::Event& event : cluster.take_events()) {
+    for (const Source& source : open_) {
+      if (state().sources().phase(source) == SourcePhase::kSynced) deliver(event, source, *engine);
+    }
+  }
+  for (const Effects::SourceOrder& order : effects.sources) {
+    open_.erase(order.source);
+    if (order.open) open(order.source);
+  }
+  for (const Effects::Action& action : effects.actions) {
+    actions.push_back(action.question);
+    open(Source(action.question));
+  }
+  for (const Source& source : open_) {
+    if (source.is_question()) answer(source, answerer);
+  }
+  pending_ = engine->end_turn();
+  events.insert(events.end(), pending_.events.begin(), pending_.events.end());
+  return records.size() != records_before || !pending_.sources.empty();
+}
+
+}  // namespace reckon
