@@ -110,7 +110,7 @@ Result<ExportSummary> export_log(const LogReader& log, const ExportOptions& opti
   });
   RECKON_TRY(opened->writer->sync());
   if (exporter.summary.first_seq == 0)
-    return read ? fail("there are no records in that period; widen --from and --to") : fail(read.error());
+    return read ? fail("there are no records in that period", "widen --from and --to") : fail(read.error());
   if (!read) exporter.summary.damage = read.error();
   if (read && !log.storage().loss.empty()) exporter.summary.damage = Error{log.storage().loss, ErrorCode::kCorrupt};
   return exporter.summary;

@@ -21,9 +21,9 @@ Result<State> state_at(const LogReader& log, const When& when) {
     const Segment& oldest = log.segments().front();
     if (oldest.first_seq > 1 &&
         (when.seq.value_or(UINT64_MAX) < oldest.first_seq - 1 || when.time.value_or(INT64_MAX) < oldest.start_time)) {
-      return fail(fmt::format("that moment is no longer in the log, which starts at record {} at {}; pick a later one",
-                              oldest.first_seq, format_micro_time(oldest.start_time)),
-                  ErrorCode::kTrimmed);
+      return fail(fmt::format("that moment is no longer in the log, which starts at record {} at {}", oldest.first_seq,
+                              format_micro_time(oldest.start_time)),
+                  "pick a later one", ErrorCode::kTrimmed);
     }
   }
   Result<LogCursor> cursor =

@@ -118,8 +118,8 @@ Result<Key> choose_object(std::vector<Key> candidates, const ObjectQuery& query)
   for (const Key& key : candidates) {
     if (choices.size() < kMostChoices) choices.push_back(command_words(key));
   }
-  return fail(fmt::format("{} could be any of {} objects; name one: {}{}", query.to_string(), candidates.size(),
-                          join(choices, ", "), candidates.size() > kMostChoices ? ", ..." : ""));
+  return fail(fmt::format("{} could be any of {} objects", query.to_string(), candidates.size()),
+              fmt::format("name one: {}{}", join(choices, ", "), candidates.size() > kMostChoices ? ", ..." : ""));
 }
 
 Result<Key> find_object(const LogReader& log, const State& state, const ObjectQuery& query) {
@@ -150,8 +150,9 @@ Result<void> check_kinds(const LogReader& log, const State& state, const ObjectQ
       return !found;
     }));
     if (found) continue;
-    return fail(fmt::format("this history has no kind \"{}\"; it has {}", word,
-                            held.empty() ? "no objects" : join(std::vector(held.begin(), held.end()), ", ")));
+    return fail(
+        fmt::format("this history has no kind \"{}\"", word),
+        fmt::format("it has {}", held.empty() ? "no objects" : join(std::vector(held.begin(), held.end()), ", ")));
   }
   return {};
 }
@@ -177,7 +178,7 @@ Result<std::string> parse_field(std::string_view text) {
     const bool bracket = text.starts_with('[');
     const size_t end = bracket ? text.find(']') : text.find_first_of(".[");
     if (text.empty() || end == 0 || (bracket && end == std::string_view::npos))
-      return fail("that is no field; write it as in /spec/replicas");
+      return fail("that is no field", "write it as in /spec/replicas");
     const std::string_view step = text.substr(0, bracket ? end + 1 : end);
     pointer += fmt::format("/{}", bracket && !picks_item(step) ? step.substr(1, step.size() - 2) : step);
     text.remove_prefix(step.size());

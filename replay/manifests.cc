@@ -13,7 +13,7 @@ namespace {
 Result<Value> as_stored(Value object, const EngineSettings& settings, std::string_view default_namespace) {
   for (const std::string_view field : {"/apiVersion", "/kind", "/metadata/name"}) {
     if (object.at(field).str().empty())
-      return fail(fmt::format("it has no {}, so it is not a Kubernetes object; add that, or leave it out", field));
+      return fail(fmt::format("it has no {}, so it is not a Kubernetes object", field), "add that, or leave it out");
   }
   object = apply_merge_patch({}, object);  // Nulls are not stored.
   const Key key = Key::of(object);
@@ -23,7 +23,7 @@ Result<Value> as_stored(Value object, const EngineSettings& settings, std::strin
   }
   if (key.type() != type_of(kSecret)) return object;
   for (const auto& [name, text] : object["stringData"].members()) {
-    if (!text.is_string()) return fail(fmt::format("stringData.{} is not a string; put it in quotes", name));
+    if (!text.is_string()) return fail(fmt::format("stringData.{} is not a string", name), "put it in quotes");
     object = object.with_member("data", object["data"].with_member(name, base64_encode(text.str())));
   }
   return object.without("/stringData");

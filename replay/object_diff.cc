@@ -68,7 +68,7 @@ Result<Value> diff_object(const LogReader& log, const Key& key, const Period& pe
   RECKON_TRY(first);
   const Result<State> last = state_at(log, period.to);
   RECKON_TRY(last);
-  if (first->last_seq() > last->last_seq()) return fail("--from is later than --to; swap them");
+  if (first->last_seq() > last->last_seq()) return fail("--from is later than --to", "swap them");
   std::vector<Version> versions;
   RECKON_TRY(
       scan(log, {{first->last_seq() + 1, {}}, {last->last_seq(), {}}}, [&](const Record& record, const State& state) {

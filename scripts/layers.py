@@ -1,4 +1,7 @@
-"""Checks that each folder uses only those below it, that core is pure, and that replay stays offline."""
+"""Checks that each folder uses only those below it, that reducers and core are pure, and that replay stays offline.
+
+Controllers use only the public headers, and only main knows them.
+"""
 
 import argparse
 import re
@@ -7,13 +10,21 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-MAY_INCLUDE = {
-    "core": {"core"},
-    "store": {"core", "schemas", "store"},
-    "replay": {"core", "schemas", "store", "replay"},
-    "adapters": {"core", "schemas", "store", "replay", "adapters"},
-}
-FOLDERS = {*MAY_INCLUDE, "schemas", "bench", "tests"}
+# Each may include only itself and those before it.
+LAYERS = [
+    "include",
+    *(f"core/{name}" for name in "base value api webhooks log state redact decide engine testkit".split()),
+    "core",
+    "schemas",
+    "store",
+    "replay",
+    *(f"adapters/{name}" for name in "system auth http kube external election config rbac webhooks".split()),
+    *(f"adapters/{name}" for name in "monitoring recorder runtime cli".split()),
+    "adapters",
+]
+SOURCE_FOLDERS = ("include", "core", "store", "replay", "adapters", "controllers", "cmd")
+FOLDERS = {*SOURCE_FOLDERS, "schemas", "bench", "tests"}
+KIND_GROUP = re.compile(r'Kind \w+\{[^"}]*"([\w.-]+\.[\w-]+)/')
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
 
@@ -40,39 +51,82 @@ RANDOMNESS = symbols(
     r"s?rand s?random [dlms]rand48 getrandom getentropy arc4random\w*",
     r"^std::random_device|^(RAND_|randombytes_)|^absl::.*::(random_internal|container_internal|hash_internal)::",
 )
-FORBIDDEN = {
-    "core": {"sockets": SOCKETS, "I/O": INPUT_AND_OUTPUT, "a clock": CLOCK, "randomness": RANDOMNESS},
-    "store": {"sockets": SOCKETS},
-    "replay": {"sockets": SOCKETS},
-}
+OUTSIDE = re.compile(r"^reckon::(wall_time|steady_time|cpu_time|log_line|read_file|builtin_answer|HttpClient|Timer)\b")
+PURE = {"sockets": SOCKETS, "I/O": INPUT_AND_OUTPUT, "a clock": CLOCK, "randomness": RANDOMNESS}
+FORBIDDEN = {"core": PURE, "store": {"sockets": SOCKETS}, "replay": {"sockets": SOCKETS}}
 
 
-def controller_of(path: tuple[str, ...]) -> str | None:
-    return path[2] if path[:2] == ("core", "controllers") and len(path) > 3 else None
+def sources(root: Path, *folders: str) -> list[Path]:
+    files = (path for folder in folders for path in (root / folder).rglob("*") if path.suffix in (".h", ".cc"))
+    return sorted(path.relative_to(root) for path in files)
+
+
+def layer_of(parts: tuple[str, ...]) -> str:
+    if parts[0] == "reckon":
+        return "include"
+    return "/".join(parts[:2]) if parts[0] in ("core", "adapters", "controllers") and len(parts) > 2 else parts[0]
+
+
+def objection(ours: str, theirs: str) -> str | None:
+    if theirs in (ours, "include"):
+        return None
+    if ours.startswith("controllers") and theirs.startswith("controllers"):
+        return "no controller may include another"
+    if ours.startswith("controllers"):
+        return "a controller may use only the public headers"
+    if ours == "cmd":
+        return None  # It alone puts the program together.
+    if theirs.startswith("controllers"):
+        return "only main may know a controller"
+    if ours in LAYERS and theirs in LAYERS[: LAYERS.index(ours)]:
+        return None
+    if theirs.split("/")[0] != ours.split("/")[0]:
+        ours, theirs = ours.split("/")[0], theirs.split("/")[0]
+    return f"{ours} must not depend on {theirs}"
 
 
 def include_faults(root: Path) -> Iterator[str]:
-    for folder, allowed in MAY_INCLUDE.items():
-        for file in sorted(path.relative_to(root) for path in (root / folder).rglob("*") if path.is_file()):
-            for name in INCLUDE.findall((root / file).read_text(errors="replace")):
-                parts = Path(name).parts
-                ours, theirs = controller_of(file.parts), controller_of(parts)
-                if ".." in parts:
-                    yield f"{file} includes {name}: name it from the project's root"
-                elif parts[0] in FOLDERS - allowed:
-                    yield f"{file} includes {name}: {folder} must not depend on {parts[0]}"
-                elif ours and theirs and ours != theirs:
-                    yield f"{file} includes {name}: no controller may include another"
+    for file in sources(root, *SOURCE_FOLDERS):
+        ours = layer_of(file.parts)
+        if ours not in LAYERS and file.parts[0] not in ("controllers", "cmd"):
+            yield f"{file}: give {ours} a place among the layers"
+        for name in INCLUDE.findall((root / file).read_text(errors="replace")):
+            parts = Path(name).parts
+            if ".." in parts:
+                yield f"{file} includes {name}: name it from the project's root"
+            elif parts[0] in FOLDERS and (why := objection(ours, layer_of(parts))):
+                yield f"{file} includes {name}: {why}"
 
 
-def symbol_faults(build: Path) -> Iterator[str]:
+def name_faults(root: Path) -> Iterator[str]:
+    """The controllers' names, and the API groups of their custom resources."""
+    files = sources(root, "controllers")
+    words = {file.parts[1].replace("_", dash) for file in files if len(file.parts) > 2 for dash in "_-"}
+    groups = {group for file in files for group in KIND_GROUP.findall((root / file).read_text())}
+    words |= {group for group in groups if not group.endswith(".k8s.io")}
+    for file in sources(root, "core", "store", "adapters"):
+        text = (root / file).read_text(errors="replace").lower()
+        for word in sorted(word for word in words if re.search(rf"\b{re.escape(word)}\b", text)):
+            yield f"{file} mentions {word}: only main may know a controller"
+
+
+def uses_of(file: Path, who: str, forbidden: dict[str, re.Pattern[str]]) -> Iterator[str]:
+    command = ["nm", "--undefined-only", "--demangle", "--print-file-name", file.name]
+    for line in subprocess.check_output(command, cwd=file.parent, text=True).splitlines():
+        place, _, symbol = line.partition(" U ")
+        for what, pattern in forbidden.items():
+            if pattern.search(symbol):
+                yield f"{place.strip()} uses {symbol}: {who} must do without {what}"
+
+
+def symbol_faults(root: Path, build: Path) -> Iterator[str]:
     for folder, forbidden in FORBIDDEN.items():
-        command = ["nm", "--undefined-only", "--demangle", "--print-file-name", f"libreckon_{folder}.a"]
-        for line in subprocess.check_output(command, cwd=build / folder, text=True).splitlines():
-            place, _, symbol = line.partition(" U ")
-            for what, pattern in forbidden.items():
-                if pattern.search(symbol):
-                    yield f"{place.strip()} uses {symbol}: {folder} must do without {what}"
+        yield from uses_of(build / folder / f"libreckon_{folder}.a", folder, forbidden)
+    objects = build / "controllers/CMakeFiles/reckon_controllers.dir"
+    for file in sources(root, "controllers"):
+        if file.suffix == ".cc" and "external" not in file.parts:
+            compiled = objects / f"{file.relative_to('controllers')}.o"
+            yield from uses_of(compiled, "a controller, outside its folder external/,", PURE | {"the outside": OUTSIDE})
 
 
 def main() -> int:
@@ -80,7 +134,7 @@ def main() -> int:
     parser.add_argument("root", type=Path)
     parser.add_argument("build", type=Path)
     arguments = parser.parse_args()
-    faults = [*include_faults(arguments.root), *symbol_faults(arguments.build)]
+    faults = [*include_faults(arguments.root), *name_faults(arguments.root), *symbol_faults(arguments.root, arguments.build)]
     for fault in faults:
         print(fault)
     return 1 if faults else 0

@@ -13,7 +13,7 @@ lint_python() {
     project_files '*.py' | grep -vE '(^|/)(test_[^/]*|conftest)\.py$' | xargs -d '\n' "$venv/bin/mypy"
 }
 
-lint_layers() { build reckon_replay && "$venv/bin/python" scripts/layers.py . "$build_dir"; }
+lint_layers() { build reckon_controllers && "$venv/bin/python" scripts/layers.py . "$build_dir"; }
 lint_tidy() { build reckon_schemas && "$venv/bin/python" scripts/tidy.py "$build_dir" "$cache/tidy"; }
 
 # for_changed MANIFEST TOOL CHECK runs CHECK in each folder that has a MANIFEST, unless it has passed with that content.

@@ -117,11 +117,9 @@ bool is_bundle(const std::string& path) {
 
 Result<LogStorage> open_bundle(const std::string& path, const std::string& key_file) {
   const auto damaged = [&](std::string_view how) {
-    return fail(
-        fmt::format(
-            "the bundle {} is {}; copy or export it again, and without a terminal (no -t) if it comes out of a Pod",
-            path, how),
-        ErrorCode::kCorrupt);
+    return fail(fmt::format("the bundle {} is {}", path, how),
+                "copy or export it again, and without a terminal (no -t) if it comes out of a Pod",
+                ErrorCode::kCorrupt);
   };
   Descriptor file(open(path.c_str(), O_RDONLY | O_CLOEXEC));
   if (!file) return system_failure("read", path);

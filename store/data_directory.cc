@@ -41,8 +41,8 @@ Result<void> check_unused(const std::string& path) {
     const std::string name = entry.path().filename();
     if (name != "lost+found" && !is_replacement(entry.path()) && !name.starts_with(kLabelName) &&
         !name.starts_with(kSetAsidePrefix)) {
-      return fail(
-          fmt::format("{} is not a reckon data directory, and it holds {}; name a new or empty one", path, name));
+      return fail(fmt::format("{} is not a reckon data directory, and it holds {}", path, name),
+                  "name a new or empty one");
     }
   }
   return {};
@@ -54,8 +54,8 @@ Result<void> check_apart(const std::string& path, const std::string& key_file) {
   std::error_code error;
   const fs::path relative = fs::relative(fs::absolute(*key, error), fs::absolute(path, error), error);
   if (error || relative.empty() || *relative.begin() == "..") return {};
-  return fail(
-      fmt::format("the key file {} is inside the data directory, where it protects nothing; keep it elsewhere", *key));
+  return fail(fmt::format("the key file {} is inside the data directory, where it protects nothing", *key),
+              "keep it elsewhere");
 }
 
 Result<void> write_label(const std::string& path, const std::string& log_key, const std::string& key_file) {
@@ -88,9 +88,8 @@ Result<Descriptor> lock(const std::string& path) {
   if (!directory) return system_failure("open the data directory", path);
   if (flock(directory.get(), LOCK_EX | LOCK_NB) == 0) return directory;
   if (errno != EWOULDBLOCK) return system_failure("lock", path);
-  return fail(
-      fmt::format("{} is locked: another reckon is writing to it; stop that one, or use another data directory", path),
-      ErrorCode::kLocked);
+  return fail(fmt::format("{} is locked: another reckon is writing to it", path),
+              "stop that one, or use another data directory", ErrorCode::kLocked);
 }
 
 // RocksDB takes a journal that was cut short for one that a crash interrupted. So after each sync we note the newest
@@ -143,12 +142,11 @@ Result<LogStorage> open_for_reading(const std::string& path, const Seal& seal) {
   const std::optional<BlockKey> synced = last_synced(path);  // First, since a writer may be moving it on.
   if (!exists(database_in(path) + "/CURRENT")) {
     if (!synced && exists(inside(path, kReplacementName)))
-      return fail(
-          fmt::format("the import into {} has not finished; wait for it, or run it again if it was stopped", path));
+      return fail(fmt::format("the import into {} has not finished", path),
+                  "wait for it, or run it again if it was stopped");
     if (!synced) return memory_log();
-    return fail(
-        fmt::format("the log in {} has lost its database; restore the folder {} from a copy", path, kDatabaseName),
-        ErrorCode::kCorrupt);
+    return fail(fmt::format("the log in {} has lost its database", path),
+                fmt::format("restore the folder {} from a copy", kDatabaseName), ErrorCode::kCorrupt);
   }
   const Result<std::shared_ptr<Blocks>> blocks = open_database(path, Access::kRead);
   RECKON_TRY(blocks);

@@ -24,18 +24,18 @@ Result<Seal> read_key_file(const std::string& key_file) {
   RECKON_TRY(path);
   const Result<std::string> text = read_file(*path);
   if (!text) {
-    return fail(text.error().message + "; name the key file with --key-file",
+    return fail(text.error().message, "name the key file with --key-file",
                 text.error().code == ErrorCode::kNotFound ? ErrorCode::kWrongKey : ErrorCode::kFailed);
   }
   if (trim(*text).size() < kShortestKey) {
-    return fail(fmt::format("the key in {} is shorter than {} bytes; 'openssl rand -base64 32' makes one", *path,
-                            kShortestKey));
+    return fail(fmt::format("the key in {} is shorter than {} bytes", *path, kShortestKey),
+                "'openssl rand -base64 32' makes one");
   }
   return Seal(trim(*text));
 }
 
 tl::unexpected<Error> damaged_label(const std::string& what) {
-  return fail(fmt::format("the label of {} is damaged; restore it from a copy", what), ErrorCode::kCorrupt);
+  return fail(fmt::format("the label of {} is damaged", what), "restore it from a copy", ErrorCode::kCorrupt);
 }
 
 }  // namespace
@@ -44,7 +44,7 @@ Result<std::string> key_file_path(const std::string& key_file) {
   if (!key_file.empty()) return key_file;
   if (!variable("XDG_CONFIG_HOME").empty()) return fmt::format("{}/reckon/key", variable("XDG_CONFIG_HOME"));
   if (!variable("HOME").empty()) return fmt::format("{}/.config/reckon/key", variable("HOME"));
-  return fail("neither XDG_CONFIG_HOME nor HOME is set, so the key has no default place; name it with --key-file");
+  return fail("neither XDG_CONFIG_HOME nor HOME is set, so the key has no default place", "name it with --key-file");
 }
 
 std::string random_key() { return base64_encode(random_bytes(Seal::kKeyBytes)); }
@@ -69,9 +69,8 @@ Result<void> check_format(const Value& label, const std::string& what) {
   const int64_t format = label["format"].integer();
   if (format < 1) return damaged_label(what);
   if (format <= kFormatVersion) return {};
-  return fail(fmt::format("{} has format {}, from a newer reckon; this one reads up to format {}, so upgrade it", what,
-                          format, kFormatVersion),
-              ErrorCode::kNewerFormat);
+  return fail(fmt::format("{} has format {}, from a newer reckon", what, format),
+              fmt::format("this one reads up to format {}, so upgrade it", kFormatVersion), ErrorCode::kNewerFormat);
 }
 
 Result<std::string> log_key_in(const Value& label, const std::string& key_file, const std::string& what) {
@@ -81,9 +80,8 @@ Result<std::string> log_key_in(const Value& label, const std::string& key_file, 
   const Result<Seal> user_key = read_key_file(key_file);
   if (!user_key) return fail(what + " is sealed", user_key.error());
   if (std::optional<std::string> log_key = user_key->open(*sealed_key, kKeyContext)) return std::move(*log_key);
-  return fail(fmt::format("wrong key: {} does not open {}; name the one that sealed it with --key-file",
-                          *key_file_path(key_file), what),
-              ErrorCode::kWrongKey);
+  return fail(fmt::format("wrong key: {} does not open {}", *key_file_path(key_file), what),
+              "name the one that sealed it with --key-file", ErrorCode::kWrongKey);
 }
 
 }  // namespace reckon

@@ -26,7 +26,8 @@ Result<Block> block_at(Blocks& blocks, const BlockKey& key) {
 template <typename Reader>
 auto guarded(std::string_view what, const Seq& seq, const Reader& read) -> decltype(read()) {
   const auto damaged = [&](std::string_view cause, ErrorCode code) {
-    return fail(fmt::format("the log cannot be read at {} {}: {}", what, seq, cause), code);
+    return fail(fmt::format("the log cannot be read at {} {}: {}", what, seq, cause),
+                code == ErrorCode::kCorrupt ? "'reckon export' saves the records before it" : "", code);
   };
   try {
     auto result = read();

@@ -54,7 +54,7 @@ Result<std::unique_ptr<LogReplacement>> LogReplacement::begin(const std::string&
   std::error_code error;
   for (const std::string& name :
        {inside(folder, kDatabaseName), inside(folder, kLastSyncedName), inside(path, layout::kReplacedName)}) {
-    if (fs::remove_all(name, error); error) return fail(fmt::format("cannot remove {}: {}", name, error.message()));
+    if (fs::remove_all(name, error); error) return system_failure("remove", name, error);
   }
   if (self->made_label_) RECKON_TRY(layout::write_first_label(path, key_file));
   const Result<std::string> label = read_file(inside(path, kLabelName));

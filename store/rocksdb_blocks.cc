@@ -200,7 +200,7 @@ Result<std::shared_ptr<Blocks>> open_rocksdb_blocks(const std::string& path, Acc
     // A writer that replaced a file meanwhile may have hidden blocks from us.
     if (access == Access::kWrite || files_in(path) == before) return blocks;
   }
-  return fail("its files keep changing while they are being opened; try again");
+  return fail("its files keep changing while they are being opened", "try again");
 }
 
 }  // namespace reckon

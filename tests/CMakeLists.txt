@@ -21,5 +21,13 @@ reckon_tests(store reckon_store)
 reckon_tests(adapters reckon_controllers)
 reckon_tests(replay reckon_replay)
 reckon_tests(controllers reckon_controllers)
+# The end-to-end tests build these against the installed package. Here they are only for the linter to see.
+file(GLOB example_sources ${PROJECT_SOURCE_DIR}/examples/*/*.cc fixtures/library-*/*.cc)
+add_library(reckon_examples OBJECT EXCLUDE_FROM_ALL ${example_sources})
+target_link_libraries(reckon_examples PRIVATE reckon_sdk)
+
+add_executable(drainer e2e/drainer.cc)
+target_link_libraries(drainer PRIVATE reckon_sdk)
+
 add_subdirectory(simulator)
 add_subdirectory(fuzz)

@@ -69,8 +69,7 @@ Result<pid_t> spawn(const ExecPlugin& plugin, int output) {
   posix_spawnattr_destroy(&attributes);
   posix_spawn_file_actions_destroy(&files);
   if (error == 0) return child;
-  return fail(fmt::format("cannot be run: {}{}{}", std::generic_category().message(error),
-                          plugin.install_hint.empty() ? "" : "; ", plugin.install_hint));
+  return fail("cannot be run: " + std::generic_category().message(error), plugin.install_hint);
 }
 
 // Takes what has been written, after waiting a moment for it. Closes `pipe` at its end.
@@ -134,7 +133,8 @@ Result<ExecCredential> run_exec_plugin(const ExecPlugin& plugin, Duration limit,
   const Result<std::string> output = output_of(plugin, limit, abandoned);
   Result<ExecCredential> credential = output ? credential_in(*output, plugin.api_version) : fail(output.error());
   if (credential) return credential;
-  return fail(fmt::format("the credential plugin {} {}", plugin.command, credential.error().message));
+  return fail(fmt::format("the credential plugin {} {}", plugin.command, credential.error().message),
+              credential.error().advice);
 }
 
 }  // namespace reckon

@@ -33,7 +33,9 @@ struct Entry {
 
   bool from_secret() const { return file.empty(); }
   std::string text(std::string_view field) const { return std::string(body[field].str()); }
-  tl::unexpected<Error> wrong(std::string_view problem) const { return fail(fmt::format("{}: {}", place, problem)); }
+  tl::unexpected<Error> wrong(std::string_view problem, std::string advice = {}) const {
+    return fail(fmt::format("{}: {}", place, problem), std::move(advice));
+  }
 };
 
 std::string environment(const char* name) {
@@ -60,8 +62,8 @@ Result<Entry> find_entry(const std::vector<File>& files, std::string_view what, 
     paths.push_back(file.path);
   }
   if (files[0].path.empty()) return fail(fmt::format("the kubeconfig lacks the {} that it refers to", what));
-  return fail(fmt::format("kubeconfig {} has no {} \"{}\"; 'kubectl config view' shows what it has", join(paths, ":"),
-                          what, name));
+  return fail(fmt::format("kubeconfig {} has no {} \"{}\"", join(paths, ":"), what, name),
+              "'kubectl config view' shows what it has");
 }
 
 Result<void> check_inline(const Entry& entry) {
@@ -82,7 +84,7 @@ Result<void> read_path(const Entry& entry, std::string_view field, Material& mat
   if (entry.body[field].empty()) return {};
   material.path = beside(entry.file, entry.text(field));
   if (const Result<std::string> content = read_file(material.path); !content && material.data.empty()) {
-    return entry.wrong(fmt::format("{}: {}", field, content.error().message));
+    return entry.wrong(fmt::format("{}: {}", field, content.error().message), content.error().advice);
   }
   return {};
 }
@@ -90,7 +92,7 @@ Result<void> read_path(const Entry& entry, std::string_view field, Material& mat
 Result<void> read_pem(const Entry& entry, std::string_view field, Material& material) {
   const std::string encoded = entry.text(fmt::format("{}-data", field));
   if (encoded.empty()) return read_path(entry, field, material);
-  if (!entry.body[field].empty()) return entry.wrong(fmt::format("it has both {0} and {0}-data; keep one", field));
+  if (!entry.body[field].empty()) return entry.wrong(fmt::format("it has both {0} and {0}-data", field), "keep one");
   material.data = base64_decode(trim(encoded)).value_or("");
   if (material.data.find("-----BEGIN ") == std::string::npos) {
     return entry.wrong(fmt::format("{}-data is not PEM in base64", field));
@@ -124,7 +126,7 @@ Result<void> read_trust(const Entry& cluster, ClusterConfig& config) {
   RECKON_TRY(read_pem(cluster, "certificate-authority", config.authority));
   config.insecure = cluster.body["insecure-skip-tls-verify"].is_true();
   if (config.insecure && !config.authority.empty()) {
-    return cluster.wrong("it has both a certificate authority and insecure-skip-tls-verify; keep one");
+    return cluster.wrong("it has both a certificate authority and insecure-skip-tls-verify", "keep one");
   }
   config.tls_server_name = cluster.text("tls-server-name");
   return {};
@@ -184,7 +186,7 @@ Result<void> read_impersonation(Entry user, const Value& overrides, std::vector<
   if (!overrides.empty()) user.body = apply_merge_patch(user.body, overrides);
   const Value extra = user.body["as-user-extra"];
   if (!is_text(user.body["as"]) || !is_text(user.body["as-uid"]))
-    return user.wrong("as and as-uid must be strings; put them in quotes");
+    return user.wrong("as and as-uid must be strings", "put them in quotes");
   if (!is_text_list(user.body["as-groups"])) return user.wrong("as-groups must be a list of strings");
   if (!(extra.is_object() ? std::ranges::all_of(extra.children(), is_text_list) : extra.empty()))
     return user.wrong("as-user-extra must map each key to a list of strings");
@@ -199,7 +201,7 @@ Result<void> read_impersonation(Entry user, const Value& overrides, std::vector<
     for (const Value& value : values.items()) add("Extra-" + percent_encode(key), value);
   }
   if (!headers.empty() && trim(user.body["as"].str()).empty())
-    return user.wrong("impersonation needs a user name; give it in as, or with --as");
+    return user.wrong("impersonation needs a user name", "give it in as, or with --as");
   if (!std::ranges::all_of(headers, is_header_text)) return user.wrong("a name to impersonate has a control character");
   return {};
 }
@@ -215,7 +217,7 @@ Result<void> read_certificate(const Entry& user, ClusterConfig& config) {
 // `login` is for basic authentication. One that is there already, from the server's URL, beats the user's.
 Result<void> read_credentials(const Entry& user, const Entry& cluster, std::string& login, ClusterConfig& config) {
   if (!user.body["auth-provider"].empty())
-    return user.wrong("auth-provider is not supported; use an exec plugin such as kubelogin");
+    return user.wrong("auth-provider is not supported", "use an exec plugin such as kubelogin");
   RECKON_TRY(read_certificate(user, config));
   if (!login.empty()) return {};
   config.token.data = trim(user.body["token"].str());
@@ -249,9 +251,9 @@ Result<ClusterConfig> resolve(const std::vector<File>& files, std::string contex
     if (context_name.empty()) context_name = file.content["current-context"].str();
   }
   if (context_name.empty()) {
-    return fail(files[0].path.empty()
-                    ? "the kubeconfig has no current-context"
-                    : fmt::format("kubeconfig {} has no current-context; choose one with --context", files[0].path));
+    return files[0].path.empty()
+               ? fail("the kubeconfig has no current-context")
+               : fail(fmt::format("kubeconfig {} has no current-context", files[0].path), "choose one with --context");
   }
   const Result<Entry> context = find_entry(files, "context", context_name);
   RECKON_TRY(context);
@@ -286,7 +288,7 @@ Result<ClusterConfig> in_cluster_config(const std::string& host, const std::stri
   config.token.path = fmt::format("{}/token", kServiceAccount);
   config.authority.path = fmt::format("{}/ca.crt", kServiceAccount);
   if (const Result<std::string> token = read_file(config.token.path); !token) {
-    return fail(token.error().message + "; set automountServiceAccountToken on the Pod, or give --kubeconfig");
+    return fail(token.error().message, "set automountServiceAccountToken on the Pod, or give --kubeconfig");
   }
   RECKON_TRY(read_impersonation({{}, {}, "the Pod's service account"}, impersonation, config.headers));
   return config;
@@ -301,7 +303,7 @@ Result<ClusterConfig> load_list(const std::string& paths, const std::string& con
     files.push_back(std::move(*file));
   }
   if (files.empty()) {
-    return fail(fmt::format("there is no kubeconfig at {}; name one with --kubeconfig or KUBECONFIG", paths),
+    return fail(fmt::format("there is no kubeconfig at {}", paths), "name one with --kubeconfig or KUBECONFIG",
                 ErrorCode::kNotFound);
   }
   return resolve(files, context, impersonation);

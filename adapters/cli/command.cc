@@ -82,7 +82,7 @@ std::vector<std::string> Arguments::list(std::string_view flag) const {
 }
 
 Result<std::string> Arguments::required(std::string_view flag) const {
-  if (text(flag).empty()) return fail(fmt::format("--{} is required; --help has an example", flag));
+  if (text(flag).empty()) return fail(fmt::format("--{} is required", flag), "--help has an example");
   return text(flag);
 }
 
@@ -128,7 +128,7 @@ Result<std::vector<Controller>> Arguments::chosen_controllers() const {
 Result<Arguments> parse_arguments(const Command& command, std::vector<std::string> words) {
   const OptionTable table(command);
   const auto misuse = [&](std::string_view problem) {
-    return fail(fmt::format("{}; see '{} {} --help'", problem, program_name(), command.name));
+    return fail(std::string(problem), fmt::format("see '{} {} --help'", program_name(), command.name));
   };
   words.emplace(words.begin(), command.name);
   std::vector<char*> argv;
@@ -150,7 +150,7 @@ Result<Arguments> parse_arguments(const Command& command, std::vector<std::strin
     const Flag* flag = table.find(code, word);
     if (flag == nullptr) return misuse(fmt::format("unknown flag {}", word.substr(0, word.find('='))));
     const Result<std::string> value = checked_value(*flag, optarg, code < kFirstLongOption);
-    if (!value) return misuse(value.error().message);
+    if (!value) return misuse(value.error().text());
     arguments.add(flag->name, *value);
   }
   arguments.operands.insert(arguments.operands.end(), words.begin() + optind, words.end());

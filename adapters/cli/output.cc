@@ -58,7 +58,7 @@ Result<void> check_replaceable(const std::string& path, std::string_view result,
     if (count < 0) return system_failure("read", path);
     if (count == 0 || is_one({head.data(), static_cast<size_t>(count)})) return {};
   }
-  return fail(fmt::format("{} exists and is not {}, so it is left alone; name a new file", path, result));
+  return fail(fmt::format("{} exists and is not {}, so it is left alone", path, result), "name a new file");
 }
 
 }  // namespace reckon

@@ -32,15 +32,11 @@ constexpr std::pair<std::errc, std::string_view> kAdvice[] = {
     {std::errc::address_not_available, "name an address of this machine"},
 };
 
-// The words of the system and of the store say what happened, and never what to do.
+// The system's words say what happened, and never what to do.
 Error advised(const Error& error) {
   for (const auto& [code, advice] : kAdvice) {
-    if (error.message.ends_with(std::make_error_code(code).message())) return with_advice(error, advice);
+    if (error.system == code) return with_advice(error, advice);
   }
-  const bool damaged =
-      error.code == ErrorCode::kCorrupt && error.message.find("the log cannot be read at") != std::string::npos;
-  if (damaged && error.message.find("--on-unreadable-log") == std::string::npos)
-    return with_advice(error, "'reckon export' saves the records before it");
   return error;
 }
 
@@ -71,9 +67,10 @@ Result<Exit> dispatch(std::vector<std::string> words, std::span<const Controller
   const auto find_command = [&](const std::string& word) { return std::ranges::find(commands, word, &Command::name); };
   const auto is_command = [&](const std::string& word) { return find_command(word) != commands.end(); };
   const auto name = first.starts_with('-') ? std::ranges::find_if(words, is_command) : words.begin();
-  if (name == words.end()) return fail(fmt::format("name a command; '{} --help' lists them", program_name()));
+  if (name == words.end()) return fail("name a command", fmt::format("'{} --help' lists them", program_name()));
   if (!is_command(*name))
-    return fail(fmt::format("there is no command \"{}\"; '{} --help' lists them", *name, program_name()));
+    return fail(fmt::format("there is no command \"{}\"", *name),
+                fmt::format("'{} --help' lists them", program_name()));
 
   const Command& command = *find_command(*name);
   words.erase(name);
@@ -96,15 +93,15 @@ int run_program(int argc, char** argv, std::span<const Controller> controllers,
   try {
     result = dispatch({argv + 1, argv + argc}, controllers, answer_functions(answers));
   } catch (const std::bad_alloc&) {
-    result = fail("out of memory; allow the process more, or give it less input");
+    result = fail("out of memory", "allow the process more, or give it less input");
   } catch (const std::exception& error) {
     result = fail(error.what());
   }
   reading_progress().clear();
   if ((std::fflush(stdout) != 0 || std::ferror(stdout) != 0) && result)
-    result = fail("cannot write to standard output; check where it is redirected");
+    result = fail("cannot write to standard output", "check where it is redirected");
   if (result) return static_cast<int>(*result);
-  remark(advised(result.error()).message);
+  remark(advised(result.error()).text());
   return kErrorStatus;
 }
 

@@ -98,8 +98,9 @@ Result<Configuration> merge_configuration(std::span<const Controller> controller
     RECKON_TRY(value);
     if (std::ranges::count(implemented, key.name, &ConfigKey::name) == 0) {
       if (layer == nullptr || !*value || *value == *value_of(key, nullptr)) continue;
-      return fail(fmt::format("{} in {} asks for what the {} controller does not do; remove it", key.name, layer->name,
-                              controller_lacking(controllers, key.name)));
+      return fail(fmt::format("{} in {} asks for what the {} controller does not do", key.name, layer->name,
+                              controller_lacking(controllers, key.name)),
+                  "remove it");
     }
     const bool secret = layer != nullptr && layer->source == ConfigLayer::Source::kSecret;
     if (secret) merged.secret_keys = merged.secret_keys.appended(key.name);

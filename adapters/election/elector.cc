@@ -185,13 +185,13 @@ void Elector::release_ended(const HttpResponse& response) {
   may_hold_ = !response.ok();
   if (response.ok()) return;
   log_line(Level::kWarning, "could not release the Lease; it will expire",
-           {{"error", failure_of(response, leases().action("update", options_.ns)).message}});
+           {{"error", failure_of(response, leases().action("update", options_.ns)).message()}});
 }
 
 void Elector::stumble(const HttpResponse& response, std::string_view verb) {
   const std::string action = leases().action(verb, options_.ns);
   const bool invalid = response.status == http::kNotFound || response.status == http::kUnprocessable;
-  std::string complaint = failure_of(response, action).message;
+  std::string complaint = failure_of(response, action).message();
   if (invalid) complaint += "; check that --leader-election-namespace exists, and --leader-election-id";
   if (invalid || response.status == http::kForbidden) obstacle_ = complaint;
   if (std::exchange(complaint_, complaint) != complaint)

@@ -48,7 +48,7 @@ void EventSender::answered(EventRequest request, const HttpResponse& response) {
   } else if (server_.loop.now() >= quiet_until_) {
     quiet_until_ = server_.loop.now() + kWarningPeriod;
     const std::string action = events().action(request.patch ? "patch" : "create", Key::of(request.object).ns());
-    log_line(Level::kWarning, "dropped an Event", {{"error", failure_of(response, action).message}});
+    log_line(Level::kWarning, "dropped an Event", {{"error", failure_of(response, action).message()}});
   }
   pump();
 }

@@ -70,16 +70,16 @@ bool means_object_missing(const HttpResponse& response) {
 
 Failure failure_of(const HttpResponse& response, std::string_view action) {
   if (response.status == http::kForbidden) {
-    return {kForbidden, fmt::format("no right to {}; grant it with a Role or ClusterRole", action)};
+    return {kForbidden, fmt::format("no right to {}", action), "grant it with a Role or ClusterRole"};
   }
   if (response.status == http::kUnauthorized) {
-    return {kUnreachable, "the API server rejects the credentials (HTTP 401); renew them"};
+    return {kUnreachable, "the API server rejects the credentials (HTTP 401)", "renew them"};
   }
   if (response.status == 0 || (response.status == http::kOk && !response.error.empty())) {
     return {kUnreachable, "cannot reach the API server: " + response.error};
   }
   if (response.status == http::kBadRequest)
-    return {kUnreachable, fmt::format("cannot {}: the API server answers HTTP 400; check the selectors", action)};
+    return {kUnreachable, fmt::format("cannot {}: the API server answers HTTP 400", action), "check the selectors"};
   if (response.ok()) return {kUnreachable, fmt::format("cannot {}: the reply is not an API server's", action)};
   return {kUnreachable, fmt::format("cannot {}: the API server answers HTTP {}", action, response.status)};
 }

@@ -6,6 +6,7 @@
 
 #include "core/log/source.h"
 #include "reckon/http.h"
+#include "reckon/result.h"
 
 namespace reckon {
 
@@ -39,7 +40,7 @@ struct Resource {
   // The collection with the source's selectors, ready for further "name=value" to be appended.
   std::string query_path(const Source& source) const;
 
-  // As RBAC and kubectl put it: "list machinepools.cluster.x-k8s.io in namespace a".
+  // As RBAC and kubectl put it: "list deployments.apps in namespace a".
   std::string action(std::string_view verb, std::string_view ns) const;
 };
 
@@ -55,7 +56,11 @@ bool means_object_missing(const HttpResponse& response);
 // For input::Failed. It quotes nothing that the server said, so it is safe and the same between attempts.
 struct Failure {
   std::string_view reason;
-  std::string message;
+  std::string cause;
+  std::string_view advice = {};
+
+  std::string message() const { return error().text(); }
+  Error error() const { return {cause, ErrorCode::kFailed, std::string(advice)}; }
 };
 Failure failure_of(const HttpResponse& response, std::string_view action);
 

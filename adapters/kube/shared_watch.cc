@@ -95,7 +95,7 @@ void SharedWatch::pump() {
     if (found == members_.end() || !found->second.stale || found->second.fetch) continue;
     found->second.stale = false;
     if (!in_step_) {
-      if (failure_) inputs_.step(input::Failed{found->second.source, failure_->reason, failure_->message});
+      if (failure_) inputs_.step(input::Failed{found->second.source, failure_->reason, failure_->message()});
     } else if (const Resource* resource = server_.discovery.find(key)) {
       fetch(found->second, *resource);
     } else {
@@ -132,7 +132,7 @@ void SharedWatch::fetched(const Key& key, const HttpResponse& response, const st
   } else {
     if (++member.failures >= kFailuresBeforeReporting) {
       const Failure failure = failure_of(response, action);
-      inputs_.step(input::Failed{member.source, failure.reason, failure.message});
+      inputs_.step(input::Failed{member.source, failure.reason, failure.message()});
     }
     if (!timer_.running()) timer_.start(backoff_.next(server_.jitter, response.retry_after));
     again = true;

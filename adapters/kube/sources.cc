@@ -94,7 +94,7 @@ void Sources::open(const Source& source, const Value& kubeconfig) {
   const Result<std::shared_ptr<Remote>> remote = remote_for(cluster, kubeconfig);
   close(source);
   if (!remote) {
-    inputs_.step(input::Failed{source, kKubeconfigInvalid, remote.error().message});
+    inputs_.step(input::Failed{source, kKubeconfigInvalid, remote.error().text()});
     return;
   }
   remote_of_[source] = *remote;

@@ -64,7 +64,7 @@ void Watcher::resolved(const Discovery::Answer& answer) {
   }
   was_in_step_ = false;
   fails_at_.reset();
-  inputs_.step(input::Failed{source_, answer.failure.reason, answer.failure.message});
+  inputs_.step(input::Failed{source_, answer.failure.reason, answer.failure.message()});
   if (answer.failure.reason != kNotServed) enter(Resolving(), backoff_.next(server_.jitter));
 }
 
@@ -234,11 +234,11 @@ void Watcher::stumble(const HttpResponse& response, std::string_view verb, State
     // The server's message may quote an object, as when it cannot convert one.
     const bool converting = reply_of(response)["message"].str().find("conversion webhook") != std::string_view::npos;
     if (!forbidden && !missing && response.status != http::kTooManyRequests)
-      warn(failure.message, converting ? "its conversion webhook fails" : "");
+      warn(failure.message(), converting ? "its conversion webhook fails" : "");
   }
   if (server_.loop.now() >= *fails_at_) {
     was_in_step_ = false;
-    inputs_.step(input::Failed{source_, failure.reason, failure.message});
+    inputs_.step(input::Failed{source_, failure.reason, failure.message()});
     retry = forbidden && verb == "watch" ? State(AwaitingRight()) : State(Listing());
   }
   if (missing) {

@@ -100,7 +100,7 @@ void Writer::launch(FlightRef flight) {
         transmit(flight, *answer.resource);
         return;
       }
-      flight->outcome.reply = answer.failure.message;
+      flight->outcome.reply = answer.failure.message();
       finish(flight, answer.failure.reason == kUnreachable ? WriteResult::kThrottled : WriteResult::kRefused);
     });
   }

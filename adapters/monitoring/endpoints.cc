@@ -173,7 +173,7 @@ class Servers final : public Endpoints {
   void reload_certificate() {
     const Result<void> loaded = load_certificate();
     if (!std::exchange(certificate_is_bad_, !loaded) && !loaded)
-      log_line(Level::kWarning, "keeping the last good metrics certificate", {{"error", loaded.error().message}});
+      log_line(Level::kWarning, "keeping the last good metrics certificate", {{"error", loaded.error().text()}});
   }
 
   const Options options_;

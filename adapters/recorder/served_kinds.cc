@@ -13,7 +13,7 @@ namespace reckon {
 Result<ServedKinds> ServedKinds::discover(FunctionRef<HttpResponse(const HttpRequest&)> get,
                                           FunctionRef<bool(std::string_view)> wanted) {
   const HttpResponse groups = get({.path = "/apis"});
-  if (!groups.ok()) return fail(failure_of(groups, "get /apis").message);
+  if (!groups.ok()) return fail(failure_of(groups, "get /apis").message());
   Value versions = Value::array({"v1"});
   for (const Value& group : reply_of(groups)["groups"].items()) {
     for (const Value& version : Value::array({group["preferredVersion"]}).items())
@@ -72,7 +72,8 @@ Result<std::vector<EngineSettings::KindInfo>> ServedKinds::find(std::string_view
     choices.reserve(kinds.size());
     for (const EngineSettings::KindInfo& kind : kinds)
       choices.push_back(fmt::format("{}.{}", kind.resource.str(), Key(kind.type, {}, {}).group()));
-    return fail(fmt::format("\"{}\" could mean {}; name the ones that you want in full", word, join(choices, " or ")));
+    return fail(fmt::format("\"{}\" could mean {}", word, join(choices, " or ")),
+                "name the ones that you want in full");
   }
   if (!kinds.empty()) return kinds;
   kinds = select([&](const Served& served) {
@@ -80,10 +81,8 @@ Result<std::vector<EngineSettings::KindInfo>> ServedKinds::find(std::string_view
   });
   if (!kinds.empty()) return kinds;
   const std::string silence = silent_.empty() ? "" : fmt::format(" ({} did not answer)", join(silent_, ", "));
-  return fail(fmt::format("the cluster has no kind or API group \"{}\" that can be watched{}; "
-                          "'kubectl api-resources --verbs=watch' lists them",
-                          word, silence),
-              ErrorCode::kNotFound);
+  return fail(fmt::format("the cluster has no kind or API group \"{}\" that can be watched{}", word, silence),
+              "'kubectl api-resources --verbs=watch' lists them", ErrorCode::kNotFound);
 }
 
 }  // namespace reckon

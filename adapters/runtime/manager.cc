@@ -110,10 +110,9 @@ class Manager {
   Result<void> adopt(const EngineSettings& logged) {
     if (settings_.cluster_uid.empty()) settings_.cluster_uid = logged.cluster_uid;
     if (!logged.cluster_uid.empty() && logged.cluster_uid != settings_.cluster_uid) {
-      return fail(
-          fmt::format("the log is from another cluster: its kube-system UID is {}, and that of {} is {}; "
-                      "use another --data-dir, or another context",
-                      logged.cluster_uid, process_.server_url(), settings_.cluster_uid));
+      return fail(fmt::format("the log is from another cluster: its kube-system UID is {}, and that of {} is {}",
+                              logged.cluster_uid, process_.server_url(), settings_.cluster_uid),
+                  "use another --data-dir, or another context");
     }
     if (controllers_.empty()) return {};
     settings_.config =
@@ -216,7 +215,7 @@ class Manager {
     disk_check_.stop();
     if (const Result<void> status = writer.status(); !status) {
       running.set_leader(false);
-      subjects_.log_problem = status.error().message;
+      subjects_.log_problem = status.error().text();
       if (status.error().code == ErrorCode::kNoSpace) report_full_disk(status.error());
     }
     running.stop();
@@ -229,14 +228,12 @@ class Manager {
 
   Result<void> conclude(LogWriter& writer) const {
     if (const Result<void> synced = writer.sync(); !synced) {
-      return fail(
-          fmt::format("stopped, since nothing may be written that is not in the log: {}", synced.error().message),
-          synced.error().code);
+      return fail("stopped, since nothing may be written that is not in the log", synced.error());
     }
     if (cluster_was_replaced()) {
-      return fail(
-          fmt::format("{} is now another cluster: its kube-system UID went from {} to {}; use another --data-dir",
-                      process_.server_url(), settings_.cluster_uid, capabilities_.cluster_uid()));
+      return fail(fmt::format("{} is now another cluster: its kube-system UID went from {} to {}",
+                              process_.server_url(), settings_.cluster_uid, capabilities_.cluster_uid()),
+                  "use another --data-dir");
     }
     if (!revised_) log_line(Level::kInfo, "stopped", {{"seq", writer.durable()}});
     return {};

@@ -57,15 +57,15 @@ Result<std::string> Process::connect(ClusterConfig config, const std::optional<R
   if (response.ok() && !uid.empty()) return uid;
   const Failure failure = failure_of(response, "get namespaces (kube-system)");
   if (response.status != http::kForbidden && !means_object_missing(response)) {
-    return fail(
-        fmt::format("{}: {}{}", server, failure.message,
-                    response.status == http::kUnauthorized ? "" : "; check the kubeconfig, and that the server is up"));
+    return fail(fmt::format("{}: {}", server, failure.cause), response.status == http::kUnauthorized
+                                                                  ? std::string(failure.advice)
+                                                                  : "check the kubeconfig, and that the server is up");
   }
   if (get({.path = "/api"}).status == http::kForbidden) {
-    return fail(server +
-                ": no right to get /api, which every signed-in user has; give the kubeconfig's user credentials");
+    return fail(server + ": no right to get /api, which every signed-in user has",
+                "give the kubeconfig's user credentials");
   }
-  log_line(Level::kWarning, "cannot tell whether the log is this cluster's", {{"error", failure.message}});
+  log_line(Level::kWarning, "cannot tell whether the log is this cluster's", {{"error", failure.message()}});
   return "";
 }
 
@@ -92,7 +92,7 @@ Result<void> Process::check_list_right(const Source& source) {
   const Resource resource = *server_->discovery.find(scope);
   const HttpResponse response = get({.path = resource.query_path(source) + "limit=1", .accept = Accept::kMetadataList});
   if (response.status != http::kForbidden) return {};
-  return fail(failure_of(response, resource.action("list", scope.ns())).message);
+  return fail(failure_of(response, resource.action("list", scope.ns())).message());
 }
 
 Result<void> Process::check_rights(const EngineSettings& settings) {

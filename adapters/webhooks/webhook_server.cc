@@ -136,7 +136,7 @@ class Server final : public WebhookServer {
     const Result<void> loaded = !pair    ? fail(pair.error())
                                 : is_new ? server_->set_certificate(pair->chain, pair->key)
                                          : Result<void>();
-    const std::string error = loaded ? "" : fmt::format("no certificate in {}: {}", place, loaded.error().message);
+    const std::string error = loaded ? "" : fmt::format("no certificate in {}: {}", place, loaded.error().text());
     if (std::exchange(load_error_, error) != error && !loaded && (serving_ || pair || !directory_.empty()))
       log_line(Level::kWarning, serving_ ? "keeping the last good webhook certificate" : "cannot serve webhooks",
                {{"error", error}});
@@ -193,7 +193,7 @@ class Server final : public WebhookServer {
     if (request.method != "POST") return {.status = 405, .body = "send a POST\n", .headers = {{"Allow", "POST"}}};
     const Result<Value> review = parse_json(request.body);
     const Result<Value> answer = review ? answer_review(*webhook, *review, config_for_this_thread()) : review;
-    if (!answer) return {400, answer.error().message + "\n"};
+    if (!answer) return {400, answer.error().text() + "\n"};
     return {200, to_json(*answer), "application/json"};
   }
 
@@ -233,8 +233,8 @@ Result<std::unique_ptr<WebhookServer>> WebhookServer::start(const ListenAddress&
   const auto keeper =
       std::ranges::find_if(controllers, [](const Controller& one) { return one.webhook_certificates.has_value(); });
   if (directory.empty() && keeper == controllers.end())
-    return fail(
-        "these controllers make no certificate for --webhook-port; name a folder with one in --webhook-cert-dir");
+    return fail("these controllers make no certificate for --webhook-port",
+                "name a folder with one in --webhook-cert-dir");
   if (directory.empty() && settings.config[webhook_pki::kOperatorNamespace].empty())
     return fail(
         "--webhook-port needs a certificate: set OPERATOR_NAMESPACE to have one made there, or give "

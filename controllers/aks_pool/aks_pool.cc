@@ -118,8 +118,8 @@ void follow_agent_pool(const View& view, const Family& family, const Condition& 
 Condition converge_agent_pool(const Family& family, Plan& plan) {
   Result<Change> wanted = wanted_agent_pool(family);
   if (!wanted) {
-    plan.failed(wanted.error().message);
-    return failed_to_write(wanted.error().message);
+    plan.failed(wanted.error().text());
+    return failed_to_write(wanted.error().text());
   }
   const bool settled = wanted->settled();
   const std::optional<std::string> refusal = wanted->refusal();

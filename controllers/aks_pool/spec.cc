@@ -156,7 +156,7 @@ Result<std::vector<Value>> parse_user_patches(const Value& pool_spec) {
     const Result<Value> patch = trim(text.str()).starts_with('{') ? parse_json(text.str()) : parse_yaml(text.str());
     if (!patch || !patch->is_object()) {
       return fail(fmt::format("cannot parse the patch at index {} of spec.asoManagedClustersAgentPoolPatches: {}",
-                              patches.size(), patch ? "it is not an object" : patch.error().message));
+                              patches.size(), patch ? "it is not an object" : patch.error().text()));
     }
     patches.push_back(*patch);
   }

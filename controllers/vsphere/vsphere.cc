@@ -68,7 +68,7 @@ std::string objection_of(const View& view, const Object& identity, std::string_v
   const Value allowed = identity.at("/spec/allowedNamespaces");
   if (!allowed.is_object()) return name + " allows no namespace: set its spec.allowedNamespaces";
   const Result<std::string> selector = selector_from(allowed["selector"].or_else(Value::object()));
-  if (!selector) return fmt::format("{} has a bad spec.allowedNamespaces.selector: {}", name, selector.error().message);
+  if (!selector) return fmt::format("{} has a bad spec.allowedNamespaces.selector: {}", name, selector.error().text());
   if (selector->empty()) return {};
   const auto [home, problem] = need(view, kNamespace, "", ns);
   if (!home) return problem;

@@ -35,7 +35,7 @@ struct VersionTable {
   bool is_served_offline(const Value& type, FunctionRef<bool(const Value& type)> at_hand) const;
 };
 
-// "the cluster does not serve Cluster in cluster.x-k8s.io/v1beta2 or v1beta1"
+// "the cluster does not serve Gadget in example.com/v2 or v1"
 std::string not_served_message(const Value& types);
 
 }  // namespace reckon

@@ -17,7 +17,7 @@ constexpr int kMostTurns = 2000;
 
 template <typename T>
 T or_throw(Result<T> result) {
-  if (!result) throw std::invalid_argument(result.error().message);
+  if (!result) throw std::invalid_argument(result.error().text());
   return std::move(*result);
 }
 

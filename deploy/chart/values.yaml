@@ -1,6 +1,7 @@
 # docs/install.md describes each value.
 mode: operator  # or shadow, or recorder
 controllers: [aks-pool]
+rights: {}  # for controllers of your own: NAME: {rules, clusterRules}
 namespaces: []
 watchFilter: ""
 shards: []  # each {name, namespaces, watchFilter}

@@ -29,7 +29,7 @@ struct Verdict {
   std::vector<std::string> warnings;  // kubectl prints them.
 };
 
-// One path of the webhook server, named as controller-runtime does: /validate-postgresql-cnpg-io-v1-backup.
+// One path of the webhook server, named as controller-runtime does: /validate-example-com-v1-gadget.
 struct Webhook {
   std::string path;
   bool mutating = false;

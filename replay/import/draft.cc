@@ -77,7 +77,7 @@ bool Draft::deliver_items() {
     if (value) {
       sink_->document(syntax_ == Syntax::kYaml ? value->item(0) : *value, list, item.line);
     } else {
-      sink_->broken(item.line, value.error().message);
+      sink_->broken(item.line, value.error().text());
       sound = false;
     }
   }
@@ -95,7 +95,7 @@ void Draft::close(bool whole) {
     deliver_items();
     if (!whole && !oversized_) sink_->broken(last_line, kCutOff);
   } else if (const Result<Value> value = parse(text_, line_); !value) {
-    if (deliver_items()) sink_->broken(line_, value.error().message);
+    if (deliver_items()) sink_->broken(line_, value.error().text());
   } else if (*value) {
     sink_->document(*value, {}, line_);
   }

@@ -118,7 +118,7 @@ class EntryReader : public DocumentSink {
     } else {
       count("watch events");
       const Result<Fact> fact = recordings_->read_sloop_event(value);
-      fact ? emit(*fact) : broken(line_, fact.error().message);
+      fact ? emit(*fact) : broken(line_, fact.error().text());
     }
     return true;
   }

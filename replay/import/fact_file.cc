@@ -72,9 +72,8 @@ Result<bool> read_fact_file(const std::string& path, const Seal& seal, FunctionR
   for (uint64_t index = 0;; ++index) {
     const std::optional<std::string> packed = read_block(file, seal, index);
     if (!packed) {
-      return fail(fmt::format("{} is damaged in block {}; import all the files into a new directory, or remove that "
-                              "file to add to what the log itself shows",
-                              path, index + 1),
+      return fail(fmt::format("{} is damaged in block {}", path, index + 1),
+                  "import all the files into a new directory, or remove that file to add to what the log itself shows",
                   ErrorCode::kCorrupt);
     }
     if (packed->empty()) return true;

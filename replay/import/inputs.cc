@@ -41,7 +41,7 @@ Result<void> list_files(const std::string& path, std::vector<File>& files) {
     return {};
   }
   if (is_data_directory(path))
-    return fail(fmt::format("{} is a reckon log already; give it to the other commands as their SOURCE", path));
+    return fail(fmt::format("{} is a reckon log already", path), "give it to the other commands as their SOURCE");
   const size_t first = files.size();
   fs::recursive_directory_iterator entry(path, error);
   for (; !error && entry != fs::recursive_directory_iterator(); entry.increment(error)) {
@@ -51,7 +51,7 @@ Result<void> list_files(const std::string& path, std::vector<File>& files) {
       entry.disable_recursion_pending();
     }
   }
-  if (error) return fail(fmt::format("cannot read all of the folder {}: {}", path, error.message()));
+  if (error) return system_failure("read all of the folder", path, error);
   std::ranges::sort(files.begin() + first, files.end(), {}, &File::path);
   return {};
 }
@@ -151,9 +151,8 @@ Result<void> read_one(const File& file, Unpacker& unpacker, FunctionRef<void(siz
   };
   RECKON_TRY(unpacker.take({name, file.within.empty(), read_chunk}, file.within, 0));
   if (!unpacker.overflowed()) return status;
-  return fail(
-      fmt::format("{} expands to more than {} times its size, which is the limit; if you trust it, unpack it first",
-                  name, kMostExpansion));
+  return fail(fmt::format("{} expands to more than {} times its size, which is the limit", name, kMostExpansion),
+              "if you trust it, unpack it first");
 }
 
 }  // namespace

@@ -18,7 +18,7 @@ using What = Fact::What;
 constexpr std::string_view kLoggedId = "record ";
 
 tl::unexpected<Error> not_imported() {
-  return fail("it holds a log that `run` or `record` wrote, which is left as it is; import into a new directory");
+  return fail("it holds a log that `run` or `record` wrote, which is left as it is", "import into a new directory");
 }
 
 class LogReplayer {

@@ -55,7 +55,7 @@ Result<Fact> Recordings::read_sloop_event(const Value& event) {
   constexpr int64_t kLastSecond = 253'402'300'799;
   constexpr int64_t kNanosInSecond = 1'000'000'000;
   const Result<Value> payload = parse_json(event["payload"].str());
-  if (!payload) return fail("in the payload: " + payload.error().message);
+  if (!payload) return fail("in the payload", payload.error());
   Value object = (*payload)["Obj"].or_else(*payload);  // client-go wraps an object whose deletion it missed.
   if (object["kind"].empty()) object = with_missing_type(object.with_member("kind", event["kind"]), {});
   if (!has_type_and_name(object)) return fail("the payload lacks its apiVersion or name");
@@ -113,7 +113,7 @@ void Recordings::apply_patches(const std::string& file) {
       object = fail("it leaves an object without its apiVersion, kind or name");
     if (!object) {
       return summary_->problem(name + std::string(kPatchEnding), line,
-                               "this patch and those after it are left out: " + object.error().message);
+                               "this patch and those after it are left out: " + object.error().text());
     }
     ++summary_->entries["watch events"];
     Fact fact = gathered(What::kSeen, *object);

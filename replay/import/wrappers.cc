@@ -91,7 +91,7 @@ void Unwrapper::search_line(std::string_view line, int depth, Found& found) {
 
 void Unwrapper::search_text(std::string_view text, int depth, Found& found) {
   for_each_json_in(text, [&](const Result<Value>& json) {
-    json ? search(*json, depth + 1, found) : found.faults.push_back("in the log message: " + json.error().message);
+    json ? search(*json, depth + 1, found) : found.faults.push_back("in the log message: " + json.error().text());
   });
 }
 

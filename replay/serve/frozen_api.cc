@@ -190,9 +190,9 @@ Reply FrozenApi::read(const Resources& resources, std::span<const std::string_vi
   const Collection& collection = resource->second;
   const std::string_view labels = parameter(query, "labelSelector");
   const Result<std::vector<FieldTerm>> fields = parse_field_selector(parameter(query, "fieldSelector"));
-  if (!fields) return refusal(400, "BadRequest", fields.error().message);
+  if (!fields) return refusal(400, "BadRequest", fields.error().text());
   if (const Result<void> valid = check_selector(labels); !valid)
-    return refusal(400, "BadRequest", valid.error().message);
+    return refusal(400, "BadRequest", valid.error().text());
 
   std::vector<Value> items;
   if (steps.size() > 1) {

@@ -36,10 +36,14 @@ Descriptor::~Descriptor() {
 }
 
 tl::unexpected<Error> system_failure(std::string_view action, std::string_view path) {
-  const int number = errno;
+  return system_failure(action, path, {errno, std::generic_category()});
+}
+
+tl::unexpected<Error> system_failure(std::string_view action, std::string_view path, std::error_code cause) {
+  const int number = cause.value();
   ErrorCode code = number == ENOENT ? ErrorCode::kNotFound : ErrorCode::kFailed;
   if (number == ENOSPC || number == EDQUOT) code = ErrorCode::kNoSpace;
-  return fail(fmt::format("cannot {} {}: {}", action, path, std::generic_category().message(number)), code);
+  return fail(Error{fmt::format("cannot {} {}: {}", action, path, cause.message()), code, {}, std::errc(number)});
 }
 
 Result<std::string> read_file(const std::string& path, size_t limit) {
@@ -53,8 +57,8 @@ Result<std::string> read_file(const std::string& path, size_t limit) {
     if (count < 0 && errno != EINTR) return system_failure("read", path);
     if (count > 0) bytes.append(buffer.data(), count);
     if (bytes.size() > limit)
-      return fail(
-          fmt::format("cannot read {}: it is larger than {} bytes; check that it is the right file", path, limit));
+      return fail(fmt::format("cannot read {}: it is larger than {} bytes", path, limit),
+                  "check that it is the right file");
   }
 }
 

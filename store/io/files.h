@@ -29,6 +29,7 @@ class Descriptor {
 
 // "cannot ACTION PATH: reason", from errno. The code is kNotFound or kNoSpace where that fits.
 tl::unexpected<Error> system_failure(std::string_view action, std::string_view path);
+tl::unexpected<Error> system_failure(std::string_view action, std::string_view path, std::error_code cause);
 
 Result<void> write_all(int fd, std::string_view bytes, std::string_view path);
 

@@ -4,8 +4,10 @@ import secrets
 
 import pytest
 
+from harness import BUILD, SANITIZER_OPTIONS
 from harness.cases import play_case
 from harness.control_plane import ControlPlane, MissingProgram
+from harness.installed import shell
 from harness.reckon import Reckon
 from steady_pool import SteadyPool
 
@@ -78,6 +80,16 @@ def reckon(tmp_path):
     program = Reckon(tmp_path / "reckon")
     yield program
     program.kill_all()
+
+
+@pytest.fixture(scope="session")
+def prefix(tmp_path_factory):
+    """Where this build is installed."""
+    if SANITIZER_OPTIONS:
+        pytest.skip("a sanitized build is not for installing")
+    folder = tmp_path_factory.mktemp("prefix")
+    shell("cmake", "--install", BUILD, "--prefix", folder)
+    return folder
 
 
 @pytest.fixture

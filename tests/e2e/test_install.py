@@ -1,39 +1,22 @@
 """The installed program, the packages, and the tutorial's controller built outside the tree."""
 
 import re
-import shutil
-import subprocess
 
 import pytest
 
 from harness import BUILD, ROOT, SANITIZER_OPTIONS
 from harness.aks import AksCluster
 from harness.api import read_manifests, ref
+from harness.installed import build, build_example, shell
 from harness.markdown import broken_links, local_links
 from harness.reckon import Reckon
 
 pytestmark = pytest.mark.skipif(bool(SANITIZER_OPTIONS), reason="a sanitized build is not for installing")
 
 
-def shell(*command, **options):
-    done = subprocess.run(command, capture_output=True, text=True, **options)
-    assert done.returncode == 0, done.stdout[-2000:] + done.stderr[-2000:]
-    return done.stdout
-
-
-@pytest.fixture(scope="module")
-def prefix(tmp_path_factory):
-    folder = tmp_path_factory.mktemp("prefix")
-    shell("cmake", "--install", BUILD, "--prefix", folder)
-    return folder
-
-
 @pytest.fixture(scope="module")
 def tutorial(prefix, tmp_path_factory):
-    folder = shutil.copytree(prefix / "share/reckon/examples/greeter", tmp_path_factory.mktemp("tutorial") / "greeter")
-    shell("cmake", "-S", ".", "-B", "build", "-G", "Ninja", f"-DCMAKE_PREFIX_PATH={prefix}", cwd=folder)
-    shell("cmake", "--build", "build", cwd=folder)
-    return folder
+    return build_example(prefix, "greeter", tmp_path_factory.mktemp("tutorial"))
 
 
 def test_the_tutorial_is_short_and_its_controller_gets_every_command(tutorial, plane, tmp_path):
@@ -55,16 +38,26 @@ def test_the_tutorial_is_short_and_its_controller_gets_every_command(tutorial, p
     assert "greet" in greeter("bench", greeter.data_dir).stdout
 
 
-def test_the_built_in_controllers_need_only_the_public_headers():
-    def includes(file):
-        return set(re.findall(r'^#include "(.+)"', file.read_text(), re.MULTILINE))
+def test_the_built_in_controllers_need_only_the_public_headers(prefix):
+    def includes(folder):
+        texts = (file.read_text() for file in folder.rglob("*") if file.suffix in (".h", ".cc"))
+        return {name for text in texts for name in re.findall(r'^#include "(.+)"', text, re.MULTILINE)}
 
-    public, unread = set(), includes(ROOT / "include/reckon/reckon.h")
-    while unread:
-        public |= unread
-        unread = {name for header in unread for name in includes(ROOT / header)} - public
-    used = {name for file in (ROOT / "core/controllers").rglob("*.[ch]*") for name in includes(file)}
-    assert used and {name for name in used - public if not name.startswith("core/controllers/")} == set()
+    public = {str(file.relative_to(prefix / "include")) for file in (prefix / "include").rglob("*.h")}
+    used = includes(ROOT / "controllers")
+    assert used and {name for name in used - public if not name.startswith("controllers/")} == set()
+    assert includes(prefix / "include") <= public
+
+
+def test_the_library_holds_no_controller(tutorial):
+    program = (tutorial / "build/greeter").read_bytes()
+    assert [word for word in (b"cnpg.io", b"vim25", b"azure.com/", b"libpugixml") if word in program] == []
+
+
+def test_a_program_written_for_the_first_release_builds_and_passes(prefix, tmp_path):
+    folder = build(prefix, ROOT / "tests/fixtures/library-0.1", tmp_path)
+    shell(folder / "gadgets", "--self-test")
+    assert "--zones" in shell(folder / "gadgets", "run", "--help")
 
 
 def test_the_installed_manual_links_only_to_what_is_installed(prefix):

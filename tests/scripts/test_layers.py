@@ -28,7 +28,13 @@ def check(root, file, source):
         ("core/a.h", '#include "store/io/files.h"', "core must not depend on store"),
         ("replay/a.h", "#include <adapters/kube/writer.h>", "replay must not depend on adapters"),
         ("core/a.h", '#include "../store/io/files.h"', "from the project's root"),
-        ("core/controllers/a/a.h", '#include "core/controllers/b/b.h"', "no controller may include another"),
+        ("controllers/a/a.h", '#include "controllers/b/b.h"', "no controller may include another"),
+        ("controllers/a/a.h", '#include "core/state/state.h"', "only the public headers"),
+        ("adapters/cli/a.h", '#include "controllers/a/a.h"', "only main may know"),
+        ("include/reckon/a.h", '#include "core/state/state.h"', "include must not depend on core"),
+        ("core/api/a.h", '#include "core/engine/engine.h"', "core/api must not depend on core/engine"),
+        ("adapters/kube/a.h", '#include "adapters/cli/output.h"', "adapters/kube must not depend on adapters/cli"),
+        ("adapters/new/a.h", "", "a place among the layers"),
         ("core/one.cc", '#include <stdio.h>\nvoid f(int n) { printf("%d", n); }', "without I/O"),
         ("core/one.cc", "#include <chrono>\nauto f() { return std::chrono::steady_clock::now(); }", "without a clock"),
         ("core/one.cc", "#include <stdlib.h>\nint f() { return rand(); }", "without randomness"),
@@ -43,3 +49,23 @@ def test_a_breach_is_named(tmp_path, file, source, complaint):
 def test_replay_may_read_files(tmp_path):
     done = check(tmp_path, "replay/one.cc", '#include <stdio.h>\nauto f() { return fopen("log", "r"); }')
     assert done.returncode == 0, done
+
+
+@pytest.mark.parametrize("word", ["fruit-shop", "fruit.example.com"])
+def test_the_manager_may_not_name_a_controller_or_its_kinds(tmp_path, word):
+    (tmp_path / "controllers/fruit_shop").mkdir(parents=True)
+    (tmp_path / "controllers/fruit_shop/kinds.h").write_text('constexpr Kind kPear{"fruit.example.com/v1", "Pear"};')
+    done = check(tmp_path, "adapters/runtime/a.h", f'auto name = "{word}";')
+    assert done.returncode == 1 and f"mentions {word}" in done.stdout, done
+
+
+@pytest.mark.parametrize(("file", "status"), [("a/rule.cc", 1), ("a/external/client.cc", 0)])
+def test_a_controller_is_pure_but_for_its_outside_calls(tmp_path, file, status):
+    source = "#include <stdlib.h>\nint f() { return rand(); }"
+    compiled = tmp_path / f"objects/CMakeFiles/reckon_controllers.dir/{file}.o"
+    compiled.parent.mkdir(parents=True)
+    subprocess.run(["c++", "-xc++", "-c", "-", "-o", compiled], input=source, text=True, check=True)
+    (tmp_path / "build").mkdir()
+    (tmp_path / "objects").rename(tmp_path / "build/controllers")
+    done = check(tmp_path, f"controllers/{file}", source)
+    assert done.returncode == status and ("without randomness" in done.stdout) == bool(status), done

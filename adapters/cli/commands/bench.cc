@@ -34,7 +34,7 @@ Result<LogReader> generated_log(const Arguments& arguments) {
 Result<Exit> run(const Arguments& arguments) {
   const bool generated = arguments.operands.empty();
   if (!generated && (arguments.has("objects") || arguments.has("changes") || arguments.has("seed")))
-    return fail("--objects, --changes and --seed shape a generated workload; drop them, or the recording");
+    return fail("--objects, --changes and --seed shape a generated workload", "drop them, or the recording");
   const Result<LogReader> log = generated ? generated_log(arguments) : open_source(arguments);
   RECKON_TRY(log);
   const Result<Value> measurement = measure_engine(*log, arguments.controllers, [] { return steady_nanoseconds(); });

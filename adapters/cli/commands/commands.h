@@ -10,6 +10,7 @@ namespace reckon {
 
 Command run_command(std::span<const Controller> controllers);
 Command rbac_command();
+Command init_command();
 Command replay_command();
 Command log_command();
 Command get_command();
@@ -50,6 +51,7 @@ inline std::vector<Command> all_commands(std::span<const Controller> controllers
   commands.push_back(rotate_key_command());
   commands.push_back(ensure_key_command());
   commands.push_back(rbac_command());
+  commands.push_back(init_command());
   for (Command& command : commands) add_flag_aliases(command.flags, controllers);
   return commands;
 }

@@ -47,7 +47,7 @@ std::string choices_for(const Flag& flag, std::span<const Controller> controller
 
 Result<Exit> run_completion(const Arguments& arguments) {
   if (arguments.operands[0] != "bash")
-    return fail(fmt::format("there is no completion for \"{}\"; bash has one", arguments.operands[0]));
+    return fail(fmt::format("there is no completion for \"{}\"", arguments.operands[0]), "bash has one");
   std::vector<std::string> names;
   std::string flags;
   std::string values;

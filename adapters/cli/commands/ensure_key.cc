@@ -46,8 +46,9 @@ HttpRequest request_for(const Key& key, const Value& secret) {
 // Whether it made one.
 Result<bool> ensure_key(Process& process, const Key& key) {
   const auto failed = [&](const HttpResponse& response, std::string_view verb) {
-    return fail(fmt::format("{}: {}; check that the namespace exists, and the rights to get, create and patch it",
-                            key.to_string(), failure_of(response, secrets().action(verb, key.ns())).message));
+    return fail(
+        fmt::format("{}: {}", key.to_string(), failure_of(response, secrets().action(verb, key.ns())).message()),
+        "check that the namespace exists, and the rights to get, create and patch it");
   };
   for (int attempt = 1;; ++attempt) {
     const HttpResponse found = process.get({.path = secrets().object_path(key)});

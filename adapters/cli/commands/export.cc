@@ -74,7 +74,7 @@ Result<ExportSummary> write_bundle(const Arguments& arguments, const LogReader& 
   Result<ExportSummary> summary = export_log(log, options, arguments.controllers, bundle->storage());
   RECKON_TRY(summary);
   if (options.chosen && summary->objects.empty())
-    return fail("no object in that period matches; 'reckon log' shows what there is");
+    return fail("no object in that period matches", "'reckon log' shows what there is");
   RECKON_TRY(bundle->finish());
   return summary;
 }
@@ -97,11 +97,11 @@ Result<Exit> run(const Arguments& arguments) {
   const Result<std::string> out = arguments.required("out");
   RECKON_TRY(out);
   if (*out == "-" && isatty(STDOUT_FILENO) != 0)
-    return fail("standard output is a terminal; redirect it to a file, and run kubectl exec without -t");
+    return fail("standard output is a terminal", "redirect it to a file, and run kubectl exec without -t");
   const Result<LogReader> log = open_source(arguments, LogReader::IfDamaged::kSalvage);
   RECKON_TRY(log);
   if (arguments.on("sealed") && log->storage().masked)
-    return fail("the source is already masked, so --sealed would keep nothing more; leave it out");
+    return fail("the source is already masked, so --sealed would keep nothing more", "leave it out");
   const Result<ExportOptions> options = export_options(arguments, *log);
   RECKON_TRY(options);
   const Result<ExportSummary> summary = *out == "-" ? write_bundle(arguments, *log, *options, STDOUT_FILENO)

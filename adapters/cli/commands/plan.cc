@@ -44,7 +44,7 @@ bool is_definition(const Value& object) { return object["kind"] == "CustomResour
 
 Result<std::vector<Manifest>> read_manifests(const Arguments& arguments, const EngineSettings& known) {
   std::vector<std::string> paths = arguments.all("filename");
-  if (paths.empty()) return fail("name the manifests with -f; see 'reckon plan --help'");
+  if (paths.empty()) return fail("name the manifests with -f", "see 'reckon plan --help'");
   paths.insert(paths.end(), arguments.operands.begin(), arguments.operands.end());
   std::vector<Manifest> all;
   for (const std::string& file : files_named(paths)) {
@@ -54,7 +54,7 @@ Result<std::vector<Manifest>> read_manifests(const Arguments& arguments, const E
     if (!objects) return fail(file, with_advice(objects.error(), "give manifests as for kubectl apply"));
     for (const Value& object : *objects) all.push_back({file, object});
   }
-  if (all.empty()) return fail("the files hold no objects; in a folder, only *.yaml, *.yml and *.json are read");
+  if (all.empty()) return fail("the files hold no objects", "in a folder, only *.yaml, *.yml and *.json are read");
   return all;
 }
 
@@ -95,8 +95,9 @@ Result<void> check_versions(const std::vector<Value>& objects, std::span<const C
         const Key key = Key::of(object);
         if (!first) first = key;
         if (key.type() == first.type()) continue;
-        return fail(fmt::format("{} is in {} and {} is in {}; give all of one kind in one version, or plan them apart",
-                                first.to_string(), first.api_version(), key.to_string(), key.api_version()));
+        return fail(fmt::format("{} is in {} and {} is in {}", first.to_string(), first.api_version(), key.to_string(),
+                                key.api_version()),
+                    "give all of one kind in one version, or plan them apart");
       }
     }
   }

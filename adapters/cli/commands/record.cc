@@ -58,7 +58,7 @@ Result<void> choose_sources(Process& process, const Arguments& arguments, Engine
     const Result<std::vector<EngineSettings::KindInfo>> kinds = served->find(trim(word));
     if (!kinds && kinds.error().code == ErrorCode::kNotFound) {
       if (!arguments.on(kIgnoreNotFoundFlag.name))
-        return fail(kinds.error().message + ", and --ignore-not-found goes on without it");
+        return fail(kinds.error().message, kinds.error().advice + ", and --ignore-not-found goes on without it");
       log_line(Level::kWarning, "not recording what the cluster lacks, until it is installed", {{"kind", word}});
       late.add(trim(word));
       continue;
@@ -68,7 +68,8 @@ Result<void> choose_sources(Process& process, const Arguments& arguments, Engine
     if (!names_type(trim(word), kinds->front().type, settings)) late.add(trim(word));
   }
   if (settings.recorded.empty() && late.period() == 0)
-    return fail("no kind is named, so there is nothing to record; 'kubectl api-resources' lists those of the cluster");
+    return fail("no kind is named, so there is nothing to record",
+                "'kubectl api-resources' lists those of the cluster");
   for (const Source& source : settings.recorded) RECKON_TRY(process.check_list_right(source));
   return {};
 }
@@ -134,7 +135,7 @@ Command record_command() {
   return {.name = "record",
           .operands = "KIND...",
           .summary = "Record any kinds or whole API groups, whoever reconciles them; it only reads",
-          .example = "reckon record --data-dir incident -n shop deploy,cm,events cluster.x-k8s.io",
+          .example = "reckon record --data-dir incident -n shop deploy,cm,events networking.k8s.io",
           .fewest_operands = 1,
           .most_operands = Command::kAny,
           .flags = with_monitoring_flags(with_cluster_flags(

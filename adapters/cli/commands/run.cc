@@ -96,8 +96,9 @@ Result<void> require_choice(Process& process, const Arguments& arguments) {
           : fail(connected.error());
   constexpr std::string_view kNeed = "a run that writes needs --controllers";
   if (!served) return fail(fmt::format("{}, and the cluster cannot be asked which suit it", kNeed), served.error());
-  return fail(fmt::format("{}: the cluster serves the CRDs of {}; name those to run, or all, or try --shadow", kNeed,
-                          served->empty() ? "no controller" : join(*served, ", ")));
+  return fail(fmt::format("{}: the cluster serves the CRDs of {}", kNeed,
+                          served->empty() ? "no controller" : join(*served, ", ")),
+              "name those to run, or all, or try --shadow");
 }
 
 Result<Exit> run(const Arguments& arguments) {

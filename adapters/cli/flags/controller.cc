@@ -45,8 +45,8 @@ Result<void> check_controller_flags(const Arguments& arguments, std::span<const 
   for (const Controller& controller : arguments.controllers) {
     for (const ConfigKey& key : manager_keys({&controller, 1})) {
       if (!arguments.has(key.flag) || std::ranges::count(used, key.flag, &ConfigKey::flag) > 0) continue;
-      return fail(fmt::format("--{0} is for the {1} controller; drop it, or add {1} to --controllers", key.flag,
-                              controller.name));
+      return fail(fmt::format("--{} is for the {} controller", key.flag, controller.name),
+                  fmt::format("drop it, or add {} to --controllers", controller.name));
     }
   }
   return {};

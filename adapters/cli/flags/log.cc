@@ -38,7 +38,8 @@ Result<LogWriter::Opened> open_log_for_writing(const Arguments& arguments, const
   if (error.code != ErrorCode::kCorrupt && error.code != ErrorCode::kWrongKey && error.code != ErrorCode::kNewerFormat)
     return opened;
   if (arguments.text(kOnUnreadableLogFlag.name) != "set-aside") {
-    return fail(error.message + " (--on-unreadable-log=set-aside keeps it and starts afresh)", error.code);
+    return fail(error.code == ErrorCode::kCorrupt ? error.message : error.text(),
+                "--on-unreadable-log=set-aside keeps it and starts afresh", error.code);
   }
   const Result<std::string> folder = set_log_aside(*path, wall_time());
   RECKON_TRY(folder);

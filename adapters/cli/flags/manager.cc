@@ -113,7 +113,7 @@ Result<std::vector<ConfigLayer>> read_config_objects(const Arguments& arguments,
       layers.push_back(layer_of(object, source));
     } else {
       return fail(fmt::format("cannot read {}: {}", key.to_string(),
-                              failure_of(response, resource.action("get", home)).message));
+                              failure_of(response, resource.action("get", home)).message()));
     }
   }
   return layers;

@@ -70,8 +70,8 @@ Result<Endpoints::Options> endpoint_options(const Arguments& arguments) {
   if (!options.profiles) return options;
   if (options.profiles->host.empty()) options.profiles->host = "127.0.0.1";
   if (is_loopback(options.profiles->host)) return options;
-  return fail(fmt::format(
-      "--{} must be on loopback, since profiles need no password; reach it with kubectl port-forward", kProfiles.name));
+  return fail(fmt::format("--{} must be on loopback, since profiles need no password", kProfiles.name),
+              "reach it with kubectl port-forward");
 }
 
 }  // namespace reckon

@@ -40,7 +40,7 @@ Result<ObjectQuery> object_query(const Arguments& arguments) {
 Result<Key> named_object(const Arguments& arguments, const LogReader& log, const State& state) {
   const Result<ObjectQuery> query = object_query(arguments);
   RECKON_TRY(query);
-  if (query->name.empty()) return fail("name one object, as KIND/NAME; " + how_to_list(arguments));
+  if (query->name.empty()) return fail("name one object, as KIND/NAME", how_to_list(arguments));
   Result<Key> key = find_object(log, state, *query);
   if (key && !*key) remark_on_absence(arguments, *query);
   return key;

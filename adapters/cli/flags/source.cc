@@ -86,7 +86,7 @@ Result<Period> period_flags(const Arguments& arguments) {
   const Result<When> to = when_flag(arguments, kToFlag);
   RECKON_TRY(to);
   if ((to->seq && from->seq > to->seq) || (to->time && from->time > to->time))
-    return fail("--from is later than --to; swap them");
+    return fail("--from is later than --to", "swap them");
   return Period{*from, *to};
 }
 

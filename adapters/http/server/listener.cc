@@ -17,8 +17,8 @@ Result<Descriptor> listen_at(const char* host, ListenAddress& address) {
   wanted.ai_socktype = SOCK_STREAM;
   addrinfo* found = nullptr;
   if (const int error = getaddrinfo(host, std::to_string(address.port).c_str(), &wanted, &found); error != 0)
-    return fail(fmt::format("cannot listen on {}: {}; name an address of this machine", printable(address.to_string()),
-                            gai_strerror(error)));
+    return fail(fmt::format("cannot listen on {}: {}", printable(address.to_string()), gai_strerror(error)),
+                "name an address of this machine");
   const std::unique_ptr<addrinfo, void (*)(addrinfo*)> owner(found, freeaddrinfo);
 
   Descriptor listener(socket(found->ai_family, SOCK_STREAM | SOCK_CLOEXEC | SOCK_NONBLOCK, 0));

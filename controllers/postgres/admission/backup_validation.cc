@@ -46,7 +46,7 @@ Verdict validate_scheduled_backup(const AdmissionRequest& request) {
   Verdict verdict = validate_method(request);
   const Result<Schedule> schedule = Schedule::parse(request.object.at("/spec/schedule").str());
   if (!schedule) {
-    verdict.problems.push_back({"spec.schedule", schedule.error().message});
+    verdict.problems.push_back({"spec.schedule", schedule.error().text()});
   } else if (!schedule->has_six_fields()) {
     verdict.warnings.emplace_back("spec.schedule does not have six fields; note that the first field is seconds");
   }

@@ -138,3 +138,20 @@ those of the operators that it replaces. Only one shard can hold those.
 - {{ quote . }}
 {{- end }}
 {{- end }}
+
+{{/* Takes (list $ RULES), and gives them as JSON. A shadow keeps only the verbs that read. */}}
+{{- define "reckon.rules" -}}
+{{- $shadow := eq (first .).Values.mode "shadow" }}
+{{- $rules := list }}
+{{- range $rule := last . | default list }}
+  {{- $verbs := $rule.verbs }}
+  {{- if $shadow }}
+    {{- $verbs = list }}
+    {{- range list "get" "list" "watch" }}
+      {{- if or (has . $rule.verbs) (has "*" $rule.verbs) }}{{ $verbs = append $verbs . }}{{ end }}
+    {{- end }}
+  {{- end }}
+  {{- if $verbs }}{{ $rules = append $rules (set (deepCopy $rule) "verbs" $verbs) }}{{ end }}
+{{- end }}
+{{- toJson $rules }}
+{{- end }}

@@ -12,7 +12,14 @@
     {{- $parts = append $parts (dict $place (list (dict "apiGroups" (list (rest $words | join ".")) "resources" (list (first $words)) "verbs" $read))) }}
   {{- end }}
 {{- else }}
+  {{- $own := $.Values.rights | default dict }}
   {{- range $.Values.controllers }}
+    {{- if hasKey $own . }}
+      {{- $rights := get $own . }}
+      {{- $parts = append $parts (dict "cluster" (include "reckon.rules" (list $ $rights.clusterRules) | fromJsonArray)) }}
+      {{- $parts = append $parts (dict (empty $shard.namespaces | ternary "cluster" "watched") (include "reckon.rules" (list $ $rights.rules) | fromJsonArray)) }}
+      {{- continue }}
+    {{- end }}
     {{- $file := $.Files.Get (printf "rights/%s.yaml" .) }}
     {{- if not $file }}
       {{- $known := list }}

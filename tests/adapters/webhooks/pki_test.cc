@@ -1,13 +1,13 @@
 #include <gmock/gmock.h>
 
 #include "controllers/postgres/postgres.h"
+#include "core/log/record.h"
 #include "core/webhooks/certificates.h"
 #include "reckon/answer_function.h"
 #include "reckon/certificates.h"
 #include "reckon/config.h"
 #include "reckon/scenario.h"
 #include "reckon/text.h"
-#include "core/log/record.h"
 
 namespace reckon {
 namespace {

@@ -170,10 +170,10 @@ class Api:
         for spec in [crd["spec"] for crd in installed if crd]:
             kinds = [(f"{spec['group']}/{v['name']}", spec["names"]["kind"]) for v in spec["versions"] if v["served"]]
             for kind in kinds:
-                self._wait_until_served(kind)
+                self.wait_until_served(kind)
             self._custom_kinds.add(kinds[0])
 
-    def _wait_until_served(self, kind: Kind) -> None:
+    def wait_until_served(self, kind: Kind) -> None:
         eventually(lambda: self.call("GET", self.path(ref(kind), named=False)), f"{kind} to be served")
 
     def destroy(self, target: Json) -> None:

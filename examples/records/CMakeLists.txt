@@ -1,0 +1,6 @@
+cmake_minimum_required(VERSION 3.25)
+project(records CXX)
+find_package(reckon REQUIRED)
+link_libraries(reckon::reckon)
+add_executable(records main.cc)
+add_executable(records_test test.cc)

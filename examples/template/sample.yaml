@@ -1,0 +1,5 @@
+apiVersion: example.com/v1
+kind: "MyKind"
+metadata: {namespace: default, name: sample}
+spec:
+  message: Hello
