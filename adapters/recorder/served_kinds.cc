@@ -13,7 +13,7 @@ namespace reckon {
 Result<ServedKinds> ServedKinds::discover(FunctionRef<HttpResponse(const HttpRequest&)> get,
                                           FunctionRef<bool(std::string_view)> wanted) {
   const HttpResponse groups = get({.path = "/apis"});
-  if (!groups.ok()) return fail(failure_of(groups, "get /apis").message());
+  if (!groups.ok()) return fail(failure_of(groups, "get /apis").error());
   Value versions = Value::array({"v1"});
   for (const Value& group : reply_of(groups)["groups"].items()) {
     for (const Value& version : Value::array({group["preferredVersion"]}).items())

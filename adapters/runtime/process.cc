@@ -92,7 +92,7 @@ Result<void> Process::check_list_right(const Source& source) {
   const Resource resource = *server_->discovery.find(scope);
   const HttpResponse response = get({.path = resource.query_path(source) + "limit=1", .accept = Accept::kMetadataList});
   if (response.status != http::kForbidden) return {};
-  return fail(failure_of(response, resource.action("list", scope.ns())).message());
+  return fail(failure_of(response, resource.action("list", scope.ns())).error());
 }
 
 Result<void> Process::check_rights(const EngineSettings& settings) {

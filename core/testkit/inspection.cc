@@ -6,6 +6,8 @@
 
 namespace reckon {
 
+static_assert(Scenario::kMasked == kMasked);
+
 std::string Scenario::waits_for(std::string_view name) const {
   const TaskState* task = runner_->task_of(find(name));
   return std::string(task != nullptr ? task->waits_for.str() : "");

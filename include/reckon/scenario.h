@@ -24,6 +24,7 @@ class State;
 class Scenario {
  public:
   static constexpr Time kStartTime = 1'767'225'600 * kSecond;  // 2026-01-01T00:00:00Z
+  static constexpr std::string_view kMasked = "<masked>";      // What output shows of a sensitive value.
 
   explicit Scenario(std::vector<Controller> controllers, const std::function<void(Settings&)>& adjust = {});
   virtual ~Scenario();

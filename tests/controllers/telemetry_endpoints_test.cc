@@ -107,7 +107,7 @@ TEST_F(TelemetryEndpoints, AnInlineKeyNeedsNoCertificateAndIsMaskedInTheControlP
   expect_masked("inline-key");
 
   const Value plane = cluster.get(kPlane);
-  EXPECT_EQ(cluster.masked(plane), plane.with("/spec/telemetry/aodhApiOverride/route/spec/tls/key", kMasked));
+  EXPECT_EQ(cluster.masked(plane), plane.with("/spec/telemetry/aodhApiOverride/route/spec/tls/key", Scenario::kMasked));
 }
 
 TEST_F(TelemetryEndpoints, ACustomSecretIsReportedOnTheExposeConditionAlone) {

@@ -58,13 +58,13 @@ Result<std::vector<Manifest>> read_manifests(const Arguments& arguments, const E
   return all;
 }
 
-Result<void> check_types(const std::vector<Manifest>& manifests) {
+Result<void> check_types(const std::vector<Manifest>& manifests, std::span<const Controller> controllers) {
   std::vector<Value> definitions;
   for (const Manifest& manifest : manifests) {
     if (is_definition(manifest.object)) definitions.push_back(manifest.object);
   }
   for (const Manifest& manifest : manifests) {
-    const Result<void> typed = check_field_types(manifest.object, definitions, arguments.controllers);
+    const Result<void> typed = check_field_types(manifest.object, definitions, controllers);
     if (!typed) return fail(manifest.place(), typed.error());
   }
   return {};
@@ -112,7 +112,7 @@ Result<Exit> run(const Arguments& arguments) {
   input.settings.add_kinds_of(*controllers);
   const Result<std::vector<Manifest>> manifests = read_manifests(arguments, input.settings);
   RECKON_TRY(manifests);
-  RECKON_TRY(check_types(*manifests));
+  RECKON_TRY(check_types(*manifests, arguments.controllers));
   for (const Manifest& manifest : *manifests) {
     input.objects.push_back(manifest.object);
     const std::string why = is_definition(manifest.object) ? "" : why_unknown(manifest.object, *controllers);

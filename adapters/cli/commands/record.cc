@@ -119,12 +119,12 @@ Result<void> record(const Arguments& arguments) {
     stand_ins.emplace(*settings, trim(*key));
     return log;
   };
-  ManagerOptions manager{arguments.text(kDataDirFlag.name), open_log, *endpoints};
+  ManagerOptions manager{arguments.text(kDataDirFlag.name), open_log, {}, *endpoints};
   if (!arguments.on(kKeepSecretsFlag.name))
     manager.filter = [&](const Source& source, const Value& object) {
       return stand_ins->replace_in(source.scope(), object);
     };
-  manager.revise = [&](Settings& running) { return add_late_kinds(late, process, arguments, running); };
+  manager.revise = [&](EngineSettings& running) { return add_late_kinds(late, process, arguments, running); };
   manager.revision_period = late.period();
   return manage(process, {}, *settings, std::move(manager));
 }

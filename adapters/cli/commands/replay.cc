@@ -53,7 +53,7 @@ Result<ReplayOptions> replay_options(const Arguments& arguments, std::span<const
 
 // For a recording of others' work: what the controllers would write for the state at its end.
 Result<std::vector<Value>> would_write(const LogReader& log, std::span<const Controller> controllers,
-                                       const ReplayOptions& options) {
+                                       std::span<const AnswerFunction> functions, const ReplayOptions& options) {
   const Result<State> state = state_at(log, options.period.to);
   RECKON_TRY(state);
   PreviewInput input;
@@ -65,7 +65,7 @@ Result<std::vector<Value>> would_write(const LogReader& log, std::span<const Con
     const auto has_type = [&](const Source& source) { return source.scope().type() == type; };
     return std::ranges::any_of(state->settings().recorded, has_type) || !state->objects().in({type, "", ""}).empty();
   };
-  input.answer = [&](const Key& question) { return answer_now(arguments.functions, question); };
+  input.answer = [&](const Key& question) { return answer_now(functions, question); };
   return preview(controllers, input, options.redactor(state->settings()));
 }
 
@@ -82,7 +82,7 @@ Result<Exit> run(const Arguments& arguments) {
 
   const bool others_work = report->decisions == 0 && report->inputs > 0;
   const Result<std::vector<Value>> plans =
-      others_work ? would_write(*log, *controllers, *options) : std::vector<Value>();
+      others_work ? would_write(*log, *controllers, arguments.functions, *options) : std::vector<Value>();
   RECKON_TRY(plans);
   if (!print_structured(arguments,
                         replay_to_value(*report).with_member("wouldWrite", Value::array(*plans).unless_empty()))) {

@@ -25,7 +25,7 @@ bool serves(const Value& groups, const Kind& kind, FunctionRef<HttpResponse(cons
 Result<std::vector<std::string>> served_controllers(std::span<const Controller> controllers,
                                                     FunctionRef<HttpResponse(const HttpRequest&)> get) {
   const HttpResponse response = get({.path = "/apis"});
-  if (!response.ok()) return fail(failure_of(response, "get /apis").message());
+  if (!response.ok()) return fail(failure_of(response, "get /apis").error());
   const Value groups = reply_of(response)["groups"];
   const auto has_work = [&](const Reconciler& reconciler) {
     // One object of a fixed name, for a controller's own affairs, says nothing about the cluster.

@@ -112,8 +112,7 @@ Result<std::vector<ConfigLayer>> read_config_objects(const Arguments& arguments,
     } else if (const Value object = reply_of(response); response.ok() && object.is_object()) {
       layers.push_back(layer_of(object, source));
     } else {
-      return fail(fmt::format("cannot read {}: {}", key.to_string(),
-                              failure_of(response, resource.action("get", home)).message()));
+      return fail("cannot read " + key.to_string(), failure_of(response, resource.action("get", home)).error());
     }
   }
   return layers;
