@@ -128,7 +128,7 @@ void LogWriter::start_segment(const State& state, Time now) {
   finish_block(BlockPart::kRecords, block_first_);
   const uint64_t previous_bytes = segments_.empty() ? 0 : segments_.back().bytes;
   if (!segments_.empty()) committer_.submit({Action::kCut});
-  appended_ = state.last_seq();
+  flushed_ = appended_ = state.last_seq();  // By the sync below.
   segments_.push_back({appended_ + 1, now});
 
   sort_distinct(subjects_);
