@@ -11,7 +11,9 @@ from harness import EXAMPLES, ROOT
 from harness.chart import helm
 from harness.markdown import FENCE, broken_links
 
-PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *ROOT.glob("tests/fixtures/*.md")])
+BESIDE_THE_CODE = [path for depth in ("*", "*/*", "*/*/*") for path in ROOT.glob(f"{depth}/README.md")]
+READMES = [path for path in BESIDE_THE_CODE if not path.relative_to(ROOT).parts[0].startswith(("build", "."))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/**/*.md"), *READMES])
 RECORDING = EXAMPLES / "incidents/hand-edit.reckon"
 FIGHT = ROOT / "tests/fixtures/fight.json"
 WITH_WEBHOOKS = ROOT / "tests/fixtures/format-1/masked.reckon"

@@ -1,4 +1,4 @@
-"""Faults that other operators have had in public. docs/reliability.md maps each kind to its tests."""
+"""Faults that other operators have had in public. tests/README.md maps each kind to its tests."""
 
 import json
 import re

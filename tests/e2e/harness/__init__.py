@@ -1,4 +1,4 @@
-"""What the end-to-end tests and the demo share. The fixtures are in conftest.py; docs/testing.md has examples."""
+"""What the end-to-end tests and the demo share. The fixtures are in conftest.py; tests/README.md has examples."""
 
 import os
 import time

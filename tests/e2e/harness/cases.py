@@ -1,4 +1,4 @@
-"""Runs cases: objects to load, and what must hold once the operator has settled. docs/testing.md has the format."""
+"""Runs cases: objects to load, and what must hold once the operator has settled. tests/README.md has the format."""
 
 import json
 import time

@@ -1,4 +1,4 @@
-"""Pointers into objects, and the values that cases expect there. docs/testing.md has the syntax."""
+"""Pointers into objects, and the values that cases expect there. tests/README.md has the syntax."""
 
 import base64
 import json
