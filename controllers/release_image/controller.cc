@@ -7,6 +7,7 @@
 #include "reckon/bcrypt.h"
 #include "reckon/json.h"
 #include "reckon/pointer.h"
+#include "reckon/step.h"
 #include "reckon/text.h"
 
 namespace reckon::release_image {
@@ -27,7 +28,7 @@ struct Role {
 constexpr Role kRoles[] = {{"master", kMasterName, master_config},
                            {"worker", "02-worker-internalreleaseimage", worker_config}};
 
-// Each step returns whether the next may follow. One that holds them back undoes nothing.
+// A step that holds back the later ones undoes nothing.
 class Installation {
  public:
   explicit Installation(const View& view)
@@ -43,30 +44,37 @@ class Installation {
   Plan plan() {
     // Asked first, so that the answer is kept while another input is missing.
     const bool hashed = htpasswd_matches();
-    if (check_inputs() && (hashed || store_new_hash()) && write_machine_configs() && merge_pull_secret()) fill_status();
+    if (stops(check_inputs()) || (!hashed && stops(store_new_hash()))) return std::move(plan_);
+    if (stops(write_machine_configs()) || stops(merge_pull_secret())) return std::move(plan_);
+    fill_status();
     return std::move(plan_);
   }
 
  private:
-  bool present(const Object& input) {
-    if (!input) plan_.waiting(input.key().to_string());
-    return static_cast<bool>(input);
+  Step wait_for(const Object& input) {
+    plan_.waiting(input.key().to_string());
+    return Step::kStop;
   }
 
   // `problem` names a field, and never quotes its value.
-  bool require(bool holds, const Object& input, std::string_view problem) {
-    if (!holds) plan_.failed(fmt::format("{}: {}", input.key().to_string(), problem));
-    return holds;
+  Step fail(const Object& input, std::string_view problem) {
+    plan_.failed(fmt::format("{}: {}", input.key().to_string(), problem));
+    return Step::kStop;
   }
 
-  bool check_inputs() {
-    return present(config_) && present(tls_) && present(auth_) &&
-           require(is_safe_image(image_.str()), config_,
-                   "spec.images.dockerRegistryImage must be an image reference, of letters, digits and ._-:/@ only") &&
-           require(tls_.secret_data("tls.crt").is_string(), tls_, "data.tls.crt is missing") &&
-           require(tls_.secret_data("tls.key").is_string(), tls_, "data.tls.key is missing") &&
-           require(!password_.empty(), auth_, "data.password is missing or empty") &&
-           require(password_.str().find('\0') == std::string_view::npos, auth_, "data.password holds a NUL byte");
+  Step check_inputs() {
+    for (const Object* input : {&config_, &tls_, &auth_}) {
+      if (!*input) return wait_for(*input);
+    }
+    if (!is_safe_image(image_.str())) {
+      return fail(config_,
+                  "spec.images.dockerRegistryImage must be an image reference, of letters, digits and ._-:/@ only");
+    }
+    if (!tls_.secret_data("tls.crt").is_string()) return fail(tls_, "data.tls.crt is missing");
+    if (!tls_.secret_data("tls.key").is_string()) return fail(tls_, "data.tls.key is missing");
+    if (password_.empty()) return fail(auth_, "data.password is missing or empty");
+    if (password_.str().find('\0') != std::string_view::npos) return fail(auth_, "data.password holds a NUL byte");
+    return Step::kContinue;
   }
 
   bool htpasswd_matches() {
@@ -78,24 +86,22 @@ class Installation {
   }
 
   // The later steps always wait: they take the hash from the Secret, once it is stored there.
-  bool store_new_hash() {
-    if (!require(password_.str().size() <= kBcryptPasswordLimit, auth_, "data.password is longer than 72 bytes") ||
-        !require(!verdict_["error"], auth_, fmt::format("cannot check data.htpasswd: {}", verdict_["error"].str()))) {
-      return false;
-    }
+  Step store_new_hash() {
+    if (password_.str().size() > kBcryptPasswordLimit) return fail(auth_, "data.password is longer than 72 bytes");
+    if (verdict_["error"]) return fail(auth_, fmt::format("cannot check data.htpasswd: {}", verdict_["error"].str()));
     const Value arguments = Value::object({{"cost", kHashCost}, {"uid", release_.uid()}, {"purpose", "htpasswd"}});
     const Value answer =
         view_.ask(question(kBcryptHash, arguments, Value::object({{"password", auth_.at("/data/password")}})));
-    if (require(answer["secret"].is_string(), auth_,
-                fmt::format("cannot hash data.password: {}", answer["error"].str())))
-      plan_.then(
-          Change::edit(auth_).set("/data/htpasswd", base64_encode(fmt::format("{}{}", kUser, answer["secret"].str()))));
-    return false;
+    if (!answer["secret"].is_string())
+      return fail(auth_, fmt::format("cannot hash data.password: {}", answer["error"].str()));
+    plan_.then(
+        Change::edit(auth_).set("/data/htpasswd", base64_encode(fmt::format("{}{}", kUser, answer["secret"].str()))));
+    return Step::kStop;
   }
 
-  bool write_machine_configs() {
+  Step write_machine_configs() {
     const std::optional<std::string> root_ca = base64_decode(config_.str("/spec/rootCAData"));
-    if (!require(root_ca.has_value(), config_, "spec.rootCAData is not base64")) return false;
+    if (!root_ca) return fail(config_, "spec.rootCAData is not base64");
     const Value certificate = tls_.secret_data("tls.crt");
     const Value key = tls_.secret_data("tls.key");
     const NodeInputs inputs{image_.str(), *root_ca, certificate.str(), key.str(), htpasswd_.str()};
@@ -117,7 +123,7 @@ class Installation {
                      .annotate("machineconfiguration.openshift.io/generated-by-controller-version", {})
                      .owned_by(release_));
     }
-    return true;
+    return Step::kContinue;
   }
 
   // An input that cannot be read holds back only the steps that need it.
@@ -129,24 +135,23 @@ class Installation {
     return std::nullopt;
   }
 
-  bool merge_pull_secret() {
+  Step merge_pull_secret() {
     const std::optional<Object> read = late_input(kSecret, "openshift-config", "pull-secret");
-    if (!read) return false;
+    if (!read) return Step::kStop;
     const Object& secret = *read;
     const std::string_view domain = config_.str("/spec/dns/spec/baseDomain");
     const Value json = parse_json(secret.secret_data(".dockerconfigjson").str()).value_or(Value());
-    if (!present(secret) || !require(!trim(domain).empty(), config_, "spec.dns.spec.baseDomain is missing or blank") ||
-        !require(json["auths"].is_object(), secret,
-                 "data..dockerconfigjson is not a JSON object with an object auths")) {
-      return false;
-    }
+    if (!secret) return wait_for(secret);
+    if (trim(domain).empty()) return fail(config_, "spec.dns.spec.baseDomain is missing or blank");
+    if (!json["auths"].is_object())
+      return fail(secret, "data..dockerconfigjson is not a JSON object with an object auths");
     const std::string registry = fmt::format("api-int.{}:22625", domain);
     const Value auth = base64_encode(fmt::format("{}{}", kUser, password_.str()));
-    if (json["auths"][registry]["auth"] == auth) return true;
+    if (json["auths"][registry]["auth"] == auth) return Step::kContinue;
     const Value merged =
         json.with_member("auths", json["auths"].with_member(registry, Value::object({{"auth", auth}})));
     plan_.then(Change::edit(secret).set("/data/.dockerconfigjson", base64_encode(to_json(merged))));
-    return true;
+    return Step::kContinue;
   }
 
   // Only once: an admission policy refuses to delete the object while its status names the cluster's release.

@@ -20,17 +20,18 @@ constexpr ProfileSettings kProfiles[] = {
     {"/spec/tls/podLevel/internal", "spec.tls.podLevel.internal", "rootca-internal"},
 };
 
-bool require_key_pair(Progress& progress, const Object& secret) {
+Step require_key_pair(Progress& progress, const Object& secret) {
   if (!secret) return progress.wait_for(secret.key().to_string());
-  return require_key(progress, secret, "tls.crt") && require_key(progress, secret, "tls.key");
+  if (stops(require_key(progress, secret, "tls.crt"))) return Step::kStop;
+  return require_key(progress, secret, "tls.key");
 }
 
-bool write_certificate(Progress& progress, const std::string& name, const ProfileSettings& profile, Value spec) {
+Step write_certificate(Progress& progress, const std::string& name, const ProfileSettings& profile, Value spec) {
   const Object certificate = progress.get(kCertificate, name);
-  if (!progress.may_write(kCertificate, certificate)) return false;
+  if (stops(progress.require_writable(kCertificate, certificate))) return Step::kStop;
   const Value settings = progress.plane.at(profile.pointer);
   const Object issuer = progress.get(kIssuer, settings.at("/ca/customIssuer").or_else(profile.default_issuer).str());
-  if (!progress.require_kind(kIssuer, issuer)) return false;
+  if (stops(progress.require_kind(kIssuer, issuer))) return Step::kStop;
   if (!issuer) return progress.fail(fmt::format("{} does not exist", issuer.key().to_string()));
 
   for (const std::string_view field : {"duration", "renewBefore"}) {
@@ -57,9 +58,9 @@ Object issue(Progress& progress, const std::string& name, Profile profile, const
       {"secretTemplate", Value::object({{"labels", labels.with_member("service-cert", "")}})},
       {"usages", Value::array({"key encipherment", "digital signature", "server auth"})},
   });
-  if (!write_certificate(progress, name, kProfiles[static_cast<int>(profile)], spec)) return {};
+  if (stops(write_certificate(progress, name, kProfiles[static_cast<int>(profile)], spec))) return {};
   const Object secret = progress.get(kSecret, spec["secretName"].str());
-  return require_key_pair(progress, secret) ? secret : Object();
+  return stops(require_key_pair(progress, secret)) ? Object() : secret;
 }
 
 Object issue_for_service(Progress& progress, const Object& service, Profile profile) {
@@ -70,18 +71,18 @@ Object issue_for_service(Progress& progress, const Object& service, Profile prof
   return issue(progress, fmt::format("{}-svc", service.name()), profile, names);
 }
 
-bool check_custom_secret(Progress& progress, std::string_view name) {
+Step check_custom_secret(Progress& progress, std::string_view name) {
   const Object secret = progress.get(kSecret, name);
-  if (require_key_pair(progress, secret)) return true;
+  if (!stops(require_key_pair(progress, secret))) return Step::kContinue;
   const std::string subject = fmt::format("custom TLS cert secret {}", name);
   secret ? progress.set_exposure("False", "Error", "Warning", subject + " error occured " + progress.detail)
          : progress.set_exposure("False", "Requested", "Info", subject + " not yet available");
-  return false;
+  return Step::kStop;
 }
 
-bool require_key(Progress& progress, const Object& secret, std::string_view key) {
-  return secret.at(pointer_to("/data", key)) ||
-         progress.fail(fmt::format("{} lacks the key {}", secret.key().to_string(), key));
+Step require_key(Progress& progress, const Object& secret, std::string_view key) {
+  if (secret.at(pointer_to("/data", key))) return Step::kContinue;
+  return progress.fail(fmt::format("{} lacks the key {}", secret.key().to_string(), key));
 }
 
 }  // namespace reckon::telemetry

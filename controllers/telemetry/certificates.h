@@ -17,9 +17,9 @@ Object issue(Progress& progress, const std::string& name, Profile profile, const
 Object issue_for_service(Progress& progress, const Object& service, Profile profile);
 
 // Checks a key pair that the user brings.
-bool check_custom_secret(Progress& progress, std::string_view name);
+Step check_custom_secret(Progress& progress, std::string_view name);
 
 // Fails unless the Secret has this key.
-bool require_key(Progress& progress, const Object& secret, std::string_view key);
+Step require_key(Progress& progress, const Object& secret, std::string_view key);
 
 }  // namespace reckon::telemetry

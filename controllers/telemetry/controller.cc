@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "controllers/telemetry/endpoints.h"
 #include "controllers/telemetry/kinds.h"
 #include "controllers/telemetry/routes.h"
@@ -19,21 +17,27 @@ constexpr std::string_view kEarlierUpdatePhases[] = {"MinorUpdateOVNControlplane
                                                      "MinorUpdateRabbitMQ",        "MinorUpdateMariaDB",
                                                      "MinorUpdateMemcached",       "MinorUpdateKeystone"};
 
+Step require_version_kind(Progress& progress) {
+  std::optional<std::string> why = progress.view.missing(kVersion);
+  return why ? progress.fail(std::move(*why)) : Step::kContinue;
+}
+
 // The version shows its new images as soon as an update begins, long before it is telemetry's turn.
-bool pass_gate(Progress& progress, const Object& version) {
+Step pass_gate(Progress& progress, const Object& version) {
   if (!version) return progress.wait_for(version.key().to_string());
-  const auto reached = [&](std::string_view condition) {
-    return version.condition_is_true(condition) ||
-           progress.wait_for(fmt::format("condition {} of {}", condition, version.key().to_string()));
+  const auto await = [&](std::string_view condition) {
+    if (version.condition_is_true(condition)) return Step::kContinue;
+    return progress.wait_for(fmt::format("condition {} of {}", condition, version.key().to_string()));
   };
   const Value deployed = progress.plane.at("/status/deployedVersion");
   const bool updating = deployed && deployed != version.at("/spec/targetVersion");
-  return reached("Initialized") && (!updating || std::ranges::all_of(kEarlierUpdatePhases, reached));
+  if (stops(await("Initialized"))) return Step::kStop;
+  return updating ? until_stop(kEarlierUpdatePhases, await) : Step::kContinue;
 }
 
-bool roll_out(Progress& progress, const Object& version) {
+Step roll_out(Progress& progress, const Object& version) {
   const Object& plane = progress.plane;
-  if (!pass_gate(progress, version) || !sweep_routes(progress)) return false;
+  if (stops(pass_gate(progress, version)) || stops(sweep_routes(progress))) return Step::kStop;
   const Object live = progress.get(kTelemetry, "telemetry");
   if (!is_enabled(plane)) {
     progress.state = kDisabled;
@@ -42,14 +46,15 @@ bool roll_out(Progress& progress, const Object& version) {
   if (std::string problem = input_problem(plane, version); !problem.empty()) return progress.fail(std::move(problem));
 
   Value spec = build_spec(plane, version, live);
-  if (!ensure_endpoints(progress, live, spec) || !progress.may_write(kTelemetry, live)) return false;
+  if (stops(ensure_endpoints(progress, live, spec)) || stops(progress.require_writable(kTelemetry, live)))
+    return Step::kStop;
   const Change wanted = Change::ensure(live).set("/spec", spec).owned_by(plane);
-  if (!progress.write(wanted)) return false;
+  if (stops(progress.write(wanted))) return Step::kStop;
 
   const bool ready = wanted.settled() && live.at("/status/observedGeneration") == live.at("/metadata/generation") &&
                      live.condition_is_true("Ready");
   progress.state = ready ? kReady : kRollingOut;
-  return ready || progress.wait_for(fmt::format("{} to be ready", live.key().to_string()));
+  return ready ? Step::kContinue : progress.wait_for(fmt::format("{} to be ready", live.key().to_string()));
 }
 
 void show_image_match(Progress& progress, const Object& version) {
@@ -65,12 +70,9 @@ Plan reduce(const View& view, const Key& key) {
   Progress progress{view, view.self()};
   if (progress.plane.deleting()) return {};  // The garbage collector removes what it controls.
   Change status = Change::edit(progress.plane);
-  if (std::optional<std::string> why = view.missing(kVersion)) {
-    progress.fail(std::move(*why));
-    return progress.finish(std::move(status));
-  }
+  if (stops(require_version_kind(progress))) return progress.finish(std::move(status));
   const Object version = view.get(kVersion, key.ns(), key.name());
-  if (roll_out(progress, version)) {
+  if (!stops(roll_out(progress, version))) {
     for (const Image& image : kImages)
       status.set(image.status, progress.state == kReady ? version.at(image.status) : Value());
   }

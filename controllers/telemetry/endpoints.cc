@@ -2,8 +2,6 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
-
 #include "controllers/telemetry/certificates.h"
 #include "controllers/telemetry/kinds.h"
 #include "controllers/telemetry/routes.h"
@@ -50,15 +48,15 @@ class GroupPass {
   GroupPass(Progress& progress, const Object& telemetry, const Group& group)
       : progress_(progress), plane_(progress.plane), telemetry_(telemetry), group_(group) {}
 
-  bool run(Value& spec) {
+  Step run(Value& spec) {
     const Value entries = is_api() ? spec.at(in_api("/override/service")) : Value();
-    if (is_api() ? !entries : !is_due()) return true;
+    if (is_api() ? !entries : !is_due()) return Step::kContinue;
     const std::vector<Object> services = progress_.view.list(kService, plane_.ns(), group_.selector);
-    if (is_api() && services.size() != entries.size()) return true;
-    if (!std::ranges::all_of(services, [&](const Object& service) { return serve(service); })) return false;
+    if (is_api() && services.size() != entries.size()) return Step::kContinue;
+    if (stops(until_stop(services, [&](const Object& service) { return serve(service); }))) return Step::kStop;
 
     if (!group_.slot.empty()) spec = spec.with(group_.slot, internal_secret_);
-    if (!is_api()) return true;
+    if (!is_api()) return Step::kContinue;
     Value matched = Value::object();
     for (const Object& service : services) {
       const Value type = service.annotation("endpoint");
@@ -67,7 +65,7 @@ class GroupPass {
     spec = spec.with(in_api("/override/service"), url_ ? matched.with("/public/endpointURL", url_) : matched)
                .with(in_api("/tls/api/public/secretName"), public_secret_)
                .with(in_api("/tls/api/internal/secretName"), internal_secret_);
-    return true;
+    return Step::kContinue;
   }
 
  private:
@@ -79,25 +77,27 @@ class GroupPass {
            (group_.flag.empty() || telemetry_.at(group_.flag).is_true());
   }
 
-  bool serve(const Object& service) {
+  Step serve(const Object& service) {
     RouteRequest route{service, telemetry_, {}, Value::object(), service.annotation(kCreateRoute) == "true"};
     if (!group_.overrides.empty()) route.overrides = plane_.at(pointer_to("/spec/telemetry", group_.overrides));
     if (is_api()) route.labels = Value::object({{kServiceLabel, "telemetry"}});
     if (group_.plain_route_only) return expose(progress_, route, url_);
 
     const Value type = service.annotation("endpoint");
-    if (type == "internal") return !has_pod_tls(plane_) || issue_into(internal_secret_, service, Profile::kInternal);
-    if (type != "public") return true;
+    if (type == "internal")
+      return has_pod_tls(plane_) ? issue_into(internal_secret_, service, Profile::kInternal) : Step::kContinue;
+    if (type != "public") return Step::kContinue;
 
     route.wanted &= service.at("/spec/type").or_else("ClusterIP") == "ClusterIP";
     route.tls = plane_.at("/spec/tls/ingress/enabled") != false;
     const Value custom = route.overrides.at("/tls/secretName");
-    if (route.tls && !custom.empty() && !check_custom_secret(progress_, custom.str())) return false;
-    return (!has_pod_tls(plane_) || secure_public(service, route.wanted)) && expose(progress_, route, url_);
+    if (route.tls && !custom.empty() && stops(check_custom_secret(progress_, custom.str()))) return Step::kStop;
+    if (has_pod_tls(plane_) && stops(secure_public(service, route.wanted))) return Step::kStop;
+    return expose(progress_, route, url_);
   }
 
   // Clients reach an unrouted Service directly, so its certificate may be the user's own.
-  bool secure_public(const Object& service, bool routed) {
+  Step secure_public(const Object& service, bool routed) {
     if (is_api() && !routed) {
       const std::string slot = in_api("/tls/api/public/secretName");
       public_secret_ = plane_.at("/spec/telemetry/template" + slot).or_else(telemetry_.at("/spec" + slot));
@@ -107,10 +107,10 @@ class GroupPass {
     return issue_into(public_secret_, service, Profile::kPublic);
   }
 
-  bool issue_into(Value& slot, const Object& service, Profile profile) {
+  Step issue_into(Value& slot, const Object& service, Profile profile) {
     const Object secret = issue_for_service(progress_, service, profile);
     slot = secret.key().name_value();
-    return static_cast<bool>(secret);
+    return secret ? Step::kContinue : Step::kStop;
   }
 
   Progress& progress_;
@@ -124,9 +124,8 @@ class GroupPass {
 
 }  // namespace
 
-bool ensure_endpoints(Progress& progress, const Object& telemetry, Value& spec) {
-  return std::ranges::all_of(kGroups,
-                             [&](const Group& group) { return GroupPass(progress, telemetry, group).run(spec); });
+Step ensure_endpoints(Progress& progress, const Object& telemetry, Value& spec) {
+  return until_stop(kGroups, [&](const Group& group) { return GroupPass(progress, telemetry, group).run(spec); });
 }
 
 }  // namespace reckon::telemetry

@@ -5,6 +5,6 @@
 namespace reckon::telemetry {
 
 // Gives the telemetry operator's Services their Certificates and Routes, and enters the results in `spec`.
-bool ensure_endpoints(Progress& progress, const Object& telemetry, Value& spec);
+Step ensure_endpoints(Progress& progress, const Object& telemetry, Value& spec);
 
 }  // namespace reckon::telemetry

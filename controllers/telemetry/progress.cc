@@ -26,36 +26,39 @@ std::optional<Condition> readiness(Progress::State state, const std::string& det
 
 }  // namespace
 
-bool Progress::wait_for(std::string what) {
+Step Progress::wait_for(std::string what) {
   detail = std::move(what);
-  return false;
+  return Step::kStop;
 }
 
-bool Progress::fail(std::string why) {
+Step Progress::fail(std::string why) {
   state = State::kFailed;
   detail = std::move(why);
-  return false;
+  return Step::kStop;
 }
 
-bool Progress::require_kind(const Kind& kind, const Object& object) {
-  return !view.missing(kind, plane.ns(), object.name()) ||
-         fail(fmt::format("{} is needed, but the cluster does not serve {} in {}", object.key().to_string(),
+Step Progress::require_kind(const Kind& kind, const Object& object) {
+  if (!view.missing(kind, plane.ns(), object.name())) return Step::kContinue;
+  return fail(fmt::format("{} is needed, but the cluster does not serve {} in {}", object.key().to_string(),
                           kind.resource, kind.api_version));
 }
 
-bool Progress::may_write(const Kind& kind, const Object& object) {
-  if (!require_kind(kind, object)) return false;
+Step Progress::require_writable(const Kind& kind, const Object& object) {
+  if (stops(require_kind(kind, object))) return Step::kStop;
   std::string rival = object.rival_of(plane);
-  return rival.empty() || fail(std::move(rival));
+  return rival.empty() ? Step::kContinue : fail(std::move(rival));
 }
 
-bool Progress::write(const Change& change) {
+Step Progress::write(const Change& change) {
   plan.then(change);
   const std::optional<std::string> refusal = change.refusal();
-  return !refusal || fail(fmt::format("the API server refused {}: {}", change.key().to_string(), *refusal));
+  if (!refusal) return Step::kContinue;
+  return fail(fmt::format("the API server refused {}: {}", change.key().to_string(), *refusal));
 }
 
-bool Progress::remove(const Object& object) { return !object.rival_of(plane).empty() || write(Change::remove(object)); }
+Step Progress::remove(const Object& object) {
+  return object.rival_of(plane).empty() ? write(Change::remove(object)) : Step::kContinue;
+}
 
 void Progress::set_exposure(std::string_view status, std::string_view reason, std::string_view severity,
                             std::string_view text) {

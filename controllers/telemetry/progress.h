@@ -4,10 +4,11 @@
 #include <string>
 
 #include "reckon/plan.h"
+#include "reckon/step.h"
 
 namespace reckon::telemetry {
 
-// How far one pass over a control plane has come. A step that returns false has stopped the pass and said why here.
+// How far one pass over a control plane has come. A step that stops it says why here.
 struct Progress {
   enum class State : uint8_t { kWaiting, kFailed, kRollingOut, kReady, kDisabled };
 
@@ -20,19 +21,19 @@ struct Progress {
 
   Object get(const Kind& kind, std::string_view name) const { return view.get_if_served(kind, plane.ns(), name); }
 
-  bool wait_for(std::string what);
-  bool fail(std::string why);
+  Step wait_for(std::string what);
+  Step fail(std::string why);
 
   // Each fails unless the cluster serves the object's kind; the second also if another than the control plane controls
   // it.
-  bool require_kind(const Kind& kind, const Object& object);
-  bool may_write(const Kind& kind, const Object& object);
+  Step require_kind(const Kind& kind, const Object& object);
+  Step require_writable(const Kind& kind, const Object& object);
 
   // Adds a stage, and fails if the API server has refused it.
-  bool write(const Change& change);
+  Step write(const Change& change);
 
   // Leaves alone what something else controls.
-  bool remove(const Object& object);
+  Step remove(const Object& object);
 
   void set_exposure(std::string_view status, std::string_view reason, std::string_view severity, std::string_view text);
 

@@ -20,7 +20,7 @@ Value host_of(const RouteRequest& request, const Object& route) {
       .unless_empty();
 }
 
-bool write_route(Progress& progress, const RouteRequest& request, const Object& route, const Value& tls) {
+Step write_route(Progress& progress, const RouteRequest& request, const Object& route, const Value& tls) {
   const Value port = request.service.annotation("core.openstack.org/ingress_target_port_name").or_else(route.name());
   const Value ours =
       Value::object({{"to", Value::object({{"kind", "Service"}, {"name", route.name()}, {"weight", 100}})},
@@ -38,17 +38,17 @@ bool write_route(Progress& progress, const RouteRequest& request, const Object& 
   return progress.write(change);
 }
 
-bool reencrypt(Progress& progress, Value& tls) {
+Step reencrypt(Progress& progress, Value& tls) {
   const Object bundle = progress.get(kSecret, "combined-ca-bundle");
   if (!bundle) return progress.wait_for(bundle.key().to_string());
-  if (!require_key(progress, bundle, kInternalCaKey)) return false;
+  if (stops(require_key(progress, bundle, kInternalCaKey))) return Step::kStop;
   const Value pem = bundle.secret_data(kInternalCaKey);
   const Value trimmed = pem.str().substr(0, pem.str().size() - (pem.str().ends_with('\n') ? 1 : 0));
   tls = tls.with("/termination", "reencrypt").with("/destinationCACertificate", trimmed.unless_empty());
-  return true;
+  return Step::kContinue;
 }
 
-bool write_tls_route(Progress& progress, const RouteRequest& request, const Object& route) {
+Step write_tls_route(Progress& progress, const RouteRequest& request, const Object& route) {
   const std::string certificate = fmt::format("{}-route", route.name());
   const Value custom = request.overrides.at("/tls/secretName").unless_empty();
   const Value given = request.overrides.at("/route/spec/tls");
@@ -57,42 +57,42 @@ bool write_tls_route(Progress& progress, const RouteRequest& request, const Obje
   const Object secret =
       users ? progress.get(kSecret, custom.str())
             : issue(progress, certificate, Profile::kPublic, Value::array({host_of(request, route)}), request.labels);
-  if ((!users && !secret) || (custom && !require_key(progress, secret, "ca.crt"))) return false;
+  if ((!users && !secret) || (custom && stops(require_key(progress, secret, "ca.crt")))) return Step::kStop;
 
   Value tls = Value::object({{"termination", "edge"},
                              {"insecureEdgeTerminationPolicy", "Redirect"},
                              {"certificate", secret.secret_data("tls.crt").unless_empty()},
                              {"key", secret.secret_data("tls.key").unless_empty()},
                              {"caCertificate", secret.secret_data("ca.crt").unless_empty()}});
-  if (has_pod_tls(progress.plane) && !reencrypt(progress, tls)) return false;
-  return write_route(progress, request, route, tls) &&
-         (!users || progress.remove(progress.get(kCertificate, certificate)));
+  if (has_pod_tls(progress.plane) && stops(reencrypt(progress, tls))) return Step::kStop;
+  if (stops(write_route(progress, request, route, tls))) return Step::kStop;
+  return users ? progress.remove(progress.get(kCertificate, certificate)) : Step::kContinue;
 }
 
-bool ensure_route(Progress& progress, const RouteRequest& request, const Object& route) {
-  if (!progress.may_write(kRoute, route)) return false;
+Step ensure_route(Progress& progress, const RouteRequest& request, const Object& route) {
+  if (stops(progress.require_writable(kRoute, route))) return Step::kStop;
   // A new Route starts plain, since its certificate needs the host that OpenShift then gives it.
-  if ((!request.tls || !route) && !write_route(progress, request, route, {})) return false;
+  if ((!request.tls || !route) && stops(write_route(progress, request, route, {}))) return Step::kStop;
   if (!host_of(request, route)) return progress.wait_for(fmt::format("a host for {}", route.key().to_string()));
-  return !request.tls || write_tls_route(progress, request, route);
+  return request.tls ? write_tls_route(progress, request, route) : Step::kContinue;
 }
 
 // The Route goes last, because it is what leads a later pass to its Certificates.
-bool remove_route(Progress& progress, const Object& route, std::initializer_list<std::string_view> suffixes) {
+Step remove_route(Progress& progress, const Object& route, std::initializer_list<std::string_view> suffixes) {
   for (const std::string_view suffix : suffixes) {
     const Object certificate = progress.get(kCertificate, fmt::format("{}-{}", route.name(), suffix));
-    if (certificate.controlled_by(progress.plane) && !progress.remove(certificate)) return false;
+    if (certificate.controlled_by(progress.plane) && stops(progress.remove(certificate))) return Step::kStop;
   }
   return progress.remove(route);
 }
 
-bool stopped_at(Progress& progress, std::string_view service) {
+Step stopped_at(Progress& progress, std::string_view service) {
   progress.state == Progress::State::kFailed
       ? progress.set_exposure(
             "False", "Error", "Warning",
             fmt::format("telemetry exposing service via route {} error occured {}", service, progress.detail))
       : progress.set_exposure("Unknown", "Init", "", fmt::format("telemetry exposing service {} not started", service));
-  return false;
+  return Step::kStop;
 }
 
 // While the Service of its own name exists, a Route aimed at a missing one is overridden so, or about to be put right.
@@ -103,29 +103,31 @@ bool is_orphan(const Progress& progress, const Object& route) {
 
 }  // namespace
 
-bool expose(Progress& progress, const RouteRequest& request, Value& url) {
+Step expose(Progress& progress, const RouteRequest& request, Value& url) {
   const std::string_view name = request.service.name();
   const bool declined = request.service.annotation(kCreateRoute) == "false";
-  if (!declined && !request.wanted) return true;
+  if (!declined && !request.wanted) return Step::kContinue;
   const Object route = progress.get(kRoute, name);
-  if (declined)
-    return !route.controlled_by(progress.plane) || remove_route(progress, route, {"route"}) ||
-           stopped_at(progress, name);
-  if (!ensure_route(progress, request, route)) return stopped_at(progress, name);
+  if (declined) {
+    if (route.controlled_by(progress.plane) && stops(remove_route(progress, route, {"route"})))
+      return stopped_at(progress, name);
+    return Step::kContinue;
+  }
+  if (stops(ensure_route(progress, request, route))) return stopped_at(progress, name);
   url = fmt::format("{}://{}", request.tls ? "https" : "http", host_of(request, route).str());
   progress.set_exposure("True", "Ready", "", "telemetry service exposed");
-  return true;
+  return Step::kContinue;
 }
 
-bool sweep_routes(Progress& progress) {
+Step sweep_routes(Progress& progress) {
   std::vector<Object> routes =
       progress.view.list_if_served(kRoute, progress.plane.ns(), "osctlplane-service=telemetry");
   for (const std::string_view name : kUnlabelledRoutes) routes.push_back(progress.get(kRoute, name));
   for (const Object& route : routes) {
-    if (is_orphan(progress, route) && !remove_route(progress, route, {"route", "svc"}))
+    if (is_orphan(progress, route) && stops(remove_route(progress, route, {"route", "svc"})))
       return stopped_at(progress, route.name());
   }
-  return true;
+  return Step::kContinue;
 }
 
 }  // namespace reckon::telemetry

@@ -16,10 +16,10 @@ struct RouteRequest {
 };
 
 // Writes the Service's Route and sets `url`, or removes the Route if the Service declines one.
-bool expose(Progress& progress, const RouteRequest& request, Value& url);
+Step expose(Progress& progress, const RouteRequest& request, Value& url);
 
 // Removes our Routes whose Service is gone, and their Certificates.
-bool sweep_routes(Progress& progress);
+Step sweep_routes(Progress& progress);
 
 constexpr std::string_view kCreateRoute = "core.openstack.org/ingress_create";
 

@@ -13,5 +13,6 @@
 #include "reckon/program.h"
 #include "reckon/quantity.h"
 #include "reckon/selector.h"
+#include "reckon/step.h"
 #include "reckon/text.h"
 #include "reckon/yaml.h"

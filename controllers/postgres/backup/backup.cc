@@ -15,6 +15,7 @@
 #include "controllers/postgres/protocol/quantity.h"
 #include "controllers/postgres/protocol/questions.h"
 #include "reckon/json.h"
+#include "reckon/step.h"
 #include "reckon/text.h"
 
 namespace reckon::postgres {
@@ -176,7 +177,7 @@ class BackupPass {
     const Object snapshot = view_.get(kVolumeSnapshot, self_.ns(), self_.name());
     if (snapshot && snapshot.label(kBackupNameLabel) != self_.name())
       return fail("a VolumeSnapshot of this name is someone else's");
-    if (snapshot_failed(snapshot)) return;
+    if (stops(check_snapshot_error(snapshot))) return;
     if (self_.at("/status/phase") == "finalizing") return complete(snapshot);
     if (const Object other = snapshot ? Object() : rival()) return stay_pending(fmt::format("Backup {}", other.name()));
     if (!snapshot && fenced_for_backup(cluster_) && !fenced_for_backup(cluster_, self_))
@@ -208,17 +209,17 @@ class BackupPass {
     return false;
   }
 
-  bool snapshot_failed(const Object& snapshot) {
-    if (!snapshot.at("/status/error")) return false;
+  Step check_snapshot_error(const Object& snapshot) {
+    if (!snapshot.at("/status/error")) return Step::kContinue;
     const std::string_view message = snapshot.str("/status/error/message");
     const Time deadline = time_at(snapshot, "/metadata/creationTimestamp") + patience();
     const auto says = [&](std::string_view words) { return message.find(words) != std::string_view::npos; };
     if (view_.now() < deadline && std::ranges::any_of(kPassingErrors, says)) {
       plan_.wake_at(deadline);
-      return false;
+      return Step::kContinue;
     }
     fail(fmt::format("the snapshot failed: {}", message));
-    return true;
+    return Step::kStop;
   }
 
   // Absent until it is done. One that a restart interrupted is tried again.

@@ -16,7 +16,7 @@
 namespace reckon::postgres {
 namespace {
 
-using Rule = bool (*)(ClusterPass&);
+using Rule = Step (*)(ClusterPass&);
 
 // The first rule that acts or waits ends the pass. These say who is primary, and hold whatever the spec says.
 constexpr Rule kPrimaryRules[] = {
@@ -46,21 +46,26 @@ constexpr Rule kInstanceRules[] = {
     declare_healthy,
 };
 
-bool name_lost_pods(ClusterPass& pass) {
+Step name_lost_pods(ClusterPass& pass) {
   std::vector<std::string> names;
   for (const Object& volume : pass.instances.volumes) {
     const Object pod = named(pass.instances.pods, volume.name());
     if (!pod || has_finished(pod)) names.emplace_back(volume.name());
   }
-  return !names.empty() &&
-         pass.wait_in(kPhaseInvalid, fmt::format("no Pod is made for {} until the spec is valid", join(names, ", ")));
+  if (names.empty()) return Step::kContinue;
+  return pass.wait_in(kPhaseInvalid, fmt::format("no Pod is made for {} until the spec is valid", join(names, ", ")));
 }
 
 // In their place otherwise.
 constexpr Rule kRefusedRules[] = {recall_primary, hold_for_full_disks, name_lost_pods};
 
-bool ends_pass(ClusterPass& pass, std::span<const Rule> rules) {
-  return std::ranges::any_of(rules, [&](Rule rule) { return rule(pass); });
+void follow_rules(ClusterPass& pass) {
+  for (const Rule rule : kPrimaryRules) {
+    if (stops(rule(pass))) return;
+  }
+  for (const Rule rule : pass.refused() ? std::span<const Rule>(kRefusedRules) : kInstanceRules) {
+    if (stops(rule(pass))) return;
+  }
 }
 
 // With as much of the status as validation looks at.
@@ -119,10 +124,11 @@ Plan store_defaults(const View& view, const Object& cluster, const Change& defau
 
 }  // namespace
 
-bool hold_for_trouble(ClusterPass& pass) {
-  if (pass.troubles.empty()) return false;
+Step hold_for_trouble(ClusterPass& pass) {
+  if (pass.troubles.empty()) return Step::kContinue;
   // A running Cluster still gets its Pods back; declare_healthy() tells of the trouble.
-  return pass.current().empty() && pass.wait_in(kPhaseCannotCreate, join(pass.troubles, "; "));
+  if (!pass.current().empty()) return Step::kContinue;
+  return pass.wait_in(kPhaseCannotCreate, join(pass.troubles, "; "));
 }
 
 Plan reduce_cluster(const View& view, const Key& /*key*/) {
@@ -153,8 +159,7 @@ Plan reduce_cluster(const View& view, const Key& /*key*/) {
   keep_secrets(pass);
   keep_supporting_objects(pass);
   report_status(pass);
-  if (!ends_pass(pass, kPrimaryRules))
-    ends_pass(pass, pass.refused() ? std::span<const Rule>(kRefusedRules) : kInstanceRules);
+  follow_rules(pass);
   return pass.finish();
 }
 

@@ -37,21 +37,23 @@ void ClusterPass::aim_at(std::string_view new_target) {
   status.set("/status/targetPrimary", new_target).set("/status/targetPrimaryTimestamp", format_micro_time(view.now()));
 }
 
-bool ClusterPass::act(const Change& change) {
-  if (change.settled()) return false;
+Step ClusterPass::act(const Change& change) {
+  if (change.settled()) return Step::kContinue;
   if (const auto why = change.refusal()) {
     status.set("/status/phaseReason", fmt::format("the API server refused a write: {}", *why));
   }
   steps_.push_back(change);
-  return true;
+  return Step::kStop;
 }
 
-bool ClusterPass::wait(std::string what) {
+void ClusterPass::add(const Change& change) { static_cast<void>(act(change)); }
+
+Step ClusterPass::wait(std::string what) {
   plan.waiting(std::move(what));
-  return true;
+  return Step::kStop;
 }
 
-bool ClusterPass::wait_in(std::string_view new_phase, const std::string& reason) {
+Step ClusterPass::wait_in(std::string_view new_phase, const std::string& reason) {
   const std::string whole = no_failover.empty() ? reason : fmt::format("{}; {}", reason, no_failover);
   if (refused()) {
     obstacle_ = reason;

@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "controllers/postgres/cluster/instances.h"
+#include "reckon/step.h"
 
 namespace reckon::postgres {
 
@@ -38,10 +39,13 @@ class ClusterPass {
   void enter(std::string_view phase, std::string_view reason);
   void aim_at(std::string_view target);
 
-  // These return whether the pass ends. A change that is already so does not end it.
-  bool act(const Change& change);
-  bool wait(std::string what);
-  bool wait_in(std::string_view phase, const std::string& reason);
+  // Each stops the pass, but for a change that is already so.
+  Step act(const Change& change);
+  Step wait(std::string what);
+  Step wait_in(std::string_view phase, const std::string& reason);
+
+  // As act(), for a rule that stops even then.
+  void add(const Change& change);
 
   // For what must never hold up a failover: if the API server refuses it, it is retried aside and noted as trouble.
   // These go out together, before the status.
@@ -74,32 +78,32 @@ void keep_supporting_objects(ClusterPass& pass);
 void report_status(ClusterPass& pass);
 void report_custom_queries(ClusterPass& pass);
 
-bool refuse_switchover(ClusterPass& pass);
-bool strip_stale_primary_labels(ClusterPass& pass);
-bool follow_switch(ClusterPass& pass);
-bool await_round(ClusterPass& pass);
-bool label_roles(ClusterPass& pass);
-bool hold_for_guards(ClusterPass& pass);
-bool fail_over(ClusterPass& pass);
-bool leave_doomed_place(ClusterPass& pass);
+Step refuse_switchover(ClusterPass& pass);
+Step strip_stale_primary_labels(ClusterPass& pass);
+Step follow_switch(ClusterPass& pass);
+Step await_round(ClusterPass& pass);
+Step label_roles(ClusterPass& pass);
+Step hold_for_guards(ClusterPass& pass);
+Step fail_over(ClusterPass& pass);
+Step leave_doomed_place(ClusterPass& pass);
 
-bool revive_primary(ClusterPass& pass);
-bool discard_diverged(ClusterPass& pass);
-bool hold_for_trouble(ClusterPass& pass);
-bool hold_for_full_disks(ClusterPass& pass);
-bool abandon_joins(ClusterPass& pass);
-bool await_jobs(ClusterPass& pass);
-bool await_active_pods(ClusterPass& pass);
-bool mark_volumes_ready(ClusterPass& pass);
-bool recall_primary(ClusterPass& pass);
-bool use_dangling_volume(ClusterPass& pass);
-bool create_first_volume(ClusterPass& pass);
-bool scale(ClusterPass& pass);
+Step revive_primary(ClusterPass& pass);
+Step discard_diverged(ClusterPass& pass);
+Step hold_for_trouble(ClusterPass& pass);
+Step hold_for_full_disks(ClusterPass& pass);
+Step abandon_joins(ClusterPass& pass);
+Step await_jobs(ClusterPass& pass);
+Step await_active_pods(ClusterPass& pass);
+Step mark_volumes_ready(ClusterPass& pass);
+Step recall_primary(ClusterPass& pass);
+Step use_dangling_volume(ClusterPass& pass);
+Step create_first_volume(ClusterPass& pass);
+Step scale(ClusterPass& pass);
 
-bool await_agreement(ClusterPass& pass);
-bool roll_standbys(ClusterPass& pass);
-bool roll_primary(ClusterPass& pass);
-bool declare_healthy(ClusterPass& pass);
+Step await_agreement(ClusterPass& pass);
+Step roll_standbys(ClusterPass& pass);
+Step roll_primary(ClusterPass& pass);
+Step declare_healthy(ClusterPass& pass);
 
 // Of the ConfigMaps or the Secrets that hold them.
 Value custom_query_names(const Object& cluster, const Kind& kind);

@@ -44,17 +44,18 @@ void report_diverged(ClusterPass& pass, std::string_view found) {
   }
 }
 
-bool discard_diverged(ClusterPass& pass) {
+Step discard_diverged(ClusterPass& pass) {
   const Report primary = pass.round.of(pass.current());
-  if (!primary.serves() || !is_ready(primary.pod) || pass.instances.is_losing_storage(pass.current())) return false;
-  bool acted = false;
+  if (!primary.serves() || !is_ready(primary.pod) || pass.instances.is_losing_storage(pass.current()))
+    return Step::kContinue;
+  Step step = Step::kContinue;
   for (const std::string& name : diverged_names(pass.cluster)) {
     if (pass.is_primary(name) || is_fenced(pass.cluster, name)) continue;
     for (const Object& object : {named(pass.instances.claims, name), named(pass.instances.pods, name)}) {
-      if (object) acted |= pass.act(Change::remove(object));
+      if (object) step |= pass.act(Change::remove(object));
     }
   }
-  return acted;
+  return step;
 }
 
 }  // namespace reckon::postgres

@@ -28,7 +28,7 @@ Value instance_labels(const ClusterPass& pass, std::string_view instance) {
 
 // Creates the object unless the name is taken, which only the list of the Cluster's own objects can have missed.
 template <typename Shape>
-bool create(ClusterPass& pass, const Kind& kind, const std::string& name, const Shape& shape) {
+Step create(ClusterPass& pass, const Kind& kind, const std::string& name, const Shape& shape) {
   const Object object = pass.view.get(kind, pass.cluster.ns(), name);
   if (object.deleting()) return pass.wait(fmt::format("the old {} {} to go", kind.kind, name));
   if (object && is_owned(object, pass.cluster) && object.label(kClusterLabel) == pass.cluster.name()) {
@@ -40,11 +40,11 @@ bool create(ClusterPass& pass, const Kind& kind, const std::string& name, const 
   }
   Change change = ensure_owned(pass.view, pass.cluster, object);
   shape(change);
-  pass.act(change);
-  return true;
+  pass.add(change);
+  return Step::kStop;
 }
 
-bool create_volume(ClusterPass& pass, int64_t serial, const Value& source) {
+Step create_volume(ClusterPass& pass, int64_t serial, const Value& source) {
   const std::string name = instance_name(pass, serial);
   return create(pass, kClaim, name, [&](Change& claim) {
     claim.label("app.kubernetes.io/name", "postgresql")
@@ -60,7 +60,7 @@ bool create_volume(ClusterPass& pass, int64_t serial, const Value& source) {
   });
 }
 
-bool create_pod(ClusterPass& pass, const Object& volume) {
+Step create_pod(ClusterPass& pass, const Object& volume) {
   const Value spec = instance_pod_spec(pass.view, pass.cluster, volume.name());
   return create(pass, kPod, std::string(volume.name()), [&](Change& pod) {
     add_labels(pod, instance_labels(pass, volume.name()).with_member(kPodRoleLabel, "instance"));
@@ -71,7 +71,7 @@ bool create_pod(ClusterPass& pass, const Object& volume) {
   });
 }
 
-bool create_job(ClusterPass& pass, const Object& volume, const JobRole& role) {
+Step create_job(ClusterPass& pass, const Object& volume, const JobRole& role) {
   const Value labels = instance_labels(pass, volume.name()).with_member(kJobRoleLabel, role.name);
   return create(pass, kJob, fmt::format("{}-{}", volume.name(), role.name), [&](Change& job) {
     add_labels(job, labels);
@@ -81,28 +81,30 @@ bool create_job(ClusterPass& pass, const Object& volume, const JobRole& role) {
   });
 }
 
-// The snapshot that a recovery starts from. If it is absent or will not do, the pass waits.
-Object usable_snapshot(ClusterPass& pass) {
+// The snapshot that a recovery starts from.
+// Not View::missing(): a failing /readyz would take the webhooks away from every other Cluster.
+Attempt<Object> read_snapshot(const ClusterPass& pass) {
+  return pass.view.try_get(kVolumeSnapshot, pass.cluster.ns(), pass.cluster.at(kRecoverySource)["name"].str());
+}
+
+Step await_usable_snapshot(ClusterPass& pass) {
   const Value name = pass.cluster.at(kRecoverySource)["name"];
-  // Not View::missing(): a failing /readyz would take the webhooks away from every other Cluster.
-  const Attempt<Object> read = pass.view.try_get(kVolumeSnapshot, pass.cluster.ns(), name.str());
-  Object snapshot = read.value;
-  const Value major = snapshot.label("cnpg.io/majorVersion");
+  const Attempt<Object> read = read_snapshot(pass);
+  const Value major = read.value.label("cnpg.io/majorVersion");
   if (read.reason == kNotServed) {
-    pass.wait_in(kPhaseFirstPrimary,
-                 fmt::format("Cannot recover from VolumeSnapshot {}: {}", name.str(), read.message.str()));
-  } else if (!snapshot) {
-    pass.wait_in(kPhaseFirstPrimary, fmt::format("Waiting for VolumeSnapshot {}", name.str()));
-  } else if (major && major != std::to_string(major_version(pass.cluster.str("/spec/imageName")))) {
-    pass.wait_in(kPhaseFirstPrimary,
-                 fmt::format("VolumeSnapshot {} needs an image of PostgreSQL {}", name.str(), major.str()));
-    return {};
+    return pass.wait_in(kPhaseFirstPrimary,
+                        fmt::format("Cannot recover from VolumeSnapshot {}: {}", name.str(), read.message.str()));
   }
-  return snapshot;
+  if (!read.value) return pass.wait_in(kPhaseFirstPrimary, fmt::format("Waiting for VolumeSnapshot {}", name.str()));
+  if (major && major != std::to_string(major_version(pass.cluster.str("/spec/imageName")))) {
+    return pass.wait_in(kPhaseFirstPrimary,
+                        fmt::format("VolumeSnapshot {} needs an image of PostgreSQL {}", name.str(), major.str()));
+  }
+  return Step::kContinue;
 }
 
 // `init` and `join` erase what they find, so only a volume that is known to hold nothing gets here.
-bool fill_volume(ClusterPass& pass, const Object& volume) {
+Step fill_volume(ClusterPass& pass, const Object& volume) {
   for (const Object& pod : pass.instances.job_pods) {
     if (pod.label(kInstanceLabel) == volume.name() && !has_finished(pod)) {
       return pass.wait(fmt::format("Pod {}, whose Job is gone, to end", pod.name()));
@@ -119,11 +121,10 @@ bool fill_volume(ClusterPass& pass, const Object& volume) {
                                                          "names; change that back, or create the Cluster again",
                                                          volume.name()));
   }
-  const Object snapshot = recovery ? usable_snapshot(pass) : Object();
-  if (recovery && !snapshot) return true;
+  if (recovery && stops(await_usable_snapshot(pass))) return Step::kStop;
   pass.enter(kPhaseFirstPrimary, fmt::format("Creating primary instance {}", volume.name()));
   pass.aim_at(volume.name());
-  return create_job(pass, volume, recovery ? recovery_role(snapshot) : initdb_role(pass.cluster));
+  return create_job(pass, volume, recovery ? recovery_role(read_snapshot(pass).value) : initdb_role(pass.cluster));
 }
 
 // A standby whose volume is gone or going. Deleting its Pod also finishes an interrupted scale-down.
@@ -132,26 +133,27 @@ bool is_doomed(const ClusterPass& pass, const Object& pod) {
   return !pass.is_primary(pod.name()) && (!claim || claim.deleting());
 }
 
-bool remove_all(ClusterPass& pass, const std::vector<Object>& objects) {
-  bool acted = false;
-  for (const Object& object : objects) acted |= pass.act(Change::remove(object));
-  return acted;
+Step remove_all(ClusterPass& pass, const std::vector<Object>& objects) {
+  Step step = Step::kContinue;
+  for (const Object& object : objects) step |= pass.act(Change::remove(object));
+  return step;
 }
 
-bool scale_up(ClusterPass& pass) {
+Step scale_up(ClusterPass& pass) {
   int64_t serial = 1;
   while (named(pass.instances.volumes, instance_name(pass, serial)) || pass.is_primary(instance_name(pass, serial)))
     ++serial;
   const std::string name = instance_name(pass, serial);
   // An old Job's success would mark the new, empty volume as ready.
   if (const std::vector<Object> jobs = pass.instances.jobs_for(name); !jobs.empty()) {
-    return remove_all(pass, jobs) || pass.wait(fmt::format("the old Jobs of {} to go", name));
+    if (stops(remove_all(pass, jobs))) return Step::kStop;
+    return pass.wait(fmt::format("the old Jobs of {} to go", name));
   }
   pass.enter(kPhaseNewReplica, fmt::format("Creating replica {}", name));
   return create_volume(pass, serial, {});
 }
 
-bool scale_down(ClusterPass& pass) {
+Step scale_down(ClusterPass& pass) {
   if (!pass.round.of(pass.current()).says("isPrimary") || !named(pass.instances.volumes, pass.current())) {
     return pass.wait("a working primary before an instance is removed");
   }
@@ -177,77 +179,78 @@ bool scale_down(ClusterPass& pass) {
 }  // namespace
 
 // Nothing else holds this up: a Job or a standby may be waiting for the primary.
-bool revive_primary(ClusterPass& pass) {
+Step revive_primary(ClusterPass& pass) {
   const Object volume = named(pass.instances.volumes, pass.current());
   const Object pod = named(pass.instances.pods, pass.current());
-  if (!is_marked_ready(volume)) return false;
-  return pod ? has_finished(pod) && pass.act(Change::remove(pod)) : create_pod(pass, volume);
+  if (!is_marked_ready(volume)) return Step::kContinue;
+  if (!pod) return create_pod(pass, volume);
+  return has_finished(pod) ? pass.act(Change::remove(pod)) : Step::kContinue;
 }
 
 // A scale-up may be taken back while its Job is stuck. A Job without a volume can never finish.
-bool abandon_joins(ClusterPass& pass) {
+Step abandon_joins(ClusterPass& pass) {
   for (const Object& job : pass.instances.jobs) {
     if (has_succeeded(job)) continue;
     const Object volume = named(pass.instances.volumes, job.label(kInstanceLabel).str());
     const bool surplus = pass.instances.volumes.size() > pass.wanted() && !pass.is_primary(volume.name()) &&
                          is_initializing(volume) && pass.round.of(pass.current()).says("isPrimary");
-    if ((!volume || surplus) && pass.act(Change::remove(volume ? volume : job))) return true;
+    if ((!volume || surplus) && stops(pass.act(Change::remove(volume ? volume : job)))) return Step::kStop;
   }
-  return false;
+  return Step::kContinue;
 }
 
-bool await_jobs(ClusterPass& pass) {
+Step await_jobs(ClusterPass& pass) {
   for (const Object& job : pass.instances.jobs) {
     if (!job.condition_is_true("Failed")) continue;
     return pass.wait_in(kPhaseUnrecoverable,
                         fmt::format("Job {} failed; read its log, then delete it to try again", job.name()));
   }
   const auto running = std::ranges::find_if_not(pass.instances.jobs, has_succeeded);
-  return running != pass.instances.jobs.end() && pass.wait(fmt::format("Job {}", running->name()));
+  return running == pass.instances.jobs.end() ? Step::kContinue : pass.wait(fmt::format("Job {}", running->name()));
 }
 
-bool await_active_pods(ClusterPass& pass) {
+Step await_active_pods(ClusterPass& pass) {
   std::vector<Object> inactive = pass.instances.pods;
   std::erase_if(inactive, is_active);
-  if (inactive.empty()) return false;
+  if (inactive.empty()) return Step::kContinue;
   for (const Object& pod : inactive) {
     // PostgreSQL runs in none of these, and a pending one may be stuck on the very thing that has changed.
     if (has_finished(pod) || is_doomed(pass, pod) || spec_is_outdated(pass.view, pass.cluster, pod))
-      pass.act(Change::remove(pod));
+      pass.add(Change::remove(pod));
   }
   return pass.wait_in(kPhaseInactivePods, fmt::format("Pod {} is not active", inactive.front().name()));
 }
 
-bool mark_volumes_ready(ClusterPass& pass) {
-  bool acted = false;
+Step mark_volumes_ready(ClusterPass& pass) {
+  Step step = Step::kContinue;
   for (const Object& volume : pass.instances.volumes) {
     if (volume.name() == pass.current() || named(pass.instances.pods, volume.name()) ||
         std::ranges::any_of(pass.instances.jobs_for(volume.name()), has_succeeded)) {
-      acted |= pass.act(Change::edit(volume).annotate(kClaimStatusAnnotation, "ready"));
+      step |= pass.act(Change::edit(volume).annotate(kClaimStatusAnnotation, "ready"));
     }
   }
-  return acted;
+  return step;
 }
 
 // The status has been lost, but the volumes' labels remember.
-bool recall_primary(ClusterPass& pass) {
+Step recall_primary(ClusterPass& pass) {
   std::vector<Object> volumes = pass.instances.volumes;
-  if (!pass.target().empty() || std::ranges::none_of(volumes, is_marked_ready)) return false;
+  if (!pass.target().empty() || std::ranges::none_of(volumes, is_marked_ready)) return Step::kContinue;
   if (volumes.size() > 1)
     std::erase_if(volumes, [](const Object& volume) { return volume.label(kRoleLabel) != "primary"; });
   if (volumes.size() != 1) {
     return pass.wait_in(kPhaseUnrecoverable, "It is not known which volume is the primary's; set status.targetPrimary");
   }
   pass.aim_at(volumes.front().name());
-  return true;
+  return Step::kStop;
 }
 
 // One at a time, the primary's first.
-bool use_dangling_volume(ClusterPass& pass) {
+Step use_dangling_volume(ClusterPass& pass) {
   std::vector<Object> dangling = pass.instances.volumes;
   std::erase_if(dangling,
                 [&](const Object& volume) { return static_cast<bool>(named(pass.instances.pods, volume.name())); });
-  if (dangling.empty()) return false;
+  if (dangling.empty()) return Step::kContinue;
   for (const Report& report : pass.round.ranking) {
     if (report.counts() && !is_ready(report.pod) && !is_fenced(pass.cluster, report.pod.name())) {
       return pass.wait(fmt::format("{} to finish its restart", report.pod.name()));
@@ -262,8 +265,8 @@ bool use_dangling_volume(ClusterPass& pass) {
                                   kClaimStatusAnnotation));
 }
 
-bool create_first_volume(ClusterPass& pass) {
-  if (!pass.instances.volumes.empty()) return false;
+Step create_first_volume(ClusterPass& pass) {
+  if (!pass.instances.volumes.empty()) return Step::kContinue;
   if (pass.status.at("/status/conditions/[type=Initialized]/status") == "True") {
     return pass.wait_in(kPhaseUnrecoverable, "All volumes are lost; restore a snapshot into a new Cluster");
   }
@@ -273,18 +276,19 @@ bool create_first_volume(ClusterPass& pass) {
                                     pass.instances.foreign_claims.front().name()));
   }
   const Value source = pass.cluster.at(kRecoverySource);
-  return (source && !usable_snapshot(pass)) || create_volume(pass, 1, source);
+  if (source && stops(await_usable_snapshot(pass))) return Step::kStop;
+  return create_volume(pass, 1, source);
 }
 
-bool scale(ClusterPass& pass) {
+Step scale(ClusterPass& pass) {
   for (const Object& pod : pass.instances.pods) {
-    if (is_doomed(pass, pod) && pass.act(Change::remove(pod))) return true;
+    if (is_doomed(pass, pod) && stops(pass.act(Change::remove(pod)))) return Step::kStop;
   }
   if (const Report primary = pass.round.of(pass.current()); primary.pod && !primary.counts())
     return pass.wait_in(kPhaseInactivePods, fmt::format("The primary, {}, is not Ready", pass.current()));
   const size_t count = pass.instances.volumes.size();
   if (pass.round.counting() < count || pass.current().empty()) return pass.wait("its instances to become Ready");
-  if (count == pass.wanted()) return false;
+  if (count == pass.wanted()) return Step::kContinue;
   return count < pass.wanted() ? scale_up(pass) : scale_down(pass);
 }
 

@@ -91,8 +91,8 @@ std::string positions(const Round& round) {
 }
 
 // In a round begun after the target became `pending`, and once no standby can receive anything more.
-bool elect(ClusterPass& pass) {
-  if (await_round(pass)) return true;
+Step elect(ClusterPass& pass) {
+  if (stops(await_round(pass))) return Step::kStop;
   const bool synchronous = is_synchronous(pass.cluster);
   for (const Report& report : pass.round.ranking) {
     if (report.pod.name() == pass.current()) continue;
@@ -106,7 +106,7 @@ bool elect(ClusterPass& pass) {
   const std::vector<Report> best = candidates(pass);
   if (best.empty() || !sole_holders(pass).empty()) {
     pass.aim_at(pass.current());
-    return true;
+    return Step::kStop;
   }
   if (!pass.round.steady) return pass.wait("the standbys' positions to hold for two rounds");
   const std::string_view winner = best.front().pod.name();
@@ -116,7 +116,7 @@ bool elect(ClusterPass& pass) {
   pass.enter(kPhaseFailover, reason);
   pass.aim_at(winner);
   pass.status.event("Normal", "FailoverTarget", reason);
-  return true;
+  return Step::kStop;
 }
 
 bool ran_out_of_disk(const Object& pod) {
@@ -127,9 +127,9 @@ bool ran_out_of_disk(const Object& pod) {
   return exit_code == kDiskFullExitCode && !field("ready").is_true();
 }
 
-bool hold_if_disk_full(ClusterPass& pass, const Object& pod) {
-  return ran_out_of_disk(pod) &&
-         pass.wait_in(kPhaseDiskFull, fmt::format("{} has no room for WAL; raise spec.storage.size", pod.name()));
+Step hold_if_disk_full(ClusterPass& pass, const Object& pod) {
+  if (!ran_out_of_disk(pod)) return Step::kContinue;
+  return pass.wait_in(kPhaseDiskFull, fmt::format("{} has no room for WAL; raise spec.storage.size", pod.name()));
 }
 
 // A target that keeps crashing would otherwise be awaited for ever.
@@ -143,26 +143,26 @@ bool stays_unready(ClusterPass& pass, const Object& target) {
 }
 
 // While the primary's Pod is replaced on purpose, there is no failover.
-bool recreate_primary(ClusterPass& pass) {
+Step recreate_primary(ClusterPass& pass) {
   const Object pod = named(pass.instances.pods, pass.current());
-  if (!pod || !named(pass.instances.volumes, pod.name())) return false;
+  if (!pod || !named(pass.instances.volumes, pod.name())) return Step::kContinue;
   if (spec_is_outdated(pass.view, pass.cluster, pod)) return pass.act(Change::remove(pod));
   const bool is_back = is_ready(pod) && pass.round.of(pod.name()).says("isPrimary");
-  if (!is_back || pass.instances.ready_count() == pass.wanted()) return false;
+  if (!is_back || pass.instances.ready_count() == pass.wanted()) return Step::kContinue;
   pass.enter(kPhaseInactivePods, "The primary is back, and a standby is not Ready");
-  return true;
+  return Step::kStop;
 }
 
-// Whether spec.failoverDelay has yet to pass.
-bool delay_failover(ClusterPass& pass) {
+// Until spec.failoverDelay has passed.
+Step delay_failover(ClusterPass& pass) {
   const Duration delay = pass.cluster.at("/spec/failoverDelay").integer() * kSecond;
-  if (delay <= 0) return false;
+  if (delay <= 0) return Step::kContinue;
   const Time since = time_at(pass.cluster, kFailingSince);
   if (since == 0) {
     pass.status.set(kFailingSince, format_micro_time(pass.view.now()));
-    return true;
+    return Step::kStop;
   }
-  if (pass.view.now() >= since + delay) return false;
+  if (pass.view.now() >= since + delay) return Step::kContinue;
   pass.plan.wake_at(since + delay);
   return pass.wait("failoverDelay to pass");
 }
@@ -199,17 +199,17 @@ std::vector<Report> candidates(const ClusterPass& pass) {
 }
 
 // This comes before any Pod gets the label, and needs no answer, so the -rw Service never has two Pods.
-bool strip_stale_primary_labels(ClusterPass& pass) {
-  if (pass.current().empty()) return false;
-  return std::ranges::any_of(pass.instances.pods, [&](const Object& pod) {
+Step strip_stale_primary_labels(ClusterPass& pass) {
+  if (pass.current().empty()) return Step::kContinue;
+  return until_stop(pass.instances.pods, [&](const Object& pod) {
     const bool labelled = pod.label(kRoleLabel) == "primary" || pod.label(kOldRoleLabel) == "primary";
     const bool stale = pod.name() == pass.current() ? pass.is_switching() : labelled;
-    return stale && pass.act(with_role(pod, "unhealthy"));
+    return stale ? pass.act(with_role(pod, "unhealthy")) : Step::kContinue;
   });
 }
 
-bool follow_switch(ClusterPass& pass) {
-  if (!pass.is_switching()) return false;
+Step follow_switch(ClusterPass& pass) {
+  if (!pass.is_switching()) return Step::kContinue;
   if (pass.target() == kPendingTarget) return elect(pass);
   const Object target = named(pass.instances.pods, pass.target());
   if (is_active(target) && named(pass.instances.volumes, pass.target()) && !is_fenced(pass.cluster, pass.target()) &&
@@ -217,12 +217,14 @@ bool follow_switch(ClusterPass& pass) {
     return pass.wait(fmt::format("{} to promote itself", pass.target()));
   }
   pass.aim_at(pass.current());
-  return true;
+  return Step::kStop;
 }
 
-bool await_round(ClusterPass& pass) { return !pass.round.known && pass.wait("its instances to answer"); }
+Step await_round(ClusterPass& pass) {
+  return pass.round.known ? Step::kContinue : pass.wait("its instances to answer");
+}
 
-bool label_roles(ClusterPass& pass) {
+Step label_roles(ClusterPass& pass) {
   if (std::ranges::count_if(pass.round.ranking, [](const Report& report) { return report.says("isPrimary"); }) > 1) {
     return pass.wait("the old primary to stop");
   }
@@ -238,74 +240,74 @@ bool label_roles(ClusterPass& pass) {
     }
     if (change.refusal()) {
       pass.keep(change, object);
-      return false;
+      return Step::kContinue;
     }
     return pass.act(change);
   };
-  bool acted = false;
-  for (const Report& report : pass.round.ranking) acted |= label(report.pod);
-  for (const Object& volume : pass.instances.volumes) acted |= label(volume);
-  return acted;
+  Step step = Step::kContinue;
+  for (const Report& report : pass.round.ranking) step |= label(report.pod);
+  for (const Object& volume : pass.instances.volumes) step |= label(volume);
+  return step;
 }
 
 // Nothing that reckon merely cannot see, or that the kubelet has yet to see, may cause a failover.
-bool hold_for_guards(ClusterPass& pass) {
+Step hold_for_guards(ClusterPass& pass) {
   const std::vector<Report>& ranking = pass.round.ranking;
   const auto ready_and_answering = [](const Report& report) { return is_ready(report.pod) && report.answered(); };
   if (pass.instances.ready_count() != 0 && std::ranges::none_of(ranking, ready_and_answering)) {
     return pass.wait_in(kPhaseUnreachable, "No Ready instance answers on port 8000; check the network policies");
   }
   const Report primary = pass.round.of(pass.current());
-  if (hold_if_disk_full(pass, primary.pod)) return true;
+  if (stops(hold_if_disk_full(pass, primary.pod))) return Step::kStop;
   if (is_ready(primary.pod) && !primary.answered()) return pass.wait("the primary, which is Ready, to answer");
   // Without a primary Pod the pass goes on to bring it back, since the standby may be waiting for just that.
-  return primary.pod && ranking.front().answered() && !is_ready(ranking.front().pod) &&
-         pass.wait(fmt::format("{} to become Ready", ranking.front().pod.name()));
+  if (!primary.pod || !ranking.front().answered() || is_ready(ranking.front().pod)) return Step::kContinue;
+  return pass.wait(fmt::format("{} to become Ready", ranking.front().pod.name()));
 }
 
 // A standby's full disk holds up neither a failover nor the primary's return.
-bool hold_for_full_disks(ClusterPass& pass) {
-  return std::ranges::any_of(pass.round.ranking,
-                             [&](const Report& report) { return hold_if_disk_full(pass, report.pod); });
+Step hold_for_full_disks(ClusterPass& pass) {
+  return until_stop(pass.round.ranking, [&](const Report& report) { return hold_if_disk_full(pass, report.pod); });
 }
 
-bool fail_over(ClusterPass& pass) {
-  if (pass.current().empty()) return false;
+Step fail_over(ClusterPass& pass) {
+  if (pass.current().empty()) return Step::kContinue;
   if (pass.phase() == kPhaseRecreatePrimary && !pass.refused()) return recreate_primary(pass);
   const Report primary = pass.round.of(pass.current());
   if (primary.leads()) {
     pass.status.set(kFailingSince, {});
-    return false;
+    return Step::kContinue;
   }
-  if (is_fenced(pass.cluster, pass.current()) || primary.says("mightBeUnavailable")) return false;
+  if (is_fenced(pass.cluster, pass.current()) || primary.says("mightBeUnavailable")) return Step::kContinue;
   const std::vector<Report> best = candidates(pass);
-  if (best.empty() || best.front().pod.name() == pass.current() || !is_ready(best.front().pod)) return false;
+  if (best.empty() || best.front().pod.name() == pass.current() || !is_ready(best.front().pod)) return Step::kContinue;
   if (const std::string holders = sole_holders(pass); !holders.empty()) {
     pass.no_failover = fmt::format("no failover, since only {} may hold some acknowledged writes", holders);
-    return false;
+    return Step::kContinue;
   }
   if (was_refused_as_target(pass, best.front().pod.name()) && may_be_restarting_after_refusal(pass)) {
     pass.no_failover = "no failover yet, since the primary may be restarting after a refused switchover";
-    return false;
+    return Step::kContinue;
   }
-  if (delay_failover(pass)) return true;
+  if (stops(delay_failover(pass))) return Step::kStop;
   pass.enter(kPhaseFailover, fmt::format("Initiating a failover from {}", pass.current()));
   pass.aim_at(kPendingTarget);
-  return true;
+  return Step::kStop;
 }
 
 // A switchover away from a Node that is being drained, or from a volume that someone has deleted.
-bool leave_doomed_place(ClusterPass& pass) {
+Step leave_doomed_place(ClusterPass& pass) {
   const Report primary = pass.round.of(pass.current());
-  if (!primary.serves() || pass.is_restarting_primary()) return false;
-  if (!pass.refusal.loadable) return false;  // No instance would act on it, and the -rw Service would have no Pod.
+  if (!primary.serves() || pass.is_restarting_primary()) return Step::kContinue;
+  if (!pass.refusal.loadable)
+    return Step::kContinue;  // No instance would act on it, and the -rw Service would have no Pod.
   const bool volume_deleted = pass.instances.is_losing_storage(pass.current());
   // After a restart, the drain that began this switchover must not be taken to be over.
   if (!volume_deleted && is_on_unread_node(pass, primary.pod) && pass.phase() == kPhaseSwitchover &&
       pass.cluster.str("/status/phaseReason").find(kNodeDrained) != std::string_view::npos)
     return pass.wait("the primary's Node to be read");
   if (!volume_deleted && !(is_on_drained_node(pass, primary.pod) && standbys_have_moved(pass, primary.pod)))
-    return false;
+    return Step::kContinue;
   for (const Report& standby : candidates(pass)) {
     if (!is_ready(standby.pod) || !standby.streams() || is_on_drained_node(pass, standby.pod)) continue;
     // A Node that has yet to be read may be drained too.
@@ -314,9 +316,9 @@ bool leave_doomed_place(ClusterPass& pass) {
                                              volume_deleted ? "volume is being deleted" : kNodeDrained));
     // The positions may be days old until the new phase has started a round.
     if (pass.phase() == kPhaseSwitchover) pass.aim_at(standby.pod.name());
-    return true;
+    return Step::kStop;
   }
-  return false;
+  return Step::kContinue;
 }
 
 }  // namespace reckon::postgres

@@ -17,13 +17,13 @@ bool is_outdated(const ClusterPass& pass, const Report& report) {
          (report.says("pendingRestart") || spec_is_outdated(pass.view, pass.cluster, report.pod));
 }
 
-bool switch_to_best_standby(ClusterPass& pass) {
+Step switch_to_best_standby(ClusterPass& pass) {
   for (const Report& standby : candidates(pass)) {
     if (standby.pod.name() == pass.current()) continue;
     if (!standby.streams()) break;
     pass.enter(kPhaseUpgrade, fmt::format("Switching over to {} to update {}", standby.pod.name(), pass.current()));
     pass.aim_at(standby.pod.name());
-    return true;
+    return Step::kStop;
   }
   return pass.wait("its best standby to stream");
 }
@@ -38,7 +38,7 @@ bool has_unmarked_volume(const ClusterPass& pass, const Object& job) {
 
 }  // namespace
 
-bool await_agreement(ClusterPass& pass) {
+Step await_agreement(ClusterPass& pass) {
   const std::vector<Report>& ranking = pass.round.ranking;
   for (const Report& report : ranking) {
     const std::string_view name = report.pod.name();
@@ -49,23 +49,24 @@ bool await_agreement(ClusterPass& pass) {
     }
   }
   if (!pass.round.of(pass.current()).says("isPrimary")) return pass.wait("a primary");
-  return pass.phase() == kPhaseRestartInPlace && pass.wait("the primary to restart itself");
+  if (pass.phase() == kPhaseRestartInPlace) return pass.wait("the primary to restart itself");
+  return Step::kContinue;
 }
 
-bool roll_standbys(ClusterPass& pass) {
+Step roll_standbys(ClusterPass& pass) {
   for (auto report = pass.round.ranking.rbegin(); report != pass.round.ranking.rend(); ++report) {
     if (pass.is_primary(report->pod.name()) || !is_outdated(pass, *report)) continue;
     pass.enter(kPhaseUpgrade, "Restarting the standbys one at a time");
     return pass.act(Change::remove(report->pod));
   }
-  return false;
+  return Step::kContinue;
 }
 
-bool roll_primary(ClusterPass& pass) {
+Step roll_primary(ClusterPass& pass) {
   const Report primary = pass.round.of(pass.current());
   if (primary.says("pendingRestartForDecrease"))
     return pass.wait("the primary to restart itself for a lowered setting");
-  if (!is_outdated(pass, primary)) return false;
+  if (!is_outdated(pass, primary)) return Step::kContinue;
   const std::string reason = fmt::format("{} must restart", pass.current());
   if (pass.cluster.at("/spec/primaryUpdateStrategy") == "supervised") {
     pass.enter(kPhaseUserAction, reason + "; switch over to go on");
@@ -75,14 +76,14 @@ bool roll_primary(ClusterPass& pass) {
     // The instance manager acts on the one phase, and fail_over() on the other.
     pass.enter(spec_is_outdated(pass.view, pass.cluster, primary.pod) ? kPhaseRecreatePrimary : kPhaseRestartInPlace,
                reason);
-    return true;
+    return Step::kStop;
   }
   if (pass.round.ranking.size() > 1) return switch_to_best_standby(pass);
   pass.enter(kPhaseUpgrade, reason);
   return pass.act(Change::remove(primary.pod));
 }
 
-bool declare_healthy(ClusterPass& pass) {
+Step declare_healthy(ClusterPass& pass) {
   if (std::ranges::any_of(pass.round.ranking,
                           [](const Report& report) { return report.says("pendingRestartForDecrease"); })) {
     return pass.wait("a lowered setting to take effect");
@@ -98,12 +99,12 @@ bool declare_healthy(ClusterPass& pass) {
     const Time safe = parse_time(job.str("/metadata/creationTimestamp")).value_or(0) + kMinute;
     const bool clocks_disagree = safe > pass.view.now() + (2 * kMinute);
     if (pass.view.now() >= safe || clocks_disagree) {
-      if (!has_unmarked_volume(pass, job)) pass.act(Change::remove(job));
+      if (!has_unmarked_volume(pass, job)) pass.add(Change::remove(job));
     } else {
       pass.plan.wake_at(safe);
     }
   }
-  return true;
+  return Step::kStop;
 }
 
 }  // namespace reckon::postgres

@@ -89,7 +89,7 @@ bool may_be_restarting_after_refusal(ClusterPass& pass) {
 }
 
 // It needs no round, since the primary stops within a moment of the request.
-bool refuse_switchover(ClusterPass& pass) {
+Step refuse_switchover(ClusterPass& pass) {
   const auto [standby, primary] = last_refused(pass.cluster);
   const bool unwanted = !standby.empty() && pass.target() != standby;
   const bool took_over = unwanted && pass.current() == standby;
@@ -97,7 +97,7 @@ bool refuse_switchover(ClusterPass& pass) {
   if (took_over) {
     // The -rw Service has not led to it, and it stops because it is not the target.
     pass.status.set("/status/currentPrimary", has_served(pass, pass.target()) ? pass.target() : primary);
-    return true;
+    return Step::kStop;
   }
   const Report target = pass.round.of(pass.target());
   if (pass.is_switching() && !target.says("isPrimary") && would_lose_writes(pass.status, target.behind)) {
@@ -105,13 +105,13 @@ bool refuse_switchover(ClusterPass& pass) {
     pass.status.set_condition({kRefused, "True", "TargetNotStreaming", {}, why}, ConditionStyle::kKubernetes)
         .event("Warning", kRefused, why);
     pass.aim_at(pass.current());
-    return true;
+    return Step::kStop;
   }
-  if (standby.empty()) return false;
+  if (standby.empty()) return Step::kContinue;
   const bool over = pass.round.known && !pass.round.of(standby).says("isPrimary") && !pass.is_switching() &&
                     !may_be_restarting_after_refusal(pass);
   if (over || pass.target() == standby) pass.status.remove_condition(kRefused);
-  return false;
+  return Step::kContinue;
 }
 
 }  // namespace reckon::postgres
