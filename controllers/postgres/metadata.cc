@@ -1,10 +1,13 @@
 #include "controllers/postgres/metadata.h"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 #include <string>
+#include <vector>
 
-#include "controllers/postgres/common.h"
-#include "controllers/postgres/protocol/quantity.h"
+#include "controllers/postgres/glob.h"
+#include "controllers/postgres/protocol/image.h"
 #include "controllers/postgres/protocol/settings.h"
 #include "reckon/selector.h"
 #include "reckon/text.h"
@@ -79,6 +82,32 @@ Change ensure_owned(const View& view, const Object& cluster, const Object& objec
   add_labels(change, common_labels(view, cluster));
   add_annotations(change, common_annotations(view, cluster));
   return change;
+}
+
+bool reconciliation_disabled(const Object& object) {
+  return object.annotation("cnpg.io/reconciliationLoop") == "disabled";
+}
+
+std::string cluster_selector(std::string_view cluster_name) {
+  return fmt::format("{}={}", kClusterLabel, cluster_name);
+}
+
+Value inherited(const View& view, const ConfigKey& globs, const Value& metadata) {
+  const Value patterns = setting(view, globs);
+  std::vector<Value::Member> matching;
+  for (const Value::Member& member : metadata.members()) {
+    const auto matches = [&](const Value& glob) { return glob_matches(glob.str(), member.key); };
+    if (std::ranges::any_of(patterns.children(), matches)) matching.push_back(member);
+  }
+  return Value::object(matching);
+}
+
+void add_labels(Change& change, const Value& labels) {
+  for (const auto& [key, value] : labels.members()) change.label(key, value);
+}
+
+void add_annotations(Change& change, const Value& annotations) {
+  for (const auto& [key, value] : annotations.members()) change.annotate(key, value);
 }
 
 }  // namespace reckon::postgres

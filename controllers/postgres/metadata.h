@@ -1,6 +1,7 @@
-// Whose an object is, and the labels and annotations that a Cluster gives its own.
+// Owner references, labels and annotations: whose an object is, and what a Cluster gives its own.
 #pragma once
 
+#include <string>
 #include <string_view>
 
 #include "controllers/postgres/protocol/names.h"
@@ -31,5 +32,17 @@ Value app_labels(const Object& cluster);
 
 // The object, controlled by the Cluster and with its common labels and annotations.
 Change ensure_owned(const View& view, const Object& cluster, const Object& object);
+
+bool reconciliation_disabled(const Object& object);
+
+// "cnpg.io/cluster=NAME".
+std::string cluster_selector(std::string_view cluster_name);
+
+// The members of `metadata` whose keys match one of the globs in a setting.
+Value inherited(const View& view, const ConfigKey& globs, const Value& metadata);
+
+// Sets each of the members, and leaves all others.
+void add_labels(Change& change, const Value& labels);
+void add_annotations(Change& change, const Value& annotations);
 
 }  // namespace reckon::postgres

@@ -3,8 +3,8 @@
 #include "controllers/postgres/admission/allow_list.h"
 #include "controllers/postgres/admission/parameters.h"
 #include "controllers/postgres/admission/validation.h"
-#include "controllers/postgres/common.h"
-#include "controllers/postgres/protocol/quantity.h"
+#include "controllers/postgres/protocol/image.h"
+#include "controllers/postgres/protocol/replica.h"
 #include "controllers/postgres/protocol/settings.h"
 
 namespace reckon::postgres {

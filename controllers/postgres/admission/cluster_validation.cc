@@ -9,6 +9,7 @@
 #include "controllers/postgres/cluster/fence.h"
 #include "controllers/postgres/cluster/rules/switchover.h"
 #include "controllers/postgres/metadata.h"
+#include "controllers/postgres/protocol/image.h"
 #include "controllers/postgres/protocol/quantity.h"
 #include "reckon/selector.h"
 #include "reckon/text.h"

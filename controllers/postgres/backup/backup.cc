@@ -7,13 +7,14 @@
 #include <algorithm>
 #include <tuple>
 
+#include "controllers/postgres/admission/recheck.h"
 #include "controllers/postgres/admission/validation.h"
 #include "controllers/postgres/cluster/fence.h"
 #include "controllers/postgres/cluster/instances.h"
-#include "controllers/postgres/common.h"
 #include "controllers/postgres/metadata.h"
-#include "controllers/postgres/protocol/quantity.h"
+#include "controllers/postgres/protocol/image.h"
 #include "controllers/postgres/protocol/questions.h"
+#include "controllers/postgres/timestamps.h"
 #include "reckon/json.h"
 #include "reckon/step.h"
 #include "reckon/text.h"

@@ -3,7 +3,8 @@
 #include <algorithm>
 
 #include "controllers/postgres/backup/backup.h"
-#include "controllers/postgres/common.h"
+#include "controllers/postgres/metadata.h"
+#include "controllers/postgres/timestamps.h"
 
 namespace reckon::postgres {
 namespace {

@@ -2,11 +2,13 @@
 
 #include <algorithm>
 
+#include "controllers/postgres/admission/recheck.h"
 #include "controllers/postgres/admission/validation.h"
 #include "controllers/postgres/backup/backup.h"
 #include "controllers/postgres/backup/cron.h"
-#include "controllers/postgres/common.h"
+#include "controllers/postgres/metadata.h"
 #include "controllers/postgres/protocol/settings.h"
+#include "controllers/postgres/timestamps.h"
 #include "reckon/selector.h"
 
 namespace reckon::postgres {

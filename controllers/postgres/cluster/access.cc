@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "controllers/postgres/common.h"
 #include "controllers/postgres/metadata.h"
 #include "controllers/postgres/protocol/settings.h"
 #include "reckon/json.h"

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 
+#include "controllers/postgres/admission/recheck.h"
 #include "controllers/postgres/admission/validation.h"
 #include "controllers/postgres/cluster/cluster_pass.h"
 #include "controllers/postgres/cluster/extra_storage.h"
 #include "controllers/postgres/cluster/fence.h"
-#include "controllers/postgres/common.h"
 #include "controllers/postgres/metadata.h"
 #include "controllers/postgres/protocol/settings.h"
 #include "reckon/patch.h"

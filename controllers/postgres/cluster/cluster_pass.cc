@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "controllers/postgres/common.h"
+#include "controllers/postgres/timestamps.h"
 #include "reckon/text.h"
 
 namespace reckon::postgres {

@@ -7,11 +7,12 @@
 #include <tuple>
 
 #include "controllers/postgres/cluster/quorum.h"
+#include "controllers/postgres/cluster/references.h"
 #include "controllers/postgres/cluster/rules/diverged.h"
-#include "controllers/postgres/common.h"
 #include "controllers/postgres/metadata.h"
-#include "controllers/postgres/protocol/quantity.h"
+#include "controllers/postgres/protocol/lsn.h"
 #include "controllers/postgres/protocol/questions.h"
+#include "controllers/postgres/protocol/replica.h"
 
 namespace reckon::postgres {
 namespace {

@@ -2,7 +2,7 @@
 #include <fmt/core.h>
 
 #include "controllers/postgres/cluster/cluster_pass.h"
-#include "controllers/postgres/common.h"
+#include "controllers/postgres/cluster/name_list.h"
 
 namespace reckon::postgres {
 namespace {

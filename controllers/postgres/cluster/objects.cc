@@ -3,8 +3,9 @@
 
 #include "controllers/postgres/cluster/access.h"
 #include "controllers/postgres/cluster/cluster_pass.h"
+#include "controllers/postgres/cluster/name_list.h"
 #include "controllers/postgres/cluster/pod_specs.h"
-#include "controllers/postgres/common.h"
+#include "controllers/postgres/cluster/references.h"
 #include "controllers/postgres/metadata.h"
 #include "controllers/postgres/protocol/quantity.h"
 

@@ -5,7 +5,6 @@
 #include <string>
 #include <vector>
 
-#include "controllers/postgres/common.h"
 #include "controllers/postgres/protocol/settings.h"
 #include "reckon/json.h"
 #include "reckon/text.h"

@@ -5,7 +5,9 @@
 #include <algorithm>
 
 #include "controllers/postgres/cluster/cluster_pass.h"
-#include "controllers/postgres/common.h"
+#include "controllers/postgres/cluster/name_list.h"
+#include "controllers/postgres/cluster/references.h"
+#include "controllers/postgres/protocol/replica.h"
 #include "reckon/json.h"
 #include "reckon/text.h"
 

@@ -5,7 +5,7 @@
 
 #include "controllers/postgres/cluster/cluster_pass.h"
 #include "controllers/postgres/cluster/pod_specs.h"
-#include "controllers/postgres/common.h"
+#include "controllers/postgres/cluster/references.h"
 #include "controllers/postgres/metadata.h"
 #include "controllers/postgres/protocol/settings.h"
 #include "reckon/certificates.h"

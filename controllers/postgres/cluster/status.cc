@@ -7,8 +7,8 @@
 #include "controllers/postgres/cluster/cluster_pass.h"
 #include "controllers/postgres/cluster/quorum.h"
 #include "controllers/postgres/cluster/rules/switchover.h"
-#include "controllers/postgres/common.h"
-#include "controllers/postgres/protocol/quantity.h"
+#include "controllers/postgres/metadata.h"
+#include "controllers/postgres/protocol/image.h"
 #include "controllers/postgres/protocol/questions.h"
 
 namespace reckon::postgres {

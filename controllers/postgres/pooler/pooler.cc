@@ -4,10 +4,10 @@
 #include <fmt/core.h>
 
 #include "controllers/postgres/admission/allow_list.h"
+#include "controllers/postgres/admission/recheck.h"
 #include "controllers/postgres/admission/validation.h"
 #include "controllers/postgres/cluster/access.h"
 #include "controllers/postgres/cluster/pod_specs.h"
-#include "controllers/postgres/common.h"
 #include "controllers/postgres/metadata.h"
 #include "controllers/postgres/protocol/settings.h"
 #include "reckon/json.h"

@@ -27,4 +27,7 @@ constexpr ConfigKey kStandbyTimeout{"STANDBY_TCP_USER_TIMEOUT", "", ConfigKey::T
 constexpr ConfigKey kPullSecretName{"PULL_SECRET_NAME", "cnpg-pull-secret", ConfigKey::Type::kText,
                                     "A pull Secret in the operator's namespace, copied beside each Cluster and Pooler"};
 
+// The setting, or its default.
+Value setting(const View& view, const ConfigKey& key);
+
 }  // namespace reckon::postgres

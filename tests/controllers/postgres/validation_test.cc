@@ -3,7 +3,7 @@
 #include <gmock/gmock.h>
 
 #include "controllers/postgres/backup/cron.h"
-#include "controllers/postgres/common.h"
+#include "controllers/postgres/glob.h"
 #include "reckon/json.h"
 #include "reckon/patch.h"
 #include "reckon/scenario.h"

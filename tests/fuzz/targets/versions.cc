@@ -1,7 +1,8 @@
 #include <cstdlib>
 
 #include "controllers/aks_pool/version.h"
-#include "controllers/postgres/protocol/quantity.h"
+#include "controllers/postgres/protocol/image.h"
+#include "controllers/postgres/protocol/lsn.h"
 #include "core/log/resource_version.h"
 #include "reckon/text.h"
 #include "tests/fuzz/support.h"

@@ -6,9 +6,8 @@
 #include "controllers/postgres/cluster/cluster_pass.h"
 #include "controllers/postgres/cluster/fence.h"
 #include "controllers/postgres/cluster/pod_specs.h"
-#include "controllers/postgres/common.h"
 #include "controllers/postgres/metadata.h"
-#include "controllers/postgres/protocol/quantity.h"
+#include "controllers/postgres/protocol/image.h"
 #include "reckon/json.h"
 
 namespace reckon::postgres {

@@ -10,9 +10,9 @@
 #include "controllers/postgres/cluster/quorum.h"
 #include "controllers/postgres/cluster/rules/diverged.h"
 #include "controllers/postgres/cluster/rules/switchover.h"
-#include "controllers/postgres/common.h"
 #include "controllers/postgres/metadata.h"
 #include "controllers/postgres/protocol/settings.h"
+#include "controllers/postgres/timestamps.h"
 #include "reckon/text.h"
 
 namespace reckon::postgres {

@@ -7,7 +7,7 @@
 #include "controllers/postgres/cluster/cluster_pass.h"
 #include "controllers/postgres/cluster/fence.h"
 #include "controllers/postgres/cluster/rules/diverged.h"
-#include "controllers/postgres/common.h"
+#include "controllers/postgres/timestamps.h"
 #include "reckon/text.h"
 
 namespace reckon::postgres {
