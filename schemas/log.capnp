@@ -1,4 +1,4 @@
-# The log's records and snapshots. docs/log-format.md has the framing; core/log/record.h and snapshot.h say what
+# The log's records and snapshots. store/README.md has the framing; core/log/record.h and snapshot.h say what
 # each field means. Only add fields: a change that an older reader would misread needs a new format version.
 @0xd3a1c7e59b04f268;
 

@@ -1,4 +1,4 @@
-// A log in one file, written front to back so that it can go down a pipe. docs/log-format.md gives the bytes.
+// A log in one file, written front to back so that it can go down a pipe. store/README.md gives the bytes.
 #pragma once
 
 #include <functional>

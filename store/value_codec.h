@@ -1,5 +1,5 @@
 // JSON values as the log stores them: a table in which each distinct subtree stands once, and deltas.
-// docs/log-format.md gives the bytes.
+// store/README.md gives the bytes.
 #pragma once
 
 #include <cstdint>

@@ -18,7 +18,7 @@ namespace {
 constexpr int kMayKeep = kMayCreate | kMayPatch;
 
 // Upstream's switches for what this controller does not do. Ignoring one would be a silent surprise.
-constexpr ConfigKey kUnsupported[] = {
+constexpr ConfigKey kUnsupportedConfig[] = {
     {"CLUSTERS_ROLLOUT_DELAY", "0", ConfigKey::Type::kInteger},
     {"CREATE_ANY_SERVICE", "false", ConfigKey::Type::kBool},
     {"ENABLE_AZURE_PVC_UPDATES", "false", ConfigKey::Type::kBool},
@@ -92,7 +92,7 @@ Controller postgres_controller() {
       .capabilities = {{"securityContextConstraints", "security.openshift.io/v1", "securitycontextconstraints"},
                        {"volumeSnapshots", kVolumeSnapshot.api_version, kVolumeSnapshot.resource},
                        {.name = "seccomp", .since_minor_version = 24}},
-      .unsupported_config = {std::begin(kUnsupported), std::end(kUnsupported)},
+      .unsupported_config = {std::begin(kUnsupportedConfig), std::end(kUnsupportedConfig)},
       .field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)},
   };
   return with_webhook_certificates(std::move(module), kWebhookCertificates);

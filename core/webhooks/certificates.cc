@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "reckon/certificates.h"
+#include "reckon/step.h"
 #include "reckon/text.h"
 
 namespace reckon::webhook_pki {
@@ -93,10 +94,10 @@ void inject(const WebhookCertificates& names, const View& view, const Object& ca
   }
 }
 
-bool keep(Plan& plan, const Object& secret, const KeptCertificate& kept) {
+Step keep(Plan& plan, const Object& secret, const KeptCertificate& kept) {
   if (!kept.error.empty()) plan.failed(fmt::format("{}: {}", secret.key().to_string(), kept.error));
   if (kept.error.empty()) plan.wake_at(kept.renew_at);
-  return kept.error.empty();
+  return kept.error.empty() ? Step::kContinue : Step::kStop;
 }
 
 Plan reduce(const WebhookCertificates& names, const View& view, const Key& key) {
@@ -110,7 +111,7 @@ Plan reduce(const WebhookCertificates& names, const View& view, const Key& key) 
       view,
       {key.ns_value(), std::string(names.ca_secret), Usage::kCa, std::string(names.ca_secret), std::string(key.ns())},
       stored_ca);
-  if (!keep(plan, ca_secret, ca)) return plan;
+  if (stops(keep(plan, ca_secret, ca))) return plan;
   plan.then(secret_with(names, view, ca_secret, "ca", ca.pair));
   if (ca.pair.certificate != stored_ca.certificate) return plan;
 
@@ -119,7 +120,7 @@ Plan reduce(const WebhookCertificates& names, const View& view, const Key& key) 
       keep_certificate(view, {key.ns_value(), std::string(names.serving_secret), Usage::kServer, host, "", {host}},
                        key_pair_in(serving, "tls"), stored_ca);
   inject(names, view, ca_secret, leaf.other_ca, plan);
-  if (!keep(plan, serving, leaf)) return plan;
+  if (stops(keep(plan, serving, leaf))) return plan;
 
   const Change renewed = secret_with(names, view, serving, "tls", leaf.pair);
   if (!leaf.other_ca) return plan.also(renewed);

@@ -19,7 +19,7 @@ struct Error {
   std::string advice = {};  // What to do about it, if that is known.
   std::errc system = {};    // If a system call failed.
 
-  std::string text() const { return advice.empty() ? message : message + "; " + advice; }
+  std::string text() const;  // For people: "message; advice".
 };
 
 template <typename T>
@@ -27,26 +27,15 @@ struct [[nodiscard]] Result : tl::expected<T, Error> {
   using tl::expected<T, Error>::expected;
 };
 
-inline tl::unexpected<Error> fail(Error error) { return tl::unexpected<Error>(std::move(error)); }
-
-inline tl::unexpected<Error> fail(std::string message, ErrorCode code = ErrorCode::kFailed) {
-  return fail(Error{std::move(message), code});
-}
-
-inline tl::unexpected<Error> fail(std::string message, std::string advice, ErrorCode code = ErrorCode::kFailed) {
-  return fail(Error{std::move(message), code, std::move(advice)});
-}
+tl::unexpected<Error> fail(Error error);
+tl::unexpected<Error> fail(std::string message, ErrorCode code = ErrorCode::kFailed);
+tl::unexpected<Error> fail(std::string message, std::string advice, ErrorCode code = ErrorCode::kFailed);
 
 // Passes `cause` on as "context: cause".
-inline tl::unexpected<Error> fail(std::string_view context, const Error& cause) {
-  return fail(Error{std::string(context) + ": " + cause.message, cause.code, cause.advice, cause.system});
-}
+tl::unexpected<Error> fail(std::string_view context, const Error& cause);
 
 // Keeps any advice that the error has, since that comes from nearer the cause.
-inline Error with_advice(Error error, std::string_view advice) {
-  if (error.advice.empty()) error.advice = advice;
-  return error;
-}
+Error with_advice(Error error, std::string_view advice);
 
 }  // namespace reckon
 

@@ -1,4 +1,4 @@
-// Each takes any bytes, and throws if a property of its parser fails. docs/testing.md lists the properties.
+// Each takes any bytes, and throws if a property of its parser fails. tests/README.md lists the properties.
 #pragma once
 
 #include <string_view>

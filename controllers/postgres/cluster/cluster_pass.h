@@ -72,7 +72,7 @@ class ClusterPass {
   std::string obstacle_;  // What wait_in() would have put into a phase of its own, were the spec not refused.
 };
 
-// In the order of a pass. See docs/controllers/postgres.md.
+// In the order of a pass. See controllers/postgres/README.md.
 void keep_secrets(ClusterPass& pass);
 void keep_supporting_objects(ClusterPass& pass);
 void report_status(ClusterPass& pass);
