@@ -16,28 +16,33 @@ lint_python() {
 lint_layers() { build reckon_replay && "$venv/bin/python" scripts/layers.py . "$build_dir"; }
 lint_tidy() { build reckon_schemas && "$venv/bin/python" scripts/tidy.py "$build_dir" "$cache/tidy"; }
 
-# for_changed MANIFEST TOOL CHECK runs CHECK in each folder that has a MANIFEST, unless it has passed with that content.
-# A peer's stamp is committed: checking one compiles its whole framework, which would be a sixth of a cold CI run.
-for_changed() {
-  local manifest folder content stamp status=0
-  for manifest in $(project_files "$1"); do
-    folder=$(dirname "$manifest")
-    content=$(cd "$folder" && project_files '*' | xargs -d '\n' sha256sum | sha256sum | cut -c1-32)
-    stamp=$cache/passed/$content
-    [[ $folder != bench/peers/* ]] || stamp=$folder.linted
-    [[ ! -f $stamp || $(<"$stamp") != "$content" ]] || { say "$folder has passed as it is" && continue; }
-    have "$2" || { skip "$folder needs $2"; return; }
-    if (cd "$folder" && "$3"); then mkdir -p "${stamp%/*}" && echo "$content" >"$stamp"; else status=1; fi
-  done
+lint_javascript() {
+  local packages=(eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0) prefix
+  prefix=$cache/eslint-$(sha256sum <<<"${packages[*]}" | cut -c1-12)
+  have npm || { skip "ESLint needs npm"; return; }
+  if [[ ! -f $prefix/complete ]]; then
+    say "Installing ${packages[*]} with npm into $prefix"
+    npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$prefix" "${packages[@]}" >&2 &&
+      touch "$prefix/complete" || return
+  fi
+  project_files '*.js' | NODE_PATH=$prefix/node_modules xargs -d '\n' \
+    "$prefix/node_modules/.bin/eslint" --config scripts/eslint.config.cjs --max-warnings 0
+}
+
+# for_each MANIFEST TOOL CHECK runs CHECK in each folder that has a MANIFEST.
+for_each() {
+  local manifest status=0
+  have "$2" || { skip "the folders with a $1 need $2"; return; }
+  for manifest in $(project_files "$1"); do (cd "$(dirname "$manifest")" && "$3") || status=1; done
   return $status
 }
 
 check_go() { diff /dev/null <(gofmt -d .) && go vet ./...; }
 check_rust() { cargo fmt --check && cargo clippy -q --locked --target-dir "$cache/cargo" -- -D warnings; }
-lint_go() { for_changed go.mod go check_go; }
-lint_rust() { for_changed Cargo.toml cargo check_rust; }
+lint_go() { for_each go.mod go check_go; }
+lint_rust() { for_each Cargo.toml cargo check_rust; }
 
-all=(format shell python layers go rust tidy)
+all=(format shell python javascript layers go rust tidy)
 (($# > 0)) || set -- "${all[@]}"
 for linter in "$@"; do
   [[ " ${all[*]} " == *" $linter "* ]] || { say "There is no linter '$linter'. Choose from: ${all[*]}" && exit 2; }

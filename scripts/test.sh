@@ -28,7 +28,7 @@ collect_reports() {
   rm -rf "$reports" && mkdir -p "$reports"
   export ASAN_OPTIONS=log_path=$reports/address UBSAN_OPTIONS=$UBSAN_OPTIONS:log_path=$reports/undefined
   export LSAN_OPTIONS=suppressions=$PWD/tests/lsan.supp:print_suppressions=0
-  export TSAN_OPTIONS=log_path=$reports/thread:suppressions=$PWD/tests/tsan.supp
+  export TSAN_OPTIONS=log_path=$reports/thread
 }
 
 no_reports() { ! find "$reports" -type f -exec tail -v -n +1 {} + | grep ''; }

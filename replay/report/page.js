@@ -115,7 +115,10 @@ function applyFilters() {
     words.every((/** @type {string} */ word) => mentions(entry, word)));
   /** @type {Map<Subject, Entry[]>} */
   const lanes = new Map();
-  for (const entry of view.matching) lanes.get(entry.subject)?.push(entry) ?? lanes.set(entry.subject, [entry]);
+  for (const entry of view.matching) {
+    if (!lanes.has(entry.subject)) lanes.set(entry.subject, []);
+    lanes.get(entry.subject)?.push(entry);
+  }
   view.lanes = [...lanes].sort(([a], [b]) => +troubled.has(b) - +troubled.has(a) || (nameOf(a) < nameOf(b) ? -1 : 1));
   $("only").hidden = !view.only;
   $("only").textContent = view.only ? `× Only ${nameOf(view.only)}` : "";
@@ -308,7 +311,7 @@ function pick(entry) {
 }
 
 /** @param {Entry[]} among @param {number} by */
-function step(among, by) {
+function pickNext(among, by) {
   const at = view.picked ? among.indexOf(view.picked) : -1;
   pick(among[Math.max(0, Math.min(among.length - 1, at + by))]);
 }
@@ -428,9 +431,9 @@ function onKey(event) {
   const actions = {
     "/": () => $("search").focus(), "+": () => zoom(0.5), "=": () => zoom(0.5), "-": () => zoom(2), 0: () => reset(),
     ArrowLeft: () => pan(-0.25), ArrowRight: () => pan(0.25), o: () => toggleOnly(view.picked?.subject),
-    "[": () => step(sameObject(), -1), "]": () => step(sameObject(), 1),
+    "[": () => pickNext(sameObject(), -1), "]": () => pickNext(sameObject(), 1),
   };
-  const action = event.key in moves ? () => step(view.listed, moves[event.key]) : actions[event.key];
+  const action = event.key in moves ? () => pickNext(view.listed, moves[event.key]) : actions[event.key];
   if (!action) return;
   event.preventDefault();
   action();

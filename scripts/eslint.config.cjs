@@ -1,0 +1,24 @@
+// For the report's script, which runs inline in a browser.
+const js = require("@eslint/js");
+const globals = require("globals");
+
+module.exports = [
+  js.configs.recommended,
+  {
+    languageOptions: { sourceType: "script", globals: globals.browser },
+    rules: {
+      eqeqeq: "error",
+      "no-shadow": "error",
+      "no-unused-expressions": "error",
+      "no-var": "error",
+      "prefer-const": "error",
+      strict: ["error", "global"],
+      // Text from the history must never become markup or code.
+      "no-eval": "error",
+      "no-restricted-properties": [
+        "error",
+        ...["innerHTML", "outerHTML", "insertAdjacentHTML"].map((property) => ({ property })),
+      ],
+    },
+  },
+];
