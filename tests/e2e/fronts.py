@@ -207,10 +207,9 @@ class Front:
         self.breaches: list[str] = []
         self.pings_answered = 0
         self.tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
-        self._upstream_port, self._protocol = upstream_port, protocol
+        self._upstream_port = upstream_port
         self._trust = ssl.create_default_context(cafile=authority) if authority else None
-        for context in filter(None, [self.tls, self._trust] if protocol else []):
-            context.set_alpn_protocols([protocol])
+        self.offer(protocol)
         self.present(pair)
         self._loop = asyncio.new_event_loop()
         self._thread = threading.Thread(target=self._loop.run_forever)
@@ -234,6 +233,12 @@ class Front:
     def present(self, pair: Pair) -> None:
         """To new connections."""
         self.tls.load_cert_chain(pair.certificate, pair.key)
+
+    def offer(self, protocol: str) -> None:
+        """To new connections."""
+        self._protocol = protocol
+        for context in filter(None, [self.tls, self._trust] if protocol else []):
+            context.set_alpn_protocols([protocol])
 
     def next_mishap(self) -> Mishap | None:
         return self.mishaps.pop(0) if self.mishaps else None

@@ -133,13 +133,68 @@ def test_silent_streams_on_a_live_connection_are_replaced(pool, new_front, ca):
     pool.finish()
 
 
-@pytest.mark.parametrize("flaw", ["expired", "another name", "another authority"])
-def test_a_bad_certificate_gets_no_request(plane, reckon, ca, tmp_path, flaw):
+FLAWS = ["expired", "another name", "another authority"]
+
+
+def flawed_pair(folder, ca, flaw):
     name = "DNS:other.example" if flaw == "another name" else LOOPBACK
-    signer = make_pair(tmp_path) if flaw == "another authority" else ca
-    pair = make_pair(tmp_path, name, -1 if flaw == "expired" else 1, signer)
-    with Front(pair, plane.port, plane.ca_file, "h2") as front:
+    signer = make_pair(folder) if flaw == "another authority" else ca
+    return make_pair(folder, name, -1 if flaw == "expired" else 1, signer)
+
+
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_a_bad_certificate_gets_no_request(plane, reckon, ca, tmp_path, flaw):
+    with Front(flawed_pair(tmp_path, ca, flaw), plane.port, plane.ca_file, "h2") as front:
         assert "its certificate is" in refusal(plane, reckon, behind(front, ca))
+
+
+@pytest.mark.parametrize("server_name", [None, "api.example"])
+@pytest.mark.parametrize("flaw", FLAWS)
+def test_a_bad_certificate_gets_no_watch(pool, new_front, ca, tmp_path, flaw, server_name):
+    """libcurl checks the first connection, but not those for watches and writes."""
+    front, good = new_front("h2"), make_pair(tmp_path, f"{LOOPBACK},DNS:api.example", ca=ca)
+    front.present(good)
+    pool.start(behind(front, ca) | {"tls-server-name": server_name})
+    connections = len(front.links)
+    front.present(flawed_pair(tmp_path, ca, flaw))
+    front.each(Link.close)
+    pool.operator.wait_for_output("its certificate is")
+    assert len(front.links) == connections
+    front.present(good)
+    pool.follows(PROMPTLY)
+    pool.finish()
+
+
+def test_every_connection_sends_the_server_name_and_may_skip_the_check(pool, new_front):
+    front, names = new_front("h2"), []
+    front.tls.sni_callback = lambda _socket, name, _context: names.append(name)
+    trust = {"certificate-authority-data": None, "insecure-skip-tls-verify": True}
+    pool.start({"server": front.url, "tls-server-name": "other.invalid", **trust})
+    pool.finish()
+    assert names == ["other.invalid"] * 3
+
+
+def test_intermediate_authorities_are_trusted_and_presented(pool, plane, new_front, ca, tmp_path):
+    front, intermediate = new_front("h2"), make_pair(tmp_path, ca=ca)
+    front.present(make_pair(tmp_path, LOOPBACK, ca=intermediate))
+    front.tls.verify_mode = ssl.CERT_REQUIRED
+    front.tls.load_verify_locations(ca.certificate)
+    client = make_pair(tmp_path, "DNS:client.example", ca=(issuer := make_pair(tmp_path, ca=ca)))
+    (chain := tmp_path / "chain.crt").write_text(client.certificate.read_text() + issuer.certificate.read_text())
+    user = {"token": plane.tokens["reckon"], "client-certificate": str(chain), "client-key": str(client.key)}
+    pool.start(behind(front, intermediate), user=user)
+    pool.finish()
+    assert '"level":"warning"' not in pool.operator.output
+
+
+def test_the_server_may_change_its_protocol(pool, new_front, ca):
+    front = new_front("h2")
+    pool.start(behind(front, ca))
+    for protocol in ("http/1.1", "h2"):
+        front.offer(protocol)
+        front.each(Link.close)
+        pool.follows(PROMPTLY)
+    pool.finish()
 
 
 def test_tls_1_2_will_do(pool, new_front, ca):

@@ -15,10 +15,13 @@ class Carrier;
 
 // A connection that sat idle for longer may have died unnoticed.
 constexpr Duration kLongestIdle = 30 * kSecond;
+constexpr Duration kLongestConnect = 10 * kSecond;
 
 constexpr const char* kConnectionBroke = "the connection broke";
 constexpr const char* kNoAnswerInTime = "no answer in time";
 constexpr const char* kReplyTooLarge = "the reply is too large";
+
+enum class Protocol : uint8_t { kUnknown, kHttp1, kHttp2 };
 
 struct Transfer {
   uint64_t id = 0;
@@ -30,7 +33,8 @@ struct Transfer {
   bool cancelled = false;
   bool withdrawn = false;
   bool tls_failed = false;
-  std::exception_ptr thrown = {};  // By on_data, which is called through C.
+  Protocol protocol = Protocol::kUnknown;  // What the server chose for the connection.
+  std::exception_ptr thrown = {};          // By on_data, which is called through C.
 
   // Takes a piece of the reply's body, once the status is set. False means that the transfer must end.
   bool take(std::string_view data) noexcept;
@@ -46,23 +50,25 @@ struct TransferFailure {
   std::string error;
   bool timed_out = false;
   bool tls = false;
+  Protocol protocol = Protocol::kUnknown;
 
   void apply_to(Transfer& transfer) const {
     transfer.response.error = error;
     transfer.response.timed_out = timed_out;
     transfer.tls_failed = tls;
+    transfer.protocol = protocol;
   }
 };
 
 // Connections made with one set of TLS material. Neither call may be made from a request's on_data.
 class Carrier {
  public:
-  // Each is called from the loop, never from start(), after the carrier has let go of the transfer.
   class Owner {
    public:
     virtual ~Owner() = default;
+
+    // Called from the loop, never from start(), after the carrier has let go of the transfer.
     virtual void finished(Transfer& transfer) = 0;
-    virtual void declined(Transfer& transfer) = 0;  // Nothing was sent, and this carrier can send nothing.
   };
 
   virtual ~Carrier() = default;

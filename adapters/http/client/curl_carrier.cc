@@ -95,6 +95,10 @@ class CurlCarrier final : public Carrier {
   static void complete(Transfer& transfer, CURL* handle, CURLcode result) {
     transfer.response.status = status_of(handle);
     if (result != CURLE_OK) transfer_failure(handle, result).apply_to(transfer);
+    long version = CURL_HTTP_VERSION_NONE;
+    curl_easy_getinfo(handle, CURLINFO_HTTP_VERSION, &version);
+    if (transfer.response.status != 0)
+      transfer.protocol = version == CURL_HTTP_VERSION_2_0 ? Protocol::kHttp2 : Protocol::kHttp1;
     curl_off_t seconds = 0;
     curl_easy_getinfo(handle, CURLINFO_RETRY_AFTER, &seconds);
     transfer.set_retry_after(seconds);

@@ -16,7 +16,6 @@ namespace reckon {
 namespace {
 
 constexpr size_t kMostSpareHandles = 64;
-constexpr long kConnectSeconds = 10;
 constexpr long kPodConnectSeconds = 2;
 constexpr long kHttpPort = 80;
 constexpr long kUploadBuffer = 16L * 1024;
@@ -25,19 +24,6 @@ constexpr long kMostKeptConnections = 64;  // For a server that speaks HTTP/1.1 
 void set_blob(CURL* handle, CURLoption option, const std::string& pem) {
   curl_blob blob{const_cast<char*>(pem.data()), pem.size(), CURL_BLOB_NOCOPY};
   if (!pem.empty()) curl_easy_setopt(handle, option, &blob);
-}
-
-// What $SSL_CERT_FILE and $SSL_CERT_DIR hold. libcurl reads neither, and OpenSSL finds only files named by hash.
-std::string roots_from_environment() {
-  const char* file = std::getenv("SSL_CERT_FILE");
-  const char* folders = std::getenv("SSL_CERT_DIR");
-  std::string roots = file != nullptr ? read_file(file).value_or("") : "";
-  for (const std::string_view folder : split(folders != nullptr ? folders : "", ':')) {
-    std::error_code missing;
-    for (const auto& entry : std::filesystem::directory_iterator(folder, missing))
-      roots.append("\n").append(read_file(entry.path()).value_or(""));
-  }
-  return roots.find("-----BEGIN CERTIFICATE") == std::string::npos ? "" : roots;
 }
 
 CURLM* new_multi() {
@@ -53,15 +39,10 @@ bool is_tls_failure(CURLcode result) {
 }
 
 // libcurl's own detailed messages hold addresses and timings, so they are not used.
-std::string describe(CURL* handle, CURLcode result) {
-  long tunnel_status = 0;
-  curl_easy_getinfo(handle, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
-  if (tunnel_status >= 300) return "the proxy answers HTTP " + std::to_string(tunnel_status);
-  long system_error = 0;
-  curl_easy_getinfo(handle, CURLINFO_OS_ERRNO, &system_error);
+std::string describe(CURLcode result) {
   switch (result) {
     case CURLE_COULDNT_CONNECT:
-      return system_error == 0 ? "no connection" : std::generic_category().message(static_cast<int>(system_error));
+      return "no connection";
     case CURLE_OPERATION_TIMEDOUT:
       return kNoAnswerInTime;
     case CURLE_PEER_FAILED_VERIFICATION:
@@ -87,8 +68,32 @@ std::string describe(CURL* handle, CURLcode result) {
 
 }  // namespace
 
+TransferFailure transfer_failure(CURLcode result) {
+  return {describe(result), result == CURLE_OPERATION_TIMEDOUT, is_tls_failure(result)};
+}
+
 TransferFailure transfer_failure(CURL* handle, CURLcode result) {
-  return {describe(handle, result), result == CURLE_OPERATION_TIMEDOUT, is_tls_failure(result)};
+  TransferFailure failure = transfer_failure(result);
+  long system_error = 0;
+  curl_easy_getinfo(handle, CURLINFO_OS_ERRNO, &system_error);
+  if (result == CURLE_COULDNT_CONNECT && system_error != 0)
+    failure.error = std::generic_category().message(static_cast<int>(system_error));
+  long tunnel_status = 0;
+  curl_easy_getinfo(handle, CURLINFO_HTTP_CONNECTCODE, &tunnel_status);
+  if (tunnel_status >= 300) failure.error = "the proxy answers HTTP " + std::to_string(tunnel_status);
+  return failure;
+}
+
+std::string roots_from_environment() {
+  const char* file = std::getenv("SSL_CERT_FILE");
+  const char* folders = std::getenv("SSL_CERT_DIR");
+  std::string roots = file != nullptr ? read_file(file).value_or("") : "";
+  for (const std::string_view folder : split(folders != nullptr ? folders : "", ':')) {
+    std::error_code missing;
+    for (const auto& entry : std::filesystem::directory_iterator(folder, missing))
+      roots.append("\n").append(read_file(entry.path()).value_or(""));
+  }
+  return roots.find("-----BEGIN CERTIFICATE") == std::string::npos ? "" : roots;
 }
 
 CurlList make_curl_list(const std::vector<std::string>& lines) {
@@ -143,7 +148,7 @@ CURL* CurlPool::new_handle() const {
   curl_easy_setopt(handle, CURLOPT_PIPEWAIT, config_.server.starts_with("https:") ? 1L : 0L);
   curl_easy_setopt(handle, CURLOPT_PATH_AS_IS, 1L);
   curl_easy_setopt(handle, CURLOPT_TCP_KEEPALIVE, 1L);
-  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kConnectSeconds);
+  curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, static_cast<long>(kLongestConnect / kSecond));
   curl_easy_setopt(handle, CURLOPT_MAXAGE_CONN, static_cast<long>(kLongestIdle / kSecond));
   curl_easy_setopt(handle, CURLOPT_UPLOAD_BUFFERSIZE, kUploadBuffer);
   curl_easy_setopt(handle, CURLOPT_USERAGENT, fmt::format("reckon/{}", version()).c_str());
@@ -170,6 +175,7 @@ CURL* CurlPool::new_handle() const {
   curl_easy_setopt(handle, CURLOPT_NOPROXY, "");
   if (proxy_.starts_with("http:")) curl_easy_setopt(handle, CURLOPT_PROXYPORT, kHttpPort);  // If the URL has none.
   // With TLS inside TLS, libcurl 7.88 leaves replies to other HTTP/2 streams in its buffer until more data comes.
+  // This also keeps the transport from its HTTP/2 carrier, which cannot pass such a proxy.
   if (proxy_.starts_with("https:"))
     curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
   if (config_.is_pod) {

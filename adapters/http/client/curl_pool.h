@@ -18,7 +18,11 @@ struct CurlListDeleter {
 using CurlList = std::unique_ptr<curl_slist, CurlListDeleter>;
 CurlList make_curl_list(const std::vector<std::string>& lines);
 
+TransferFailure transfer_failure(CURLcode result);
 TransferFailure transfer_failure(CURL* handle, CURLcode result);
+
+// What $SSL_CERT_FILE and $SSL_CERT_DIR hold. libcurl reads neither, and OpenSSL finds only files named by hash.
+std::string roots_from_environment();
 
 // The connections made with one set of TLS material, and the handles that use them, driven by the event loop.
 class CurlPool {

@@ -6,7 +6,6 @@
 
 #include "adapters/http/client/curl_carrier.h"
 #include "adapters/http/client/http2_carrier.h"
-#include "adapters/http/client/tls_stream.h"
 
 namespace reckon {
 namespace {
@@ -15,10 +14,7 @@ namespace {
 class CurlTransport final : public Transport, private Carrier::Owner {
  public:
   CurlTransport(EventLoop& loop, std::shared_ptr<Credentials> credentials, Connections connections)
-      : loop_(loop),
-        credentials_(std::move(credentials)),
-        connections_(connections),
-        may_batch_(connections == Connections::kBusy && TlsStream::can_reach(credentials_->config())) {}
+      : loop_(loop), credentials_(std::move(credentials)), connections_(connections) {}
 
  private:
   enum Lane : uint8_t { kCurl, kCurlWatches, kBatched, kBatchedWatches, kLanes };
@@ -89,13 +85,13 @@ class CurlTransport final : public Transport, private Carrier::Owner {
     for (std::unique_ptr<Carrier>& carrier : carriers_) {
       if (carrier) retired_.push_back(std::move(carrier));
     }
-    lacks_http2_ = false;
   }
 
   Carrier& carrier_for(const HttpRequest& request) {
     const bool is_list = request.on_data && !request.is_watch;  // It may come compressed.
-    const bool batched = may_batch_ && !lacks_http2_ && !is_list;
-    const bool apart = request.is_watch && connections_ == Connections::kBusy;
+    const bool busy = connections_ == Connections::kBusy;
+    const bool batched = busy && protocol_ == Protocol::kHttp2 && !is_list;
+    const bool apart = busy && request.is_watch;
     std::unique_ptr<Carrier>& carrier =
         carriers_.at(batched ? (apart ? kBatchedWatches : kBatched) : (apart ? kCurlWatches : kCurl));
     if (!carrier)
@@ -104,16 +100,10 @@ class CurlTransport final : public Transport, private Carrier::Owner {
     return *carrier;
   }
 
-  void declined(Transfer& transfer) override {
-    lacks_http2_ = true;
-    transfer.carrier = nullptr;
-    starting_.push_back(transfer.id);
-    request_tidying();
-  }
-
   void finished(Transfer& transfer) override {
     const auto ended = transfers_.extract(transfer.id);
     if (transfer.thrown) std::rethrow_exception(transfer.thrown);
+    if (transfer.protocol != Protocol::kUnknown) protocol_ = transfer.protocol;
     if (transfer.response.status == 401 || transfer.tls_failed) credentials_->rejected(transfer.identity);
     // A dead HTTP/2 connection would go on being used, and its siblings have probably gone the same way.
     const auto* in_use = std::ranges::find(carriers_, transfer.carrier, &std::unique_ptr<Carrier>::get);
@@ -125,8 +115,7 @@ class CurlTransport final : public Transport, private Carrier::Owner {
   EventLoop& loop_;
   std::shared_ptr<Credentials> credentials_;
   Connections connections_;
-  bool may_batch_;
-  bool lacks_http2_ = false;
+  Protocol protocol_ = Protocol::kUnknown;  // The server's latest choice. The first request finds it out.
   Timer tidy_timer_{loop_, [this] { tidy(); }};
   std::shared_ptr<Credentials::Listener> credentials_ready_ =
       std::make_shared<Credentials::Listener>([this] { request_tidying(); });

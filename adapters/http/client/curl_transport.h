@@ -9,7 +9,8 @@
 
 namespace reckon {
 
-// A quiet transport has one connection. A busy one keeps lists, watches and the rest apart, and batches the last two.
+// A quiet transport has one connection. A busy one keeps lists, watches and the rest apart, and with HTTP/2 it batches
+// the last two. It is not for a Pod.
 enum class Connections : uint8_t { kOne, kBusy };
 
 // HTTP/2 where the server offers it. Each transport has connections of its own.

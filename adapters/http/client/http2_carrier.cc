@@ -85,11 +85,10 @@ class Http2Carrier final : public Carrier {
   void close(Connection& connection) {
     connection.over = true;
     connection.session.connection_lost();
-    declined_ |= connection.stream->state() == TlsStream::State::kNoHttp2;
     if (connection.session.streams_started() > 0) return;
     // Another attempt would most likely end the same way, and the callers have their back-offs.
     while (Exchange* exchange = next_waiting()) {
-      if (!declined_) connection.stream->failure().apply_to(exchange->transfer);
+      connection.stream->failure().apply_to(exchange->transfer);
       finished_.push_back(exchange->transfer.id);
       waiting_.pop_front();
     }
@@ -121,8 +120,8 @@ class Http2Carrier final : public Carrier {
   void place_waiting() {
     for (; Exchange* exchange = next_waiting(); waiting_.pop_front()) {
       Transfer& transfer = exchange->transfer;
-      if (transfer.withdrawn || transfer.cancelled || declined_) {
-        if (!declined_) transfer.response.error = kConnectionBroke;
+      if (transfer.withdrawn || transfer.cancelled) {
+        transfer.response.error = kConnectionBroke;
         finished_.push_back(transfer.id);
         continue;
       }
@@ -161,8 +160,7 @@ class Http2Carrier final : public Carrier {
       if (found == exchanges_.end()) continue;
       Transfer& transfer = found->second.transfer;
       exchanges_.erase(found);
-      const bool untouched = transfer.response.status == 0 && transfer.response.error.empty();
-      untouched ? owner_.declined(transfer) : owner_.finished(transfer);
+      owner_.finished(transfer);
     }
   }
 
@@ -182,7 +180,6 @@ class Http2Carrier final : public Carrier {
   std::deque<uint64_t> waiting_;  // It may name abandoned ones, as may finished_.
   std::vector<uint64_t> finished_;
   std::list<Connection> connections_;
-  bool declined_ = false;
   Timer settle_timer_{loop_, [this] { settle(); }};
 };
 

@@ -19,7 +19,6 @@ class Http2Session {
   Http2Session& operator=(const Http2Session&) = delete;
   ~Http2Session();
 
-  bool greeted() const { return greeted_; }  // Only then is the server's limit on streams known.
   bool has_room() const;
   bool ended() const;
   size_t open_streams() const { return streams_.size(); }
@@ -56,7 +55,7 @@ class Http2Session {
   std::unordered_map<int32_t, Stream> streams_;
   std::vector<Transfer*> finished_;
   uint64_t streams_started_ = 0;
-  bool greeted_ = false;
+  bool greeted_ = false;  // Only then is the server's limit on streams known.
   bool lost_ = false;
 };
 

@@ -1,5 +1,7 @@
 #include "adapters/http/client/tls_stream.h"
 
+#include <fcntl.h>
+#include <fmt/core.h>
 #include <openssl/err.h>
 #include <openssl/ssl.h>
 #include <sys/socket.h>
@@ -7,10 +9,10 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
-#include <new>
+#include <optional>
 
 #include "adapters/http/client/curl_pool.h"
-#include "adapters/http/client/proxy.h"
+#include "adapters/http/client/tls_client.h"
 
 namespace reckon {
 namespace {
@@ -18,41 +20,22 @@ namespace {
 constexpr long kReadBuffer = 128L * 1024;
 constexpr size_t kMostBytesARead = size_t{1} << 20;  // Then timers and the other sockets get their turn.
 constexpr size_t kLargestRecord = 16 * size_t{1024};
-constexpr std::string_view kProtocols = "\x02h2\x08http/1.1";
 
-template <typename T>
-T* made(T* pointer) {
-  if (pointer == nullptr) throw std::bad_alloc();
-  return pointer;
-}
-
-class CurlTlsStream final : public TlsStream {
+class OpenSslStream final : public TlsStream {
  public:
-  CurlTlsStream(EventLoop& loop, const ClusterConfig& config, const TlsMaterial& tls, std::function<void()> ready)
-      : loop_(loop),
-        ready_(std::move(ready)),
-        more_(loop,
-              [this] {
-                if (!more_.yield_if_late()) ready_();
-              }),
-        pool_(loop, config, tls, [this] { connected(); }) {
-    CURL* handle = pool_.borrow();
-    curl_easy_setopt(handle, CURLOPT_URL, pool_.base_url().c_str());
-    curl_easy_setopt(handle, CURLOPT_CONNECT_ONLY, 1L);
-    curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
-    curl_easy_setopt(handle, CURLOPT_SSL_ENABLE_ALPN, 0L);
-    curl_easy_setopt(handle, CURLOPT_SSL_CTX_FUNCTION, on_context);
-    curl_easy_setopt(handle, CURLOPT_SSL_CTX_DATA, this);
-    pool_.start(handle);
+  OpenSslStream(EventLoop& loop, const ClusterConfig& config, const TlsMaterial& tls, std::function<void()> ready)
+      : loop_(loop), ready_(std::move(ready)) {
+    auto client = make_tls_client(config, tls);
+    if (!client) {
+      fail_with(client.error());
+      return;
+    }
+    ssl_ = std::move(*client);
+    deadline_.start(kLongestConnect);
+    dial(config);
   }
 
-  // libcurl gets the connection back as it left it, and closes it.
-  ~CurlTlsStream() override {
-    if (curls_bio_ == nullptr) return;
-    loop_.unwatch(socket_);
-    SSL_set_shutdown(ssl_, SSL_SENT_SHUTDOWN | SSL_RECEIVED_SHUTDOWN);
-    SSL_set_bio(ssl_, curls_bio_, curls_bio_);
-  }
+  ~OpenSslStream() override { loop_.unwatch(socket_.get()); }
 
   State state() const override { return state_; }
   const TransferFailure& failure() const override { return failure_; }
@@ -63,9 +46,9 @@ class CurlTlsStream final : public TlsStream {
     std::array<char, kLargestRecord> plain;
     ERR_clear_error();
     for (size_t total = 0; state_ == State::kOpen;) {
-      const int count = SSL_read(ssl_, plain.data(), plain.size());
+      const int count = SSL_read(ssl_.get(), plain.data(), plain.size());
       if (count <= 0) {
-        stopped_reading(SSL_get_error(ssl_, count));
+        stopped_reading(SSL_get_error(ssl_.get(), count));
         break;
       }
       take({plain.data(), static_cast<size_t>(count)});
@@ -81,62 +64,68 @@ class CurlTlsStream final : public TlsStream {
   void write(std::string_view data) override {
     if (state_ != State::kOpen || data.empty()) return;
     size_t written = 0;
-    if (SSL_write_ex(ssl_, data.data(), data.size(), &written) != 1) return broke();
+    if (SSL_write_ex(ssl_.get(), data.data(), data.size(), &written) != 1) return fail_with({kConnectionBroke});
     send_pending();
   }
 
  private:
-  static CURLcode on_context(CURL* /*handle*/, void* made_by_curl, void* self) {
-    auto* context = static_cast<SSL_CTX*>(made_by_curl);
-    SSL_CTX_set_app_data(context, self);
-    SSL_CTX_set_info_callback(context, [](const SSL* ssl, int where, int /*detail*/) {
-      if (where != SSL_CB_HANDSHAKE_DONE) return;
-      static_cast<CurlTlsStream*>(SSL_CTX_get_app_data(SSL_get_SSL_CTX(ssl)))->ssl_ = const_cast<SSL*>(ssl);
-    });
-    const auto* protocols = reinterpret_cast<const unsigned char*>(kProtocols.data());
-    return SSL_CTX_set_alpn_protos(context, protocols, kProtocols.size()) == 0 ? CURLE_OK : CURLE_OUT_OF_MEMORY;
+  // libcurl looks the name up and passes the proxy. With this scheme it stops at TCP, and sends the server nothing.
+  void dial(const ClusterConfig& config) {
+    const ServerAddress server = parse_server_address(config.server).value_or(ServerAddress());
+    CURL* handle = dialer_.emplace(loop_, config, TlsMaterial(), [this] { more_.start(0); }).borrow();
+    curl_easy_setopt(handle, CURLOPT_URL, fmt::format("http://{}:{}", server.host, server.port).c_str());
+    curl_easy_setopt(handle, CURLOPT_HTTPPROXYTUNNEL, 1L);
+    curl_easy_setopt(handle, CURLOPT_CONNECT_ONLY, 1L);
+    dialer_->start(handle);
   }
 
-  void connected() {
+  void progress() {
+    if (state_ == State::kConnecting && dialer_) take_socket();
+    if (state_ == State::kConnecting && socket_) shake_hands();
+    if (state_ != State::kConnecting) ready_();
+  }
+
+  void take_socket() {
     CURLcode result = CURLE_OK;
-    CURL* handle = pool_.take_finished(result);
+    CURL* handle = dialer_->take_finished(result);
     if (handle == nullptr) return;
-    if (result == CURLE_OK) curl_easy_getinfo(handle, CURLINFO_ACTIVESOCKET, &socket_);
-    if (socket_ == CURL_SOCKET_BAD) {
-      state_ = State::kFailed;
-      if (result != CURLE_OK) failure_ = transfer_failure(handle, result);
-    } else if (chose_http2()) {
-      take_over();
-    } else {
-      state_ = State::kNoHttp2;
-    }
-    ready_();
-  }
-
-  bool chose_http2() const {
-    const unsigned char* name = nullptr;
-    unsigned length = 0;
-    if (ssl_ != nullptr) SSL_get0_alpn_selected(ssl_, &name, &length);
-    return std::string_view(reinterpret_cast<const char*>(name), length) == "h2";
-  }
-
-  void take_over() {
+    if (result != CURLE_OK) return fail_with(transfer_failure(handle, result));
+    curl_socket_t dialed = CURL_SOCKET_BAD;
+    curl_easy_getinfo(handle, CURLINFO_ACTIVESOCKET, &dialed);
+    socket_ = Descriptor(fcntl(dialed, F_DUPFD_CLOEXEC, 0));
+    dialer_.reset();
+    if (!socket_) return fail_with({kConnectionBroke});
     BIO* buffer = made(BIO_new(BIO_f_buffer()));
     BIO_set_read_buffer_size(buffer, kReadBuffer);
-    BIO_up_ref(curls_bio_ = SSL_get_rbio(ssl_));
-    SSL_set0_rbio(ssl_, BIO_push(buffer, made(BIO_new_socket(socket_, BIO_NOCLOSE))));
-    SSL_set0_wbio(ssl_, made(BIO_new(BIO_s_mem())));
-    SSL_clear_mode(ssl_, SSL_MODE_RELEASE_BUFFERS | SSL_MODE_ENABLE_PARTIAL_WRITE);
-    state_ = State::kOpen;
+    SSL_set0_rbio(ssl_.get(), BIO_push(buffer, made(BIO_new_socket(socket_.get(), BIO_NOCLOSE))));
+    SSL_set0_wbio(ssl_.get(), made(BIO_new(BIO_s_mem())));
     watch();
+  }
+
+  void shake_hands() {
+    ERR_clear_error();
+    const int error = SSL_get_error(ssl_.get(), SSL_do_handshake(ssl_.get()));
+    send_pending();
+    if (error == SSL_ERROR_WANT_READ) return;
+    if (error != SSL_ERROR_NONE) {
+      const bool untrusted = ERR_GET_REASON(ERR_peek_last_error()) == SSL_R_CERTIFICATE_VERIFY_FAILED;
+      return fail_with(transfer_failure(untrusted ? CURLE_PEER_FAILED_VERIFICATION : CURLE_SSL_CONNECT_ERROR));
+    }
+    const unsigned char* protocol = nullptr;
+    unsigned length = 0;
+    SSL_get0_alpn_selected(ssl_.get(), &protocol, &length);
+    if (std::string_view(reinterpret_cast<const char*>(protocol), length) != "h2")
+      return fail_with({.error = "it no longer offers HTTP/2", .protocol = Protocol::kHttp1});
+    state_ = State::kOpen;
+    deadline_.stop();
   }
 
   void watch() {
     loop_.watch(
-        socket_, {.read = true, .write = backed_up_},
+        socket_.get(), {.read = true, .write = backed_up_},
         [this](EventLoop::Readiness readiness) {
           if (readiness.write) send_pending();
-          ready_();
+          progress();
         },
         EventLoop::Pace::kBatched);
   }
@@ -144,19 +133,19 @@ class CurlTlsStream final : public TlsStream {
   void stopped_reading(int error) {
     if (error == SSL_ERROR_WANT_READ) return;
     // In TLS 1.3 the server refuses a client's certificate only after the handshake, by an alert.
-    failure_.tls = error == SSL_ERROR_SSL && ERR_GET_REASON(ERR_peek_error()) >= SSL_AD_REASON_OFFSET;
-    broke();
+    const bool alert = error == SSL_ERROR_SSL && ERR_GET_REASON(ERR_peek_error()) >= SSL_AD_REASON_OFFSET;
+    fail_with({.error = kConnectionBroke, .tls = alert});
   }
 
   void send_pending() {
-    if (state_ != State::kOpen) return;
-    BIO* out = SSL_get_wbio(ssl_);
+    if (state_ == State::kFailed) return;
+    BIO* out = SSL_get_wbio(ssl_.get());
     char* data = nullptr;
     const long pending = BIO_get_mem_data(out, &data);
-    ssize_t sent = pending == 0 ? 0 : send(socket_, data, pending, MSG_NOSIGNAL);
+    ssize_t sent = pending == 0 ? 0 : send(socket_.get(), data, pending, MSG_NOSIGNAL);
     if (sent < 0 && errno != EAGAIN && errno != EINTR) {
       // The server's last words may wait to be read, and reading ends in the same error.
-      shutdown(socket_, SHUT_RD);
+      shutdown(socket_.get(), SHUT_RD);
       sent = pending;
     }
     const bool backed_up = sent < pending;
@@ -165,36 +154,34 @@ class CurlTlsStream final : public TlsStream {
     if (std::exchange(backed_up_, backed_up) != backed_up) watch();
   }
 
-  void broke() {
+  void fail_with(TransferFailure failure) {
     ERR_clear_error();
     state_ = State::kFailed;
-    loop_.unwatch(socket_);
+    failure_ = std::move(failure);
+    deadline_.stop();
+    loop_.unwatch(socket_.get());
     more_.start(0);
   }
 
   EventLoop& loop_;
   std::function<void()> ready_;
-  Timer more_;
+  Timer more_{loop_, [this] {
+                if (!more_.yield_if_late()) progress();
+              }};
+  Timer deadline_{loop_, [this] { fail_with(transfer_failure(CURLE_OPERATION_TIMEDOUT)); }};
   State state_ = State::kConnecting;
   TransferFailure failure_{kConnectionBroke};
-  SSL* ssl_ = nullptr;
-  BIO* curls_bio_ = nullptr;
-  curl_socket_t socket_ = CURL_SOCKET_BAD;
+  std::optional<CurlPool> dialer_;
+  Descriptor socket_;
+  TlsClient ssl_;
   bool backed_up_ = false;
-  CurlPool pool_;  // Its own, since libcurl closes such a connection only with its pool.
 };
 
 }  // namespace
 
-bool TlsStream::can_reach(const ClusterConfig& config) {
-  const char* library = curl_version_info(CURLVERSION_NOW)->ssl_version;
-  return library != nullptr && std::string_view(library).starts_with("OpenSSL/") &&
-         config.server.starts_with("https:") && !proxy_for(config).starts_with("https:");
-}
-
 std::unique_ptr<TlsStream> TlsStream::open(EventLoop& loop, const ClusterConfig& config, const TlsMaterial& tls,
                                            std::function<void()> ready) {
-  return std::make_unique<CurlTlsStream>(loop, config, tls, std::move(ready));
+  return std::make_unique<OpenSslStream>(loop, config, tls, std::move(ready));
 }
 
 }  // namespace reckon

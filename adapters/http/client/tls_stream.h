@@ -11,14 +11,11 @@
 
 namespace reckon {
 
-// A TLS connection on which the server has chosen HTTP/2. libcurl resolves, passes the proxy and verifies, exactly as
-// for its own transfers; then the connection is read and written here, a whole batch to a system call.
+// A TLS connection for HTTP/2, read and written a whole batch to a system call. It can pass an HTTP or SOCKS proxy,
+// but not one that itself speaks TLS.
 class TlsStream {
  public:
-  enum class State : uint8_t { kConnecting, kOpen, kNoHttp2, kFailed };
-
-  // False without TLS, and behind a proxy that itself speaks TLS.
-  static bool can_reach(const ClusterConfig& config);
+  enum class State : uint8_t { kConnecting, kOpen, kFailed };
 
   // `ready` is called from the loop when the state changes or there is something to read. It must not destroy this.
   static std::unique_ptr<TlsStream> open(EventLoop& loop, const ClusterConfig& config, const TlsMaterial& tls,
