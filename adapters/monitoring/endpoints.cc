@@ -97,6 +97,13 @@ Response engine_verdict(Duration unanswered_for) {
       {{"engine", "it has not answered for " + format_duration(unanswered_for / kMillisecond * kMillisecond)}});
 }
 
+HttpServer::Handler only_reads(HttpServer::Handler handler) {
+  return [handler = std::move(handler)](const HttpServer::Request& request) {
+    if (request.method == "GET" || request.method == "HEAD") return handler(request);
+    return Response{.status = 405, .body = "send a GET\n", .headers = {{"Allow", "GET, HEAD"}}};
+  };
+}
+
 class Servers final : public Endpoints {
  public:
   Servers(Loop& loop, Options options, const Answers& answers)
@@ -118,25 +125,26 @@ class Servers final : public Endpoints {
   Result<void> listen() {
     const bool tls = !options_.metrics_certificates.empty();
     if (options_.metrics) {
-      RECKON_TRY(serve("metrics", *options_.metrics, tls, [this](const auto& request) { return metrics(request); }));
+      RECKON_TRY(serve("metrics", {*options_.metrics, tls},
+                       only_reads([this](const auto& request) { return metrics(request); })));
       if (tls) RECKON_TRY(load_certificate());
     }
     if (options_.probes)
-      RECKON_TRY(serve("probes", *options_.probes, false, [this](const auto& request) { return probe(request); }));
+      RECKON_TRY(
+          serve("probes", {*options_.probes}, only_reads([this](const auto& request) { return probe(request); })));
     if (options_.profiles) {
       start_profiling();
-      RECKON_TRY(serve("profiles", *options_.profiles, false, serve_profile));
+      RECKON_TRY(serve("profiles", {.address = *options_.profiles, .body_limit = kLargestSymbolQuery},
+                       [profiles = only_reads(serve_profile)](const HttpServer::Request& request) {
+                         return request.path == kSymbolPath ? serve_symbols(request) : profiles(request);
+                       }));
     }
     return {};
   }
 
  private:
-  Result<void> serve(std::string_view what, const ListenAddress& address, bool tls, HttpServer::Handler handler) {
-    auto server = HttpServer::start(
-        {.address = address, .tls = tls}, [handler = std::move(handler)](const HttpServer::Request& request) {
-          if (request.method == "GET" || request.method == "HEAD") return handler(request);
-          return Response{.status = 405, .body = "send a GET\n", .headers = {{"Allow", "GET, HEAD"}}};
-        });
+  Result<void> serve(std::string_view what, HttpServer::Options options, HttpServer::Handler handler) {
+    auto server = HttpServer::start(std::move(options), std::move(handler));
     if (!server) return fail(fmt::format("cannot serve {}", what), server.error());
     log_line(Level::kInfo, fmt::format("serving {}", what), {{"address", (*server)->address().to_string()}});
     servers_.push_back(std::move(*server));

@@ -235,4 +235,6 @@ def test_go_tool_pprof_reads_both_profiles(plane, api, namespace, reckon, tmp_pa
         api.patch(shop.add_pool(name), {"metadata": {"annotations": notes}})
     shop.make_ready("h")
     assert 1000 < arena_kilobytes() - before < 8000  # Past 2 MiB, the arena reserves 4 MiB at a time.
+    remote = top("heap", "-symbolize=remote")  # As through a port-forward, with no binary at hand.
+    assert "reckon::heap::intern" in remote and "jemalloc" not in remote
     operator.stop()

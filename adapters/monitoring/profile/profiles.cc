@@ -1,131 +1,162 @@
 #include "adapters/monitoring/profile/profiles.h"
 
-#include <execinfo.h>
-#include <sys/time.h>
+#include <absl/debugging/symbolize.h>
+#include <absl/strings/str_replace.h>
+#include <dlfcn.h>
+#include <fmt/core.h>
+#include <sys/mman.h>
 
-#include <algorithm>
 #include <array>
-#include <atomic>
-#include <cerrno>
 #include <charconv>
 #include <chrono>
-#include <csignal>
-#include <map>
+#include <condition_variable>
+#include <cstdlib>
 #include <mutex>
-#include <thread>
 
-#include "adapters/monitoring/profile/heap_sampler.h"
-#include "adapters/monitoring/profile/pprof.h"
-#include "reckon/clock.h"
+#include "reckon/text.h"
+#include "store/io/files.h"
+
+// Null unless the program links them.
+extern "C" {
+[[gnu::weak]] int ProfilerStart(const char* path);
+[[gnu::weak]] void ProfilerStop();
+[[gnu::weak]] int mallctl(const char* name, void* old_value, size_t* old_size, void* new_value, size_t new_size);
+}
 
 namespace reckon {
 namespace {
 
-constexpr Duration kSamplePeriod = 10 * kMillisecond;
-constexpr Duration kCollectPeriod = 100 * kMillisecond;
-constexpr int64_t kNanosecondsPerTick = 1000;
+using Response = HttpServer::Response;
+
 constexpr int kLongestSeconds = 600;
-constexpr int kHandlerFrames = 2;  // The handler and the kernel's trampoline.
+constexpr size_t kLog2BytesBetweenSamples = 16;
+constexpr int kNotImplemented = 501;
 
-// The signal handler fills a free slot, and the request's thread empties it.
-struct Slot {
-  enum class Use : uint8_t { kFree, kFilling, kFull };
+std::mutex stop_mutex;
+std::condition_variable stop_signal;
+bool stopped = false;
+bool sampling_heap = false;
 
-  std::atomic<Use> use;
-  int depth;
-  std::array<void*, kDeepestStack> frames;
+// Both libraries write only to a path, and the root file system may be read-only.
+struct MemoryFile {
+  Descriptor descriptor{memfd_create("profile", MFD_CLOEXEC)};
+  std::string path = fmt::format("/proc/self/fd/{}", descriptor.get());
 };
 
-std::array<Slot, 256> slots;
-std::atomic<size_t> next_slot;
-std::atomic<bool> stopped;
-
-// backtrace() is safe here once it has loaded the unwinder, which since glibc 2.35 takes no lock.
-void take_sample(int /*signal*/) {
-  const int saved_errno = errno;
-  Slot& slot = slots[next_slot++ % slots.size()];
-  if (auto expected = Slot::Use::kFree; slot.use.compare_exchange_strong(expected, Slot::Use::kFilling)) {
-    slot.depth = backtrace(slot.frames.data(), kDeepestStack);
-    slot.use = Slot::Use::kFull;
-  }
-  errno = saved_errno;
+template <typename T>
+bool tell_jemalloc(const char* name, T value) {
+  return mallctl != nullptr && mallctl(name, nullptr, nullptr, static_cast<void*>(&value), sizeof value) == 0;
 }
 
-void collect(std::map<Stack, int64_t>& counts) {
-  for (Slot& slot : slots) {
-    if (slot.use != Slot::Use::kFull) continue;
-    if (slot.depth > kHandlerFrames) {
-      Stack stack(slot.frames.begin() + kHandlerFrames, slot.frames.begin() + slot.depth);
-      stack[0] = static_cast<char*>(stack[0]) + 1;  // It is no return address, and so has no call before it.
-      ++counts[stack];
-    }
-    slot.use = Slot::Use::kFree;
-  }
+Response attachment(Result<std::string> profile) {
+  if (!profile) return {500, profile.error().message + "\n"};
+  return {200, std::move(*profile), "application/octet-stream"};
 }
 
-void set_sample_period(Duration period) {
-  const itimerval timer{{0, period}, {0, period}};
-  setitimer(ITIMER_PROF, &timer, nullptr);
+// pprof shows the body only with this header.
+Response refusal(int status, std::string_view why) {
+  return {.status = status, .body = fmt::format("{}\n", why), .headers = {{"X-Go-Pprof", "1"}}};
 }
 
-Profile cpu_profile(Duration length) {
-  struct sigaction action{};
-  action.sa_handler = take_sample;
-  action.sa_flags = SA_RESTART;
-  sigaction(SIGPROF, &action, nullptr);
-  std::map<Stack, int64_t> counts;
-  const Duration began = steady_time();
-  set_sample_period(kSamplePeriod);
-  while (steady_time() - began < length && !stopped) {
-    std::this_thread::sleep_for(std::chrono::microseconds(kCollectPeriod));
-    collect(counts);
-  }
-  set_sample_period(0);
-  collect(counts);
-  Profile profile{
-      {"samples", "count"}, {"cpu", "nanoseconds"}, kSamplePeriod * kNanosecondsPerTick, steady_time() - began};
-  for (const auto& [stack, count] : counts) profile.samples.push_back({stack, count, count * profile.period});
-  return profile;
-}
-
-HttpServer::Response attachment(const Profile& profile) {
-  return {200, encode_profile(profile), "application/octet-stream"};
-}
-
-HttpServer::Response serve_cpu(const HttpServer::Request& request) {
+Response serve_cpu(const HttpServer::Request& request) {
+  if (ProfilerStart == nullptr)
+    return refusal(kNotImplemented, "this program has no CPU profiler; link or preload gperftools' libprofiler");
   int seconds = 30;
   if (const auto given = request.query.find("seconds"); given != request.query.end()) {
     const std::string_view text = given->second;
     const auto [end, error] = std::from_chars(text.begin(), text.end(), seconds);
     if (error != std::errc() || end != text.end() || seconds < 1 || seconds > kLongestSeconds)
-      return {400, "seconds takes a whole number from 1 to 600\n"};
+      return refusal(400, "seconds takes a whole number from 1 to 600");
   }
   static std::mutex one_at_a_time;
-  const std::unique_lock lock(one_at_a_time, std::try_to_lock);
-  if (!lock) return {409, "another CPU profile is being taken; try again when it ends\n"};
-  return attachment(cpu_profile(seconds * kSecond));
+  const std::unique_lock turn(one_at_a_time, std::try_to_lock);
+  if (!turn) return refusal(409, "another CPU profile is being taken; try again when it ends");
+  const MemoryFile file;
+  if (ProfilerStart(file.path.c_str()) == 0) return refusal(500, "gperftools cannot start a profile");
+  std::unique_lock lock(stop_mutex);
+  stop_signal.wait_for(lock, std::chrono::seconds(seconds), [] { return stopped; });
+  ProfilerStop();
+  return attachment(read_file(file.path));
+}
+
+const void* address_in(std::string_view hex) {
+  // NOLINTNEXTLINE(performance-no-int-to-ptr): it is looked up, and never followed.
+  return reinterpret_cast<const void*>(std::strtoull(std::string(hex).c_str(), nullptr, 16));
+}
+
+const void* library_at(const void* address) {
+  Dl_info found{};
+  return dladdr(address, &found) != 0 ? found.dli_fbase : nullptr;
+}
+
+// With jemalloc's own frames, every byte would be charged to it.
+std::string without_allocator(std::string_view stack) {
+  const void* jemalloc = library_at(reinterpret_cast<const void*>(mallctl));
+  std::string callers;
+  for (const std::string_view frame : split(stack, ' ')) {
+    if (frame == "@" || (callers.empty() && library_at(address_in(frame)) == jemalloc)) continue;
+    callers.append(" ").append(frame);
+  }
+  return callers;
+}
+
+// jemalloc puts "@ STACK" above "  t*: COUNTS", and lines for each thread below. pprof reads "COUNTS @ STACK".
+std::string as_pprof_text(std::string_view dump) {
+  constexpr std::string_view kAllThreads = "  t*: ";
+  const size_t maps = std::min(dump.find("MAPPED_LIBRARIES:"), dump.size());
+  const std::vector<std::string_view> lines = split(dump.substr(0, maps), '\n');
+  std::string text;
+  for (size_t i = 1; i < lines.size(); ++i) {
+    if (!lines[i].starts_with(kAllThreads)) continue;
+    const std::string_view counts = lines[i].substr(kAllThreads.size());
+    text += i == 1 ? fmt::format("heap profile: {} @ {}\n", counts, lines[0])
+                   : fmt::format("{} @{}\n", counts, without_allocator(lines[i - 1]));
+  }
+  return text.append(dump.substr(maps));
+}
+
+Response serve_heap() {
+  if (!sampling_heap)
+    return refusal(kNotImplemented,
+                   "this program has no heap profiler; link or preload jemalloc, with MALLOC_CONF=prof:true");
+  const MemoryFile file;
+  if (!tell_jemalloc("prof.dump", file.path.c_str())) return refusal(500, "jemalloc cannot write a profile");
+  Result<std::string> dump = read_file(file.path);
+  if (dump) *dump = as_pprof_text(*dump);
+  return attachment(std::move(dump));
 }
 
 }  // namespace
 
 void start_profiling() {
-  void* frame = nullptr;
-  backtrace(&frame, 1);
   stopped = false;
-  sample_heap(true);
+  sampling_heap = tell_jemalloc("prof.reset", kLog2BytesBetweenSamples) && tell_jemalloc("prof.active", true);
 }
 
 void stop_profiling() {
+  tell_jemalloc("prof.active", false);
+  const std::scoped_lock lock(stop_mutex);
   stopped = true;
-  sample_heap(false);
+  stop_signal.notify_all();
 }
 
-HttpServer::Response serve_profile(const HttpServer::Request& request) {
+Response serve_profile(const HttpServer::Request& request) {
   if (request.path == "/debug/pprof/profile") return serve_cpu(request);
-  if (request.path == "/debug/pprof/heap") return attachment(heap_profile());
+  if (request.path == "/debug/pprof/heap") return serve_heap();
   const bool index = request.path == "/debug/pprof/" || request.path == "/debug/pprof";
   return {index ? 200 : 404,
           "give one of these to 'go tool pprof':\n/debug/pprof/profile?seconds=30\n/debug/pprof/heap\n"};
+}
+
+Response serve_symbols(const HttpServer::Request& request) {
+  Response response;
+  std::array<char, 1024> name{};
+  for (const std::string_view word : split(request.body, '+')) {
+    if (!absl::Symbolize(address_in(word), name.data(), name.size())) continue;
+    // pprof would drop the brackets and leave the colons.
+    response.body += fmt::format("{} {}\n", word, absl::StrReplaceAll(name.data(), {{"(anonymous namespace)::", ""}}));
+  }
+  return response;
 }
 
 }  // namespace reckon
