@@ -40,6 +40,7 @@ std::string_view Transfer::accept() const { return kAcceptedTypes.at(static_cast
 
 std::string_view Transfer::content_type() const {
   if (request.method == Method::kGet) return {};
+  if (!request.content_type.empty()) return request.content_type;
   return request.method == Method::kPatch ? "application/merge-patch+json" : "application/json";
 }
 

@@ -2,9 +2,11 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <unordered_map>
 
 #include "adapters/http/client/curl_pool.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {
@@ -14,11 +16,14 @@ constexpr long kReplyBuffer = 16L * 1024;
 
 CurlList headers_for(const Transfer& transfer, const std::string& host) {
   std::vector<std::string> lines = transfer.identity->headers;
+  const std::vector<std::string>& own = transfer.request.headers;
+  lines.insert(lines.end(), own.begin(), own.end());
   for (std::string& line : lines) {
     if (line.ends_with(": ")) line.replace(line.size() - 2, 2, ";");  // libcurl's way to send an empty value.
   }
   lines.push_back("Host: " + host);
-  lines.push_back(fmt::format("Accept: {}", transfer.accept()));
+  if (std::ranges::none_of(own, [](const std::string& line) { return to_lower(line).starts_with("accept:"); }))
+    lines.push_back(fmt::format("Accept: {}", transfer.accept()));
   if (!transfer.content_type().empty()) {
     lines.push_back(fmt::format("Content-Type: {}", transfer.content_type()));
     lines.emplace_back("Expect:");

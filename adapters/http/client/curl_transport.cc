@@ -10,6 +10,10 @@
 namespace reckon {
 namespace {
 
+bool has_sound_headers(const HttpRequest& request) {
+  return is_header_text(request.content_type) && std::ranges::all_of(request.headers, is_header_text);
+}
+
 // A carrier must not be changed from its callbacks, so starting and cancelling wait for the loop's next round.
 class CurlTransport final : public Transport, private Carrier::Owner {
  public:
@@ -65,12 +69,14 @@ class CurlTransport final : public Transport, private Carrier::Owner {
     for (const uint64_t id : std::exchange(starting_, {})) {
       const auto found = transfers_.find(id);
       if (found == transfers_.end() || found->second.cancelled) continue;
-      if (Transfer& transfer = found->second; identity) {
+      if (Transfer& transfer = found->second; !has_sound_headers(transfer.request)) {
+        transfers_.extract(found).mapped().done({.error = "a header holds a control character", .sent = false});
+      } else if (identity) {
         transfer.identity = identity_;
         transfer.carrier = &carrier_for(transfer.request);
         transfer.carrier->start(transfer);
       } else {
-        transfers_.extract(found).mapped().done({.error = identity.error().message, .sent = false});
+        transfers_.extract(found).mapped().done({.error = identity.error().text(), .sent = false});
       }
     }
   }
@@ -90,7 +96,7 @@ class CurlTransport final : public Transport, private Carrier::Owner {
   Carrier& carrier_for(const HttpRequest& request) {
     const bool is_list = request.on_data && !request.is_watch;  // It may come compressed.
     const bool busy = connections_ == Connections::kBusy;
-    const bool batched = busy && protocol_ == Protocol::kHttp2 && !is_list;
+    const bool batched = busy && protocol_ == Protocol::kHttp2 && !is_list && request.headers.empty();
     const bool apart = busy && request.is_watch;
     std::unique_ptr<Carrier>& carrier =
         carriers_.at(batched ? (apart ? kBatchedWatches : kBatched) : (apart ? kCurlWatches : kCurl));
