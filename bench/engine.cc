@@ -88,10 +88,14 @@ void look_up_dependents(benchmark::State& state) {
   const auto version = [&](int beat) {
     return Record{1, 1, ObjectSeen{plane.key, {}, Origin::kWatch, plane.object.with("/status/beat", beat)}};
   };
-  const Record versions[] = {version(0), version(1)};
+  Record versions[] = {version(0), version(1)};
   size_t turn = 0;
   const CountAllocations count(state);
-  for ([[maybe_unused]] auto _ : state) folded.apply(versions[++turn % 2]);
+  for ([[maybe_unused]] auto _ : state) {
+    Record& next = versions[++turn % 2];
+    next.seq = folded.last_seq() + 1;
+    folded.apply(next);
+  }
   RECKON_CHECK(folded.tasks().next(folded.ready_controllers()) == nullptr);
 }
 BENCHMARK(look_up_dependents);

@@ -118,8 +118,9 @@ Result<Key> choose_object(std::vector<Key> candidates, const ObjectQuery& query)
   for (const Key& key : candidates) {
     if (choices.size() < kMostChoices) choices.push_back(command_words(key));
   }
-  return fail(fmt::format("{} could be any of {} objects", query.to_string(), candidates.size()),
-              fmt::format("name one: {}{}", join(choices, ", "), candidates.size() > kMostChoices ? ", ..." : ""));
+  return fail(fmt::format("{} could be any of {} objects: {}{}", query.to_string(), candidates.size(),
+                          join(choices, ", "), candidates.size() > kMostChoices ? ", ..." : ""),
+              "name one");
 }
 
 Result<Key> find_object(const LogReader& log, const State& state, const ObjectQuery& query) {
@@ -150,9 +151,9 @@ Result<void> check_kinds(const LogReader& log, const State& state, const ObjectQ
       return !found;
     }));
     if (found) continue;
-    return fail(
-        fmt::format("this history has no kind \"{}\"", word),
-        fmt::format("it has {}", held.empty() ? "no objects" : join(std::vector(held.begin(), held.end()), ", ")));
+    return fail(fmt::format("this history has no kind \"{}\": it has {}", word,
+                            held.empty() ? "no objects" : join(std::vector(held.begin(), held.end()), ", ")),
+                held.empty() ? "check the source" : "name one of those");
   }
   return {};
 }

@@ -144,7 +144,8 @@ Result<void> Committer::status() const {
 
 void Committer::on_progress(std::function<void()> signal) {
   const std::lock_guard lock(shared_->mutex);
-  shared_->progress = std::move(signal);
+  // Inline, the caller knows as soon as its call returns.
+  if (shared_->stepped || shared_->thread.joinable()) shared_->progress = std::move(signal);
 }
 
 }  // namespace reckon

@@ -86,7 +86,7 @@ TEST(Program, ServesAnyControllersWebhooksOnlyWithACertificateFolder) {
     settings.config = merge_configuration({&controller, 1}, {&flags, 1}).value().values;
     EventLoop loop;
     const auto server = WebhookServer::start({"127.0.0.1", 0}, {&controller, 1}, settings, loop);
-    return server ? "" : server.error().message;
+    return server ? "" : server.error().text();
   };
   EXPECT_THAT(start(""), HasSubstr("--webhook-cert-dir"));
   EXPECT_EQ(start(root / "."), "");
