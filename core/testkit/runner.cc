@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <stdexcept>
+
 #include "core/log/list_selector.h"
 #include "core/testkit/fake_server.h"
 #include "reckon/config.h"
@@ -31,6 +33,26 @@ void Scenario::Runner::start(State state) {
 void Scenario::Runner::append(const Record& record, const State& /*before*/) {
   records.push_back(record);
   if (record.as<Decision>() != nullptr) ++decisions;
+}
+
+void Scenario::Runner::check_against(Schemas schemas) {
+  bool any = false;
+  for (const Controller& controller : controllers) {
+    if (const std::optional<std::string> fault = schemas.check(controller)) throw std::logic_error(*fault);
+    any |= std::ranges::any_of(controller.uses, [&](const Use& use) { return schemas.has(use.kind); });
+  }
+  if (!any) throw std::invalid_argument("the text given to with_crds holds no CRD for a kind and version that is used");
+  schemas_.push_back(std::move(schemas));
+}
+
+void Scenario::Runner::check_paths(size_t first_record) const {
+  for (const Record& record : std::span(records).subspan(first_record)) {
+    const auto* decision = record.as<Decision>();
+    if (decision == nullptr) continue;
+    for (const Schemas& schemas : schemas_) {
+      if (const std::optional<std::string> fault = schemas.check(*decision)) throw std::logic_error(*fault);
+    }
+  }
 }
 
 const TaskState* Scenario::Runner::task_of(const Key& key) const {
@@ -121,6 +143,7 @@ bool Scenario::Runner::turn(const Answer& answerer) {
   }
   pending_ = engine->end_turn();
   events.insert(events.end(), pending_.events.begin(), pending_.events.end());
+  check_paths(records_before);
   return records.size() != records_before || !pending_.sources.empty();
 }
 

@@ -4,6 +4,7 @@
 #include <set>
 
 #include "core/engine/engine.h"
+#include "core/testkit/schemas.h"
 #include "reckon/scenario.h"
 
 namespace reckon {
@@ -18,6 +19,7 @@ class Scenario::Runner : private Journal {
   void start(State state);
   bool turn(const Answer& answerer);  // Whether anything happened.
 
+  void check_against(Schemas schemas);
   void serve(const Value& type);
   void fail_sources(std::string_view kind, std::string_view reason, std::string_view api_version);
   const TaskState* task_of(const Key& key) const;
@@ -37,6 +39,7 @@ class Scenario::Runner : private Journal {
   void append(const Record& record, const State& before) override;
   void open(const Source& source);
   void answer(const Source& question, const Answer& answerer);
+  void check_paths(size_t first_record) const;
   bool serves(const Value& type) const;
   bool fails(const Source& source);
   const State& state() const { return engine->state(); }
@@ -45,6 +48,7 @@ class Scenario::Runner : private Journal {
   std::set<Source> open_;
   Value served_;  // An array of types.
   std::map<std::string, std::string> failing_;
+  std::vector<Schemas> schemas_;
 };
 
 }  // namespace reckon

@@ -32,6 +32,11 @@ Scenario::Scenario(std::vector<Controller> controllers, const std::function<void
 
 Scenario::~Scenario() = default;
 
+Scenario& Scenario::with_crds(std::string_view yaml_documents) {
+  runner_->check_against(or_throw(Schemas::from_crds(or_throw(parse_yaml_documents(yaml_documents)))));
+  return *this;
+}
+
 Scenario& Scenario::given(std::string_view yaml_documents, std::string_view cluster) {
   for (const Value& object : or_throw(parse_yaml_documents(yaml_documents))) given_object(object, cluster);
   return *this;

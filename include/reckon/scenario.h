@@ -29,6 +29,14 @@ class Scenario {
   explicit Scenario(std::vector<Controller> controllers, const std::function<void(Settings&)>& adjust = {});
   virtual ~Scenario();
 
+  // Makes a misspelt path throw std::logic_error: a sensitive or dropped one here, one that a reducer reads or writes
+  // in settle() or advance(). Of kinds and versions that have no CRD here, only `metadata` is checked. It sees the
+  // pointers given to a present Object or a Change, and all that is written, but not what is looked up in a Value.
+  //
+  // Several CRDs for one kind and version in the text allow what any of them does: that is the way to declare a field
+  // of another release. Each call is a check of its own.
+  Scenario& with_crds(std::string_view yaml_documents);
+
   // Creates or replaces objects, status included. For another cluster, pass what cluster_behind() gives.
   Scenario& given(std::string_view yaml_documents, std::string_view cluster = {});
   Scenario& given_object(const Value& object, std::string_view cluster = {});

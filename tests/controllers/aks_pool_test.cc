@@ -4,6 +4,7 @@
 #include <gmock/gmock.h>
 
 #include "reckon/scenario.h"
+#include "tests/controllers/crds.h"
 
 namespace reckon {
 namespace {
@@ -52,7 +53,7 @@ constexpr std::string_view kManagedBy = "/metadata/annotations/cluster.x-k8s.io~
 constexpr std::string_view kPreview = "containerservice.azure.com/v1api20230202preview";
 constexpr std::string_view kLatest = "containerservice.azure.com/v1api20250801";
 
-class AksPool : public ::testing::Test {
+class AksPoolWithoutCrds : public ::testing::Test {
  protected:
   void SetUp() override { cluster.given(kFamily); }
   void TearDown() override { EXPECT_THAT(cluster.divergences(), IsEmpty()); }
@@ -96,6 +97,11 @@ class AksPool : public ::testing::Test {
   }
 
   Scenario cluster{{aks_pool::controller()}};
+};
+
+class AksPool : public AksPoolWithoutCrds {
+ protected:
+  AksPool() { check_paths(cluster, "aks-pool"); }
 };
 
 TEST_F(AksPool, SelectsNodesByTheLabelThatAksMakesOfTheResourceGroup) {
@@ -271,7 +277,12 @@ TEST_F(AksPool, PatchesBeatTheTableButNotTheNameOrThePolicy) {
   EXPECT_EQ(cluster.get(kAgentPool, "/spec/count"), 6);
 }
 
-TEST_F(AksPool, APrunedFieldCausesNeitherWritesNorALastingCreating) {
+TEST_F(AksPool, PathsAreCheckedAgainstTheCrds) {
+  cluster.patch(kPool, "spec: {asoManagedClustersAgentPoolPatches: ['spec: {cuont: 1}']}");
+  EXPECT_THAT([&] { cluster.settle(); }, throws_unknown_path("writes /spec/cuont of ManagedClustersAgentPool"));
+}
+
+TEST_F(AksPoolWithoutCrds, APrunedFieldCausesNeitherWritesNorALastingCreating) {
   cluster.cluster().admission = [](const Key&, const Value& object) { return object.without("/spec/novel"); };
   cluster.patch(kPool, "spec: {asoManagedClustersAgentPoolPatches: ['spec: {novel: 1}']}");
   make_ready();
@@ -394,6 +405,7 @@ TEST_F(AksPool, TheAgentPoolIsLeftToAClusterThatIsGoing) {
 TEST(AksWatchFilter, OnlyThePoolNeedsTheLabel) {
   constexpr std::string_view kLabel = "metadata: {labels: {cluster.x-k8s.io/watch-filter: blue}}";
   Scenario cluster({aks_pool::controller()}, [](Settings& settings) { settings.watch_filter = "blue"; });
+  check_paths(cluster, "aks-pool");
   EXPECT_THAT(cluster.given(kFamily).patch(kMachinePool, kLabel).settle().writes(), IsEmpty());
   EXPECT_THAT(cluster.patch(kPlane, "status: null").patch(kPool, kLabel).settle().writes(), IsEmpty());
   EXPECT_TRUE(cluster.patch(kPlane, "status: {initialized: true}").settle().get(kAgentPool));

@@ -287,6 +287,13 @@ TEST_F(ReleaseImage, V1AloneIsEnough) {
   EXPECT_EQ(cluster.given_object(release.with("/apiVersion", kV1)).settle().writes().size(), 6);
 }
 
+// Another's condition is written back with ours.
+TEST_F(ReleaseImage, PathsAreCheckedAgainstTheCrds) {
+  cluster.patch(kRelease, "status: {conditions: [{type: Other, reasn: Odd}]}")
+      .fail_sources("ClusterVersion", kNotServed);
+  EXPECT_THAT([&] { cluster.settle(); }, throws_unknown_path("/reasn of InternalReleaseImage"));
+}
+
 class ReleaseImageWithout : public ReleaseImage, public ::testing::WithParamInterface<const char*> {};
 
 TEST_P(ReleaseImageWithout, IsDegradedUntilTheKindIsServedAndThenInstalled) {

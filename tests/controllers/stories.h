@@ -7,12 +7,13 @@
 #include "reckon/pointer.h"
 #include "reckon/scenario.h"
 #include "reckon/text.h"
+#include "tests/controllers/crds.h"
 
 namespace reckon {
 
 class Story : public ::testing::Test {
  protected:
-  explicit Story(const Controller& controller) : cluster({controller}) {}
+  explicit Story(const Controller& controller) : cluster({controller}) { check_paths(cluster, controller.name); }
   void TearDown() override { EXPECT_THAT(cluster.divergences(), ::testing::IsEmpty()); }
 
   // `data` is YAML, in clear.

@@ -178,6 +178,7 @@ TEST_F(Telemetry, InShadowModeDefaultsAloneDoNotMakeItLookUnready) {
   };
   report("Ready");
   Scenario shadow({telemetry::controller()}, [](Settings& settings) { settings.shadow = true; });
+  check_paths(shadow, "telemetry");
   for (const auto& [key, object] : cluster.cluster().objects()) shadow.given_object(object);
   shadow.patch(kChild, "status: {observedGeneration: 1}").settle();
   const std::vector<Value> bodies = shadow.decided_bodies();
@@ -220,6 +221,11 @@ TEST_F(Telemetry, ApplicationCredentialsAreRefusedByName) {
   EXPECT_EQ(readiness(), kInProgress);
   cluster.patch(kPlane, "spec: {applicationCredential: {enabled: true}}").settle();
   EXPECT_THAT(readiness(), HasSubstr(failure("spec.telemetry.applicationCredentialAodh.enabled")));
+}
+
+TEST_F(Telemetry, PathsAreCheckedAgainstTheCrds) {
+  edit_telemetry("{template: {ceilometer: {enabeld: true}}}");
+  EXPECT_THAT([&] { cluster.settle(); }, throws_unknown_path("writes /spec/ceilometer/enabeld of Telemetry"));
 }
 
 }  // namespace

@@ -7,12 +7,14 @@
 #include "reckon/config.h"
 #include "reckon/scenario.h"
 #include "reckon/text.h"
+#include "tests/controllers/crds.h"
 
 namespace reckon {
 
 class VSphere : public testing::Test {
  protected:
   VSphere() {
+    check_paths(world, "vsphere");
     world.answerer = [this](const Key& question) {
       if (question.kind() == vsphere::kCredentialsFile.name) return file;
       return question_arguments(question)["server"].str() == "hung" ? Value() : vcenter;

@@ -225,5 +225,12 @@ TEST_F(VSphere, AnIdentityClaimsItsSecretAndDeletesIt) {
   EXPECT_FALSE(world.get("VSphereClusterIdentity/i"));
 }
 
+// Another's condition is written back with ours.
+TEST_F(VSphere, PathsAreCheckedAgainstTheCrds) {
+  cluster("a").patch("VSphereCluster/a", "status: {conditions: [{type: Other, reasn: Odd}]}");
+  EXPECT_THAT([&] { world.settle(); }, throws_unknown_path("/reasn of VSphereCluster"));
+  world.patch("VSphereCluster/a", "status: null");
+}
+
 }  // namespace
 }  // namespace reckon

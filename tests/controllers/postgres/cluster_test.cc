@@ -648,6 +648,12 @@ TEST_F(PostgresSettings, ReachThePods) {
   EXPECT_EQ(scenario.get("Secret/db-pull", "/data/k"), "eA==");
 }
 
+TEST_F(PostgresInstances, PathsAreCheckedAgainstTheCrds) {
+  create_cluster();
+  scenario.patch("Cluster/db", "status: {conditions: [{type: Other, reasn: Odd}]}");  // Written back with ours.
+  EXPECT_THAT([&] { run(); }, throws_unknown_path("/reasn of Cluster"));
+}
+
 TEST(PostgresInvariants, EachCanFail) {
   Scenario scenario({});
   scenario.given(R"(

@@ -7,6 +7,7 @@
 #include "reckon/admission.h"
 #include "reckon/patch.h"
 #include "reckon/scenario.h"
+#include "tests/controllers/crds.h"
 #include "tests/support/fake_postgres.h"
 
 namespace reckon {
@@ -18,6 +19,7 @@ class PostgresStory : public ::testing::Test {
  protected:
   explicit PostgresStory(std::string_view config = "{}")
       : scenario({postgres_controller()}, [&](Settings& settings) { settings.config = yaml(config); }) {
+    check_paths(scenario, "postgres");
     scenario.answerer = [this](const Key& question) { return world.answer(question); };
     scenario.cluster().admission = [this](const Key& key, const Value& object) {
       check_invariants();
