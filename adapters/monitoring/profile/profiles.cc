@@ -60,7 +60,8 @@ Response refusal(int status, std::string_view why) {
 
 Response serve_cpu(const HttpServer::Request& request) {
   if (ProfilerStart == nullptr)
-    return refusal(kNotImplemented, "this program has no CPU profiler; link or preload gperftools' libprofiler");
+    return refusal(kNotImplemented,
+                   "this program has no CPU profiler; link it with -Wl,--no-as-needed -lprofiler (gperftools)");
   int seconds = 30;
   if (const auto given = request.query.find("seconds"); given != request.query.end()) {
     const std::string_view text = given->second;
@@ -117,8 +118,9 @@ std::string as_pprof_text(std::string_view dump) {
 
 Response serve_heap() {
   if (!sampling_heap)
-    return refusal(kNotImplemented,
-                   "this program has no heap profiler; link or preload jemalloc, with MALLOC_CONF=prof:true");
+    return refusal(
+        kNotImplemented,
+        "this program has no heap profiler; link it with -Wl,--no-as-needed -ljemalloc, and set MALLOC_CONF=prof:true");
   const MemoryFile file;
   if (!tell_jemalloc("prof.dump", file.path.c_str())) return refusal(500, "jemalloc cannot write a profile");
   Result<std::string> dump = read_file(file.path);

@@ -15,9 +15,9 @@ TEST(Profiles, WithoutAProfilerTheRoutesSayWhatToLink) {
   stop_profiling();
 
   EXPECT_EQ(cpu.status, 501);
-  EXPECT_THAT(cpu.body, HasSubstr("libprofiler"));
+  EXPECT_THAT(cpu.body, HasSubstr("-lprofiler"));
   EXPECT_EQ(heap.status, 501);
-  EXPECT_THAT(heap.body, HasSubstr("jemalloc"));
+  EXPECT_THAT(heap.body, HasSubstr("-ljemalloc"));
 }
 
 }  // namespace
