@@ -116,7 +116,7 @@ class Explainer {
                                              {"task", key_value(made.decision.task.key)},
                                              {"trigger", Value::object({{"cause", name_of(trigger.cause)},
                                                                         {"seq", trigger.seq},
-                                                                        {"text", trigger_text(trigger)}})}}));
+                                                                        {"text", trigger_text(made)}})}}));
     if (!follow) return head;
     const Grounds grounds = grounds_of(made, past_);
     const Value inputs = inputs_of(made, past_, redactor_);

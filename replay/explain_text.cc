@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include "core/log/list_selector.h"
 #include "reckon/pointer.h"
 #include "reckon/text.h"
 #include "replay/authors.h"
@@ -240,9 +241,13 @@ std::vector<std::string> input_lines(const Value& input) {
   const std::string_view state = input["state"].str();
   std::string head = subject_of(input);
   if (head.ends_with('/')) head = fmt::format("{} in {}", input["kind"].str(), input["namespace"].str());
-  if (!input["selector"].empty()) head += fmt::format(" with labels {}", input["selector"].str());
+  const Value selector = input["selector"];
+  const auto [labels, fields] = ListSelector::parse(selector.str());
+  if (!labels.empty()) head += fmt::format(" with labels {}", labels);
+  if (!fields.empty()) head += fmt::format(" with fields {}", fields);
   if (state == "list") head += fmt::format(": a list of {}", input["count"].integer());
-  if (state == "absent" || state == "unknown") head += fmt::format(": {}", state);
+  if (state == "absent" || state == "unknown")
+    head += input["failure"] ? fmt::format(": failed: {}", input["failure"].str()) : fmt::format(": {}", state);
   std::vector<std::string> lines = {head};
   if (input["answer"]) lines.push_back("  " + brief(input["answer"], kLongestAnswer));
   add_fields(input["fields"], "  ", lines);

@@ -6,7 +6,8 @@
 #include <map>
 #include <set>
 
-#include "reckon/selector.h"
+#include "core/log/list_selector.h"
+#include "reckon/text.h"
 #include "replay/record_value.h"
 #include "replay/timeline.h"
 
@@ -33,7 +34,7 @@ Seq last_effective(const PastDecision& made, Past& past) {
 // As the read saw it: absent unless it fits a list's selector.
 Value as_read(const Read& read, const Key& key, Seq seq, Past& past) {
   const Value object = past.object(key, seq);
-  return !read.selector || selector_matches(read.selector.str(), object.at("/metadata/labels")) ? object : Value();
+  return !read.selector || ListSelector::parse(read.selector.str()).matches(object) ? object : Value();
 }
 
 std::set<Key> keys_of(const Read& read, std::initializer_list<Seq> moments, Past& past) {
@@ -45,12 +46,22 @@ std::set<Key> keys_of(const Read& read, std::initializer_list<Seq> moments, Past
   return keys;
 }
 
+// Those that decide whether a list holds an object.
+Value selected_fields(const Read& read) {
+  Value pointers = Value::array({"/metadata/labels"});
+  for (const std::string_view term : split(ListSelector::parse(read.selector.str()).fields, ',')) {
+    std::string pointer = "/" + std::string(term.substr(0, term.find_first_of("!=")));
+    std::ranges::replace(pointer, '.', '/');
+    pointers = pointers.appended(pointer);
+  }
+  return pointers;
+}
+
 // The fields to look for, each on its own, since each may have its own author.
 std::vector<Value> differing(const Read& read, const Value& then, const Value& now) {
   if (then == now) return {};
   if (read.key.is_question()) return {Value::array({""})};
-  if (!then || !now || is_replacement(then, now))
-    return {read.selector ? Value::array({"/metadata/labels"}) : Value::array()};
+  if (!then || !now || is_replacement(then, now)) return {read.selector ? selected_fields(read) : Value::array()};
   std::vector<Value> fields;
   for (const Value& pointer : read.fields.items()) {
     if (then.at(pointer.str()) != now.at(pointer.str())) fields.push_back(Value::array({pointer}));
@@ -120,7 +131,12 @@ Grounds grounds_of(const PastDecision& made, Past& past) {
 Value inputs_of(const PastDecision& made, Past& past, const Redactor& redactor) {
   std::vector<Value> inputs;
   inputs.reserve(made.decision.reads.size());
-  for (const Read& read : made.decision.reads) inputs.push_back(input_value(read, made.seq, past, redactor));
+  for (const Read& read : made.decision.reads) {
+    Value input = input_value(read, made.seq, past, redactor);
+    if (const auto failed = made.failed_calls.find(read.key); failed != made.failed_calls.end())
+      input = input.with_member("failure", redactor.message(failed->second));
+    inputs.push_back(input);
+  }
   return Value::array(inputs);
 }
 
@@ -136,7 +152,8 @@ std::vector<FieldChange> changes_of(const Influence& influence, const Redactor& 
   return changes;
 }
 
-std::string trigger_text(const Trigger& trigger) {
+std::string trigger_text(const PastDecision& made) {
+  const Trigger& trigger = made.decision.trigger;
   switch (trigger.cause) {
     case Cause::kStart:
       return "reckon started";
@@ -145,7 +162,8 @@ std::string trigger_text(const Trigger& trigger) {
     case Cause::kSource:
       return fmt::format("the list of {} ended", trigger.key.kind());
     case Cause::kAnswer:
-      return fmt::format("{} was answered", trigger.key.to_string());
+      return fmt::format("{} {}", trigger.key.to_string(),
+                         made.failed_calls.contains(trigger.key) ? "failed" : "was answered");
     case Cause::kTimer:
       return "its timer fired";
     case Cause::kOutcome:

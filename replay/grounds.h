@@ -28,6 +28,6 @@ Value inputs_of(const PastDecision& made, Past& past, const Redactor& redactor);
 std::vector<FieldChange> changes_of(const Influence& influence, const Redactor& redactor);
 
 // Why the task ran, as the end of a sentence: "its timer fired".
-std::string trigger_text(const Trigger& trigger);
+std::string trigger_text(const PastDecision& made);
 
 }  // namespace reckon

@@ -118,6 +118,12 @@ Result<void> Past::fill(size_t segment, Digest& digest) const {
     } else if (const auto* decision = record.as<Decision>()) {
       const TaskState* task = cursor->state().tasks().find(decision->task);
       digest.decisions[record.seq] = {record.seq, record.time, *decision, task == nullptr ? 0 : task->last_decision};
+      for (const Read& read : decision->reads) {
+        const SourceState* call =
+            read.unknown && read.key.is_question() ? cursor->state().sources().find(Source(read.key)) : nullptr;
+        if (call != nullptr && call->phase == SourcePhase::kFailed)
+          digest.decisions[record.seq].failed_calls[read.key] = call->message;
+      }
     }
   }
 }

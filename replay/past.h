@@ -1,6 +1,7 @@
 // Looks backwards through a log, reading only the segments that matter.
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <string_view>
@@ -28,7 +29,8 @@ struct PastDecision {
   Seq seq = 0;
   Time time = 0;
   Decision decision;
-  Seq previous = 0;  // The same task's, or 0.
+  Seq previous = 0;                        // The same task's, or 0.
+  std::map<Key, Value> failed_calls = {};  // Of its questions, with the message of each.
 };
 
 // A damaged log makes look-ups find nothing; ask status() afterwards.

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/decide/decide.h"
+#include "core/log/list_selector.h"
 #include "core/value/children.h"
 #include "reckon/selector.h"
 
@@ -18,7 +19,7 @@ bool read_a_mask(const Read& read, const State& state) {
     if (source != nullptr && holds_mask(source->message)) return true;
   }
   return std::ranges::any_of(state.objects().in(read.key), [&](const ObjectState* stored) {
-    return selector_matches(read.selector.str(), stored->object.at("/metadata/labels")) &&
+    return selector_matches(ListSelector::parse(read.selector.str()).labels, stored->object.at("/metadata/labels")) &&
            (holds_mask(stored->memory) || std::ranges::any_of(read.fields.children(), [&](const Value& field) {
               return holds_mask(stored->object.at(field.str()));
             }));

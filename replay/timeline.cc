@@ -6,6 +6,7 @@
 #include <optional>
 
 #include "core/decide/rivals.h"
+#include "core/state/askers.h"
 #include "reckon/question.h"
 #include "reckon/text.h"
 #include "reckon/view.h"
@@ -60,7 +61,20 @@ class Teller {
                     join(names, ", ")));
   }
 
+  std::string arguments_of(const Key& question) const { return brief(question_arguments(redactor_.key(question))); }
+
+  void tell_call(const SourceChanged& change) {
+    const bool starts = change.event == SourceEvent::kOpened && change.source.is_action();
+    if (!starts && change.event != SourceEvent::kFailed) return;
+    std::string text = arguments_of(change.source.scope());
+    if (const std::vector<Key> askers = askers_of(state_, change.source); !askers.empty())
+      text += " for " + askers.front().to_string();
+    add(starts ? "call" : "call-failed", change.source.scope(),
+        with_detail(text, redactor_.message(change.message).str()));
+  }
+
   void tell(const SourceChanged& change) {
+    if (change.source.is_question()) return tell_call(change);
     const std::string why = with_detail(change.reason.str(), change.message.str());
     if (change.event == SourceEvent::kGap)
       add("gap", change.source.scope(), with_detail("changes may have been missed", why));
@@ -97,8 +111,7 @@ class Teller {
   void tell(const Answered& given) {
     if (state_.objects().object(given.question) == given.answer) return;
     add("answer", given.question,
-        fmt::format("{} is {}", brief(question_arguments(redactor_.key(given.question))),
-                    brief(redactor_.object(given.question, given.answer))));
+        fmt::format("{} is {}", arguments_of(given.question), brief(redactor_.object(given.question, given.answer))));
   }
 
   void tell(const WriteFinished& outcome) {
@@ -135,6 +148,8 @@ class Teller {
         entry.changes.push_back({std::move(difference), controller});
       }
     }
+    for (const Key& action : decision.shadow ? new_actions(decision, state_) : std::vector<Key>())
+      add("would-call", action, arguments_of(action) + " for " + decision.task.key.to_string(), controller);
     if (!decision.error.empty()) add("error", decision.task.key, std::string(decision.error.str()), controller);
     const TaskState* task = state_.tasks().find(decision.task);
     if (!decision.suspended && !decision.waits_for.empty() &&
@@ -152,9 +167,10 @@ class Teller {
 
 Ink ink_of(std::string_view event) {
   if (event == "created" || event == "replaced") return Ink::kGreen;
-  if (event == "write" || event == "would-write") return Ink::kCyan;
+  if (event == "write" || event == "would-write" || event == "call" || event == "would-call") return Ink::kCyan;
   if (event == "gap" || event == "waiting" || event == "deleting" || event == "conflict") return Ink::kYellow;
-  if (event == "deleted" || event == "error" || event == "refused" || event == "unreadable") return Ink::kRed;
+  if (event == "deleted" || event == "error" || event == "refused" || event == "unreadable" || event == "call-failed")
+    return Ink::kRed;
   return Ink::kPlain;
 }
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/redact/redact.h"
 #include "core/webhooks/certificates.h"
 #include "reckon/config.h"
 #include "reckon/selector.h"
@@ -65,6 +66,15 @@ Result<Value> value_of(const ConfigKey& key, const ConfigLayer* layer) {
   return value;
 }
 
+// A URL may hold a password or a token before its host.
+Value without_user(const Value& value) {
+  const std::string_view text = value.str();
+  const size_t scheme = text.find("://");
+  const size_t at = text.rfind('@');
+  if (scheme == std::string_view::npos || at == std::string_view::npos || at < scheme) return value;
+  return fmt::format("{}{}{}", text.substr(0, scheme + 3), kMasked, text.substr(at));
+}
+
 }  // namespace
 
 bool is_namespace_name(std::string_view name) {
@@ -105,9 +115,9 @@ Result<Configuration> merge_configuration(std::span<const Controller> controller
     const bool secret = layer != nullptr && layer->source == ConfigLayer::Source::kSecret;
     if (secret) merged.secret_keys = merged.secret_keys.appended(key.name);
     merged.values = merged.values.with_member(key.name, *value);
-    merged.sources = merged.sources.with_member(
-        key.name,
-        Value::object({{"source", layer != nullptr ? layer->name : "default"}, {"value", secret ? Value() : *value}}));
+    merged.sources =
+        merged.sources.with_member(key.name, Value::object({{"source", layer != nullptr ? layer->name : "default"},
+                                                            {"value", secret ? Value() : without_user(*value)}}));
   }
   return merged;
 }

@@ -135,7 +135,7 @@ std::string Monitor::metrics() {
   }
   records_.expose(out);
   transport_.expose(out, subjects_.state);
-  if (subjects_.state != nullptr) expose_state(out, *subjects_.state);
+  if (subjects_.state != nullptr) expose_state(out, *subjects_.state, records_.failing_questions());
   expose_process(out, started_at_);
   std::string text = out.text();
   for (const Controller& controller : controllers_) {

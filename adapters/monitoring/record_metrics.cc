@@ -98,6 +98,13 @@ void RecordMetrics::append(const Record& record, const State& before) {
     count(*outcome, now);
   } else if (const auto* change = record.as<SourceChanged>()) {
     gaps_ += change->event == SourceEvent::kGap ? 1 : 0;
+    if (change->event == SourceEvent::kClosed) failing_questions_.erase(change->source.scope());
+    if (change->reason.str() == kCallFailed) {
+      ++call_failures_[std::string(change->source.scope().kind())];
+      failing_questions_.insert(change->source.scope());
+    }
+  } else if (const auto* answered = record.as<Answered>()) {
+    failing_questions_.erase(answered->question);
   } else if (record.as<TurnBegan>() != nullptr) {
     if (turns_.size() == kMostTurns) turns_.pop_front();
     turns_.emplace_back(record.seq, now);
@@ -183,6 +190,8 @@ void RecordMetrics::expose(Exposition& out) const {
   }
   out.counter("reckon_writes_avoided_total", "Decisions of the leader that found all as wanted, and sent nothing.");
   for (const Counts& counts : controllers_) out.add(counts.writes_avoided, by_controller(counts.controller));
+  out.counter("reckon_call_failures_total", "Failed attempts at an action, and observations that began to fail.");
+  for (const auto& [type, total] : call_failures_) out.add(total, Value::object({{"question", type}}));
   out.counter("reckon_log_records_total", "Records appended to the log.");
   for (const auto& [name, total] : records_) {
     if (total > 0) out.add(total, Value::object({{"type", name}}));
@@ -192,7 +201,7 @@ void RecordMetrics::expose(Exposition& out) const {
       .add(gaps_);
 }
 
-void expose_state(Exposition& out, const State& state) {
+void expose_state(Exposition& out, const State& state, const std::set<Key>& failing_questions) {
   const std::vector<const TaskState*> tasks = state.tasks().all();
   const auto each_controller = [&](auto labels, auto measure) {
     for (const EngineSettings::ControllerInfo& controller : state.settings().controllers)
@@ -207,7 +216,10 @@ void expose_state(Exposition& out, const State& state) {
   out.gauge("workqueue_depth", "Keys that are due.");
   each_controller(by_queue, [&](const Value& name) { return state.tasks().queued(name); });
   out.gauge("reckon_failing_objects", "Objects that are being retried with back-off.");
-  each_controller(by_controller, tasks_that([](const TaskState& task) { return task.retry_at != 0; }));
+  each_controller(by_controller, tasks_that([&](const TaskState& task) {
+                    const auto fails = [&](const Read& read) { return failing_questions.contains(read.key); };
+                    return task.retry_at != 0 || (!failing_questions.empty() && std::ranges::any_of(task.reads, fails));
+                  }));
   out.gauge("reckon_controller_active", "1 while the cluster serves a kind that the controller reconciles.");
   each_controller(by_controller, [&](const Value& name) { return state.active_controllers().contains(name) ? 1 : 0; });
   out.gauge("reckon_cached_objects", "Objects and answers in memory.").add(state.objects().size());

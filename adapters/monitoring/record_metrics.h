@@ -3,6 +3,7 @@
 #include <array>
 #include <deque>
 #include <map>
+#include <set>
 #include <string>
 #include <unordered_map>
 #include <vector>
@@ -25,6 +26,9 @@ class RecordMetrics final : public Journal {
   void became_durable(Seq seq);
 
   void expose(Exposition& out) const;
+
+  // Those whose last call failed. The state forgets that while an action is tried again.
+  const std::set<Key>& failing_questions() const { return failing_questions_; }
 
  private:
   enum Ending : uint8_t { kSuccess, kError, kRequeue, kRequeueAfter, kEndings };
@@ -55,6 +59,8 @@ class RecordMetrics final : public Journal {
   std::vector<Counts> controllers_;
   std::array<std::pair<std::string_view, uint64_t>, std::variant_size_v<RecordBody>> records_{};
   uint64_t gaps_ = 0;
+  std::map<std::string, uint64_t> call_failures_;  // By question type.
+  std::set<Key> failing_questions_;
   Histogram syncing_;
 
   Duration last_record_at_ = 0;                    // Whatever passes until a decision's record went into making it.
@@ -64,6 +70,6 @@ class RecordMetrics final : public Journal {
 };
 
 // What needs no counting: queues, sources, objects, and the gauges that reducers set.
-void expose_state(Exposition& out, const State& state);
+void expose_state(Exposition& out, const State& state, const std::set<Key>& failing_questions = {});
 
 }  // namespace reckon

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "adapters/runtime/line_text.h"
+#include "core/state/askers.h"
 #include "reckon/view.h"
 
 namespace reckon {
@@ -47,7 +48,10 @@ void Reporter::append(const Record& record, const State& before) {
   } else if (const auto* outcome = record.as<WriteFinished>()) {
     if (outcome->held_back()) report_held_back(*outcome, before);
   } else if (const auto* change = record.as<SourceChanged>()) {
-    report_source(*change, before);
+    change->source.is_question() ? report_call(*change, before) : report_source(*change, before);
+  } else if (const auto* answered = record.as<Answered>()) {
+    if (said_.erase(answered->question) > 0 && may_log(Level::kInfo))
+      log_line(Level::kInfo, "call succeeded again", {{"question", answered->question.kind()}});
   } else if (const auto* gone = record.as<ObjectGone>()) {
     said_.erase(gone->key);
   } else if (const auto* started = record.as<Started>()) {
@@ -79,9 +83,26 @@ void Reporter::report_source(const SourceChanged& change, const State& before) {
   }
 }
 
+void Reporter::report_call(const SourceChanged& change, const State& before) {
+  const Key question = change.source.scope();
+  if (change.event == SourceEvent::kClosed) said_.erase(question);
+  if (change.event != SourceEvent::kFailed || !is_news(question, "call", change.message) || !may_log(Level::kError))
+    return;
+  const std::vector<Key> askers = askers_of(before, change.source);
+  log_line(Level::kError, "call failed; retrying",
+           {{"question", question.kind()},
+            {"object", askers.empty() ? Value() : Value(askers.front().to_string())},
+            {"error", change.message}});
+}
+
 void Reporter::report_decision(const Decision& decision, Seq seq, const State& before) {
-  if (decision.suspended) return;
   const TaskId& task = decision.task;
+  for (const Key& action : decision.shadow ? new_actions(decision, before) : std::vector<Key>()) {
+    log_line(
+        Level::kInfo, "would call",
+        {{"controller", task.controller}, {"question", action.kind()}, {"object", task.key.to_string()}, {"seq", seq}});
+  }
+  if (decision.suspended) return;
   const Value complaint = decision.error.unless_empty();
   if (is_news(task.key, task.controller.str(), complaint) && may_log(Level::kError)) {
     log_line(Level::kError, "reconciling failed; retrying",

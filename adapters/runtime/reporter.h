@@ -29,6 +29,7 @@ class Reporter final : public Journal {
 
  private:
   void report_source(const SourceChanged& change, const State& before);
+  void report_call(const SourceChanged& change, const State& before);
   void report_decision(const Decision& decision, Seq seq, const State& before);
   void report_shadow_writes(const Decision& decision, Seq seq, const State& before);
   void report_held_back(const WriteFinished& outcome, const State& before);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "adapters/external/failure_text.h"
+
 namespace reckon {
 namespace {
 
@@ -110,7 +112,7 @@ Answerer::Deliver Operator::deliverer(const Key& question) {
   asked_.insert(question);
   return [this, question](const Result<Value>& answer) {
     answer ? step(Answered{question, *answer})
-           : step(input::Failed{Source(question), kCallFailed, answer.error().text()});
+           : step(input::Failed{Source(question), kCallFailed, failure_text(question, answer.error())});
   };
 }
 
@@ -175,6 +177,7 @@ void Operator::stop() {
   stop_deadline_ = loop_.now() + kLongestStop;
   step(LeadershipChanged{false});
   drop_writes();
+  world_.answerer.drop_unstarted_actions();
   sources_.close_all();
 }
 

@@ -223,7 +223,6 @@ Plan reduce(const View& view, const Key& key) {
 }  // namespace
 
 Controller controller() {
-  constexpr int kMayManage = kMayCreate | kMayPatch | kMayDelete;
   Controller module{.name = "aks-pool",
                     .summary = "AKS node pools: AzureManagedMachinePool to ManagedClustersAgentPool",
                     .reconcilers = {{kPool, reduce}},
@@ -231,8 +230,8 @@ Controller controller() {
                              {kMachinePool, Watch::kAll, kMayPatch},
                              {kCluster},
                              {kControlPlane},
-                             {kAgentPool, Watch::kAll, kMayManage},
-                             {kPreviewAgentPool, Watch::kAllOnDemand, kMayManage},
+                             {kAgentPool, Watch::kAll, kMayCreate | kMayPatch | kMayDelete},
+                             {kPreviewAgentPool, Watch::kAllOnDemand, kMayCreate | kMayPatch | kMayDelete},
                              {kSecret, Watch::kAsRead},
                              {kNode, Watch::kOtherCluster}}};
   module.field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)};

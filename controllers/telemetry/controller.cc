@@ -84,7 +84,6 @@ Plan reduce(const View& view, const Key& key) {
 }  // namespace
 
 Controller controller() {
-  constexpr int kMayManage = kMayCreate | kMayPatch | kMayDelete;
   Controller module{
       "telemetry",
       "Keeps an OpenStack control plane's Telemetry, Routes and Certificates",
@@ -93,12 +92,12 @@ Controller controller() {
           // Any service's Route override may hold a private key.
           {kControlPlane, Watch::kAll, kMayPatchStatus, {"/spec/**/route/spec/tls/key"}},
           {kVersion},
-          {kTelemetry, Watch::kAll, kMayManage},
+          {kTelemetry, Watch::kAll, kMayCreate | kMayPatch | kMayDelete},
           {kRoute,
            Watch::kAsRead,
-           kMayManage,
+           kMayCreate | kMayPatch | kMayDelete,
            {"/spec/tls/key", "/spec/tls/certificate", "/spec/tls/caCertificate", "/spec/tls/destinationCACertificate"}},
-          {kCertificate, Watch::kAsRead, kMayManage},
+          {kCertificate, Watch::kAsRead, kMayCreate | kMayPatch | kMayDelete},
           {kIssuer, Watch::kAsRead},
           {kService, Watch::kAsRead},
           {kSecret, Watch::kAsRead},

@@ -16,6 +16,26 @@ Value kubeconfig_text(const State& state, const Source& source) {
   return text ? Value(*text) : Value();
 }
 
+// An answerer's actions may not be safe to repeat, so after an interruption it is for the reducer to ask anew.
+bool may_repeat(std::span<const Controller> controllers, const SourceState& action) {
+  const auto declares = [&](const Controller& controller) {
+    return std::ranges::any_of(controller.externals, [&](const External& external) {
+      return external.type.name == action.source.scope().kind();
+    });
+  };
+  return action.reason.str() != kOutcomeUnknown || std::ranges::any_of(controllers, declares);
+}
+
+// Whether its last decision still stands, on lists that are all in step.
+bool is_current(const State& state, const TaskState& task) {
+  const auto is_stale = [&](const Read& read) {
+    return !read.unknown && !read.key.is_question() &&
+           state.sources().phase(state.settings().source_for(read.key, read.selector)) != SourcePhase::kSynced;
+  };
+  return task.trigger.seq == 0 && std::ranges::count(state.ready_controllers(), task.id.controller) != 0 &&
+         std::ranges::none_of(task.reads, is_stale);
+}
+
 }  // namespace
 
 void Engine::begin_turn(Time now) {
@@ -36,7 +56,7 @@ void Engine::step(const Input& input) {
     retries_.failed(failure->source, recorder_.now());
   if (!std::holds_alternative<LeadershipChanged>(input) || !state().leader()) return;
   for (const SourceState* source : state().sources().all()) {
-    if (source->source.is_action() && source->phase == SourcePhase::kFailed)
+    if (source->source.is_action() && source->phase == SourcePhase::kFailed && may_repeat(controllers_, *source))
       retries_.failed(source->source, recorder_.now());
   }
 }
@@ -52,7 +72,6 @@ void Engine::settle_sources(Effects& effects) {
   }
 }
 
-// A reducer that is due may no longer want its action. After a takeover all are due, until the new lists are in.
 void Engine::start_actions(Effects& effects) {
   if (!may_act()) return;
   std::vector<Source> actions = retries_.due(recorder_.now());
@@ -61,7 +80,7 @@ void Engine::start_actions(Effects& effects) {
     const SourcePhase phase = state().sources().phase(action);
     RECKON_CHECK(phase == SourcePhase::kWanted || phase == SourcePhase::kFailed);
     std::vector<TaskState*> askers = state().sources().watchers(action);
-    std::erase_if(askers, [](const TaskState* task) { return task->trigger.seq != 0; });
+    std::erase_if(askers, [&](const TaskState* task) { return !is_current(state(), *task); });
     if (askers.empty()) continue;
     effects.actions.push_back({action.scope(), std::ranges::min(askers, [](const TaskState* a, const TaskState* b) {
                                                  return a->id < b->id;

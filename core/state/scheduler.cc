@@ -225,6 +225,7 @@ TaskState& Scheduler::restore(const TaskState& saved) {
   TaskState& task = tasks_[saved.id] = saved;
   open_writes_ += task.open_writes.size();
   // A damaged snapshot must not break the queue.
+  if (task.trigger.seq == 0) task.ticket = 0;
   if (task.ticket != 0 && !queue_of(task).emplace(task.ticket, &task).second) task.ticket = 0;
   last_ticket_ = std::max(last_ticket_, task.ticket);
   if (wake_time(task) != 0) timers_.emplace(wake_time(task), &task);

@@ -17,4 +17,4 @@ spec:
             spec: {type: object, properties: {text: {type: string}}}
             status:
               type: object
-              properties: {storedGeneration: {type: integer}, repairs: {type: integer}, error: {type: string}}
+              properties: {storedGeneration: {type: integer}, repairedAt: {type: string}, error: {type: string}}

@@ -19,19 +19,26 @@ inline Plan reconcile(const View& view, const Key& /*key*/) {
   // The finalizer is stored before the first call, or a deletion could leave the text behind.
   if (!record.has_finalizer(kFinalizer)) return Plan().then(change.add_finalizer(kFinalizer));
 
-  // `repairs` makes a new question of an old one, so that the text is put again.
-  const int64_t repairs = record.at("/status/repairs").integer();
+  // A new `repairedAt` makes a new question of an old one, so that the text is put again.
+  const Value repaired = record.at("/status/repairedAt");
   const Value text = record.str("/spec/text");
-  const Value arguments = Value::object({{"uid", record.uid()}, {"text", text}, {"repairs", repairs}});
+  const Value arguments = Value::object({{"uid", record.uid()}, {"text", text}, {"repairedAt", repaired}});
   Attempt<Value> call = view.try_ask(question(record.deleting() ? kDelete : kPut, arguments));
   if (call.known() && record.deleting()) return Plan().then(change.remove_finalizer(kFinalizer));
   if (call.known()) call = view.try_ask(question(kGet, arguments));
 
   if (call.failed()) return Plan().report(change.set("/status/error", call.message)).waiting("the service");
   if (!call.known()) return Plan().waiting("the service");
-  if (call.value["text"] != text) return Plan().report(change.set("/status/repairs", repairs + 1));
-  return Plan().report(
-      change.set("/status/error", {}).set("/status/storedGeneration", record.at("/metadata/generation")));
+  if (call.value["text"] == text) {
+    change.set("/status/error", {}).set("/status/storedGeneration", record.at("/metadata/generation"));
+    return Plan().report(change);
+  }
+  // At most one repair a minute, since the service may never give back just what it got.
+  const Time next = parse_time(repaired.str()).value_or(0) + kMinute;
+  if (view.now() >= next) change.set("/status/repairedAt", format_time(view.now()));
+  return Plan()
+      .report(change.set("/status/error", "the service holds another text"))
+      .wake_at(std::max(next, view.now() + kSecond));
 }
 
 // Each request is safe to repeat, as an action must be.

@@ -14,6 +14,11 @@ int main() {  // NOLINT(bugprone-exception-escape): an exception fails the test.
   cluster.given("{apiVersion: example.com/v1, kind: Record, metadata: {namespace: a, name: r}, spec: {text: hi}}");
   RECKON_CHECK(cluster.settle().get("Record/r", "/status/storedGeneration") == 1 && stored == "hi");
 
+  stored = "edited";
+  RECKON_CHECK(cluster.settle().actions().size() == 2 && stored == "hi");
+  stored = "edited again";
+  RECKON_CHECK(cluster.settle().actions().empty() && cluster.advance(kMinute).actions().size() == 1);
+
   cluster.fail_sources(kDelete.name, kCallFailed).remove("Record/r").advance(kMinute);
   RECKON_CHECK(cluster.get("Record/r") && stored);
   cluster.fail_sources(kDelete.name, "").advance(kMinute);

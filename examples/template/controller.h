@@ -31,5 +31,6 @@ inline reckon::Controller controller() {
   return {.name = "my-kind",
           .summary = "Gives each MyKind a ConfigMap",
           .reconcilers = {{kReconciled, reconcile}},
-          .uses = {{kReconciled, Watch::kAll, kMayPatchStatus}, {kConfigMap, Watch::kAsRead, kMayCreate | kMayPatch}}};
+          .uses = {{kReconciled, Watch::kAll, kMayPatchStatus}, {kConfigMap, Watch::kAsRead, kMayCreate | kMayPatch}},
+          .lease_name = "my-kind"};
 }

@@ -11,8 +11,9 @@
 
 namespace reckon {
 
-// Answers questions under the rules in external.h, but keeps its own periods and deadlines. All calls, to it and by it,
-// are on the loop's thread, which it must never block: see worker.h.
+// It is asked when an External would be, but keeps its own periods, deadlines and order. A stop does not wait for it,
+// and an action that a restart interrupts fails with kOutcomeUnknown and is not repeated.
+// All calls, to it and by it, are on the loop's thread, which it must never block: see worker.h.
 class Answerer {
  public:
   // After an error, an action is asked again with back-off. For any other question it is up to the answerer to go on.

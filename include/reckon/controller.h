@@ -8,6 +8,7 @@
 #include <string_view>
 #include <vector>
 
+#include "reckon/detail/callback.h"
 #include "reckon/external.h"
 #include "reckon/key.h"
 #include "reckon/plan.h"
@@ -18,7 +19,7 @@ namespace reckon {
 
 // Pure: no clock, randomness, I/O, global state or unordered iteration. An exception backs off this key alone.
 // What it captures must never change, and must be the same in a replay.
-using Reducer = std::function<Plan(const View& view, const Key& key)>;
+using Reducer = Callback<Plan(const View& view, const Key& key)>;
 
 struct Reconciler {
   Kind kind;
@@ -47,8 +48,8 @@ enum Rights : uint8_t {
   kMayEvict = 32
 };
 
-// Patterns are pointers in which a step `*` stands for every member or item, and `[name!=x]` for every
-// other item than `[name=x]`.
+// Patterns are pointers in which a step `*` stands for every member or item, `[name!=x]` for every
+// other item than `[name=x]`, and `**` for any number of steps.
 struct Use {
   Kind kind;
   Watch watch = Watch::kAll;
@@ -64,8 +65,8 @@ struct Verdict;
 // Both are as pure as a reducer, and run on the server's threads.
 struct Admission {
   Kind kind;
-  std::function<Value(const AdmissionRequest& request)> with_defaults = nullptr;  // Returns the whole object.
-  std::function<Verdict(const AdmissionRequest& request)> validate = nullptr;
+  Callback<Value(const AdmissionRequest& request)> with_defaults = nullptr;  // Returns the whole object.
+  Callback<Verdict(const AdmissionRequest& request)> validate = nullptr;
 };
 
 // A setting that people may change, and that reducers read with View::setting(): see config.h.

@@ -68,6 +68,7 @@ class Detector {
 std::unique_ptr<Detector> fight_detector();
 std::unique_ptr<Detector> hot_loop_detector();
 std::unique_ptr<Detector> failing_write_detector();
+std::unique_ptr<Detector> failing_call_detector();
 std::unique_ptr<Detector> gap_detector();
 
 // The note of an audit entry for a real write, else absent.

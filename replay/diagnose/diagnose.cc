@@ -149,9 +149,9 @@ std::string change_text(const FieldChange& change) {
 }
 
 Result<Value> diagnose(const LogReader& log, const DiagnoseOptions& options, const Masking& masking) {
-  const std::array<std::unique_ptr<Detector>, 5> detectors = {fight_detector(), hot_loop_detector(),
-                                                              std::make_unique<StuckDeletions>(options),
-                                                              failing_write_detector(), gap_detector()};
+  const std::array<std::unique_ptr<Detector>, 6> detectors = {
+      fight_detector(),         hot_loop_detector(),     std::make_unique<StuckDeletions>(options),
+      failing_write_detector(), failing_call_detector(), gap_detector()};
   RECKON_TRY(scan_masking(
       log, options.period, masking, [&](const Record& record, const State& state, const Redactor& redactor) {
         const std::optional<Version> version =

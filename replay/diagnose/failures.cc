@@ -1,9 +1,10 @@
-// Requests that do not get through: failing writes, and gaps in watches.
+// Requests that do not get through: failing writes and calls, and gaps in watches.
 #include <fmt/core.h>
 
 #include <algorithm>
 #include <map>
 
+#include "core/state/askers.h"
 #include "reckon/view.h"
 #include "replay/diagnose/detector.h"
 
@@ -101,6 +102,62 @@ class FailingWrites : public Detector {
   std::map<Writer, Finding> found_;
 };
 
+class FailingCalls : public Detector {
+ public:
+  void observe(const Observation& seen) override {
+    if (const auto* answered = seen.record.as<Answered>()) return end(answered->question);
+    const auto* change = seen.record.as<SourceChanged>();
+    if (change == nullptr || !change->source.is_question()) return;
+    if (change->event == SourceEvent::kClosed) return end(change->source.scope());
+    if (change->reason.str() != kCallFailed) return;
+    Streak& streak = streaks_[change->source.scope()];
+    streak.evidence.add(seen.record, std::string(change->message.str()));
+    streak.message = change->message;
+    if (const std::vector<Key> askers = askers_of(seen.state, change->source); !askers.empty())
+      streak.asker = askers.front();
+  }
+
+  // A reducer that was content with an observation only finds out when it next runs.
+  void finish(const State& last, std::vector<Finding>& findings) override {
+    for (const TaskState* task : streaks_.empty() ? std::vector<const TaskState*>() : last.tasks().all()) {
+      for (const Read& read : task->reads) {
+        if (const auto streak = streaks_.find(read.key); streak != streaks_.end() && !streak->second.asker)
+          streak->second.asker = task->id.key;
+      }
+    }
+    for (const auto& [question, streak] : streaks_) report(question, streak, false);
+    for (auto& [subject, found] : found_) findings.push_back(std::move(found));
+  }
+
+ private:
+  struct Streak {
+    Key asker;
+    Evidence evidence;
+    Value message;
+  };
+
+  void end(const Key& question) {
+    const auto ended = streaks_.extract(question);
+    if (ended && ended.mapped().evidence.count() >= kFailures) report(question, ended.mapped(), true);
+  }
+
+  void report(const Key& question, const Streak& streak, bool over) {
+    if (!streak.asker) return;
+    found_[{streak.asker, std::string(question.kind())}] = {
+        "failing-call",
+        streak.asker,
+        fmt::format("its call {} failed{}: {}", question.kind(), over ? ", though that is over" : "",
+                    streak.message.str()),
+        streak.evidence,
+        "log",
+        {},
+        Value::object({{"call", question.kind()}, {"message", streak.message}, {"resolved", over}})};
+  }
+
+  std::map<Key, Streak> streaks_;
+  std::map<std::pair<Key, std::string>, Finding> found_;
+};
+
 class Gaps : public Detector {
  public:
   void observe(const Observation& seen) override {
@@ -146,6 +203,7 @@ class Gaps : public Detector {
 }  // namespace
 
 std::unique_ptr<Detector> failing_write_detector() { return std::make_unique<FailingWrites>(); }
+std::unique_ptr<Detector> failing_call_detector() { return std::make_unique<FailingCalls>(); }
 std::unique_ptr<Detector> gap_detector() { return std::make_unique<Gaps>(); }
 
 }  // namespace reckon

@@ -53,7 +53,7 @@ function readData() {
 
 /** @param {string} event @param {boolean} ours */
 function toneOf(event, ours) {
-  if (["deleted", "error", "refused", "unreadable", "unknown"].includes(event)) return "trouble";
+  if (["deleted", "error", "refused", "unreadable", "unknown", "call-failed"].includes(event)) return "trouble";
   if (["gap", "waiting", "deleting", "conflict", "throttled", "left"].includes(event)) return "wait";
   if (ours) return "reckon";
   return ["created", "replaced", "seen"].includes(event) ? "create" : "change";

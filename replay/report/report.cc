@@ -107,7 +107,7 @@ class Collector {
     }
     const Decision& decision = made.decision;
     return Value::array({made.seq, printable(decision.task.controller.str()), subject_row(decision.task.key),
-                         printable(trigger_text(decision.trigger)), grounds.compared_with, Value::array(causes),
+                         printable(trigger_text(made)), grounds.compared_with, Value::array(causes),
                          Value::array(inputs)});
   }
 

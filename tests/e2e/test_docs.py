@@ -66,6 +66,8 @@ def with_example_files(reckon, words):
     shutil.copy(EXAMPLES / "aks-pool.yaml", reckon.folder / "pools.yaml")
     words = [word.replace("/usr/share/reckon/", "deploy/").replace("/var/lib/reckon", "data") for word in words]
     operands = list(itertools.takewhile(lambda word: not re.match("-.", word), words[1:]))
+    if words[0] == "init":
+        return words
     if words[0] == "rotate-key":
         reckon("import", FIGHT, "--data-dir", operands[0])
         (reckon.folder / "new-key").write_text("another key of enough length")

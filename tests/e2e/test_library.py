@@ -86,3 +86,9 @@ def test_a_header_stays_one_header(drainer, create, plane, api, namespace):
 
 def test_bench_says_what_it_lacks(drainer):
     assert "workload" in drainer("bench", exit_code=2).stderr
+
+
+def test_a_password_in_a_configured_url_is_not_printed(drainer, plane, namespace):
+    operator = drainer.run(plane.kubeconfig, "-n", namespace, env={"PERMITS_URL": "http://app:canary@127.0.0.1:1"})
+    operator.wait_for_output("@127.0.0.1:1")
+    assert "canary" not in operator.output

@@ -18,6 +18,7 @@ ERRORS = [
     ("run --data-dir new --controllers pg", "choose from aks-pool"),
     ("run --data-dir new --controllers postgres --sync-period 1m", "add vsphere to --controllers"),
     ("run --data-dir new --log-destination no/where", "check the path"),
+    ("init Widget", "use up to 40 lower-case letters"),
     ("record --data-dir new", "see 'reckon record --help'"),
     ("record --data-dir new pods -n Shop", "takes names of lower-case letters"),
     ("record --data-dir new pods --kubeconfig missing", "name another with --kubeconfig"),

@@ -7,9 +7,11 @@ import pytest
 
 from harness import ROOT, eventually
 from harness.installed import build_example, shell
-from harness.monitoring import PORTS, wait_until_ready
+from harness.monitoring import PORTS, lines, metrics, wait_until_ready
 from harness.reckon import Reckon
 from harness.service import TextService
+
+FAILING = 'reckon_failing_objects{controller="records"}'
 
 
 @pytest.fixture(scope="module")
@@ -71,20 +73,28 @@ def test_it_survives_a_kill_between_each_call_and_its_answer(records, plane, api
 
 def test_an_outage_is_reported_and_passes_and_drift_is_repaired(records, service, plane, api, namespace):
     service.failing = True
-    operator = records.run(plane.kubeconfig, "-n", namespace, "--records-url", service.url)
+    operator = records.run(plane.kubeconfig, "-n", namespace, "--records-url", service.url, *PORTS)
     note = api.create(record(namespace, "note", "one"))
     api.wait_for(note, {"/status/error": "HTTP status 503"})
-    eventually(lambda: service.count("PUT") >= 2, "a retry")
+    eventually(lambda: metrics(operator)['reckon_call_failures_total{question="put-record"}'] >= 3, "two retries")
+    assert metrics(operator)[FAILING] == 1
+    assert [line["object"] for line in lines(operator, "call failed")] == [f"Record {namespace}/note"]
+    explained = records("explain", records.data_dir, "record/note", "--field", "/status/error").stdout
+    assert "question put-record failed" in explained and "failed: HTTP status 503" in explained
     service.failing = False
     api.wait_for(note, {"/status/storedGeneration": 1})
     assert api.get(note, "/status/error") is None
 
+    assert metrics(operator)[FAILING] == 0 and lines(operator, "call succeeded again")
+
     service.texts.clear()
-    api.wait_for(note, {"/status/repairs": 1})
     eventually(lambda: list(service.texts.values()) == ["one"], "the repair")
     operator.stop()
     records.check_replay()
-    assert "HTTP status 503" in records("log", records.data_dir).stdout
+    story = records("log", records.data_dir, "record/note").stdout
+    assert "call-failed  question put-record" in story and "HTTP status 503" in story
+    (finding,) = records.json("diagnose", records.data_dir, exit_code=1)["findings"]
+    assert (finding["type"], finding["name"], finding["resolved"]) == ("failing-call", "note", True)
 
 
 def test_a_slow_call_holds_up_no_other_and_ends_at_its_deadline(records, service, plane, api, namespace):
@@ -112,6 +122,7 @@ def test_only_the_leader_acts(records, service, plane, api, namespace, tmp_path)
     standby = records.run(plane.kubeconfig, *flags, "--leader-elect", "--leader-election-namespace", namespace, env=env)
     wait_until_ready(shadow)
     wait_until_ready(standby)
+    shadow.wait_for_output("would call")
     time.sleep(2)
     assert service.requests == []
 

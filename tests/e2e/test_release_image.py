@@ -222,7 +222,7 @@ def test_a_shadow_run_shows_the_takeover_writes_nothing_and_goes_quiet(plane, ap
     mark = plane.audit_mark()
     shadow = reckon.run(tmp_path / "read-only", *FLAGS, "--shadow")
     shadow.wait_for_output("would write")
-    (write,) = eventually(lambda: decisions(reckon))[-1]["writes"]
+    (write,) = eventually(lambda: decisions(reckon) and decisions(reckon)[-1]["writes"], "the decision to be synced")
     assert (write["name"], list(write["body"])) == (MASTER["name"], ["spec"])
 
     api.patch(MASTER, {"spec": {"config": {"systemd": {"units": units}}}})

@@ -2,6 +2,7 @@
 
 #include "adapters/cli/commands/commands.h"
 #include "adapters/cli/flags/query.h"
+#include "core/state/askers.h"
 #include "reckon/json.h"
 #include "reckon/yaml.h"
 #include "replay/record_value.h"
@@ -12,6 +13,15 @@ namespace {
 // Of one update, unless the timeline is that of one object.
 constexpr size_t kMostChanges = 4;
 
+// An object's actions and failed observations are part of its story.
+Source call_in(const Record& record) {
+  if (const auto* answered = record.as<Answered>(); answered != nullptr && Source(answered->question).is_action())
+    return Source(answered->question);
+  const auto* change = record.as<SourceChanged>();
+  return change != nullptr && (change->source.is_action() || change->reason.str() == kCallFailed) ? change->source
+                                                                                                  : Source();
+}
+
 // Picks what the operands and flags ask for.
 struct Filter {
   ObjectQuery query;
@@ -21,9 +31,13 @@ struct Filter {
     return object ? same_object(key, object) : query.matches(key, settings);
   }
 
-  bool passes(const Record& record, const EngineSettings& settings) const {
+  bool passes(const Record& record, const State& state) const {
+    const EngineSettings& settings = state.settings();
     bool found = query.is_open();
     for_each_subject(record, [&](const Key& key) { found = found || passes(key, settings); });
+    if (const Source call = call_in(record)) {
+      for (const Key& asker : askers_of(state, call)) found = found || passes(asker, settings);
+    }
     // A hole in the watch of a kind is part of each object's story.
     if (const auto* change = record.as<SourceChanged>(); change != nullptr && change->event == SourceEvent::kGap) {
       const Key scope = change->source.scope();
@@ -61,7 +75,7 @@ Result<Exit> run_log(const Arguments& arguments) {
   bool guessed = false;
   RECKON_TRY(scan_masking(*log, *period, masking_for(arguments),
                           [&](const Record& record, const State& state, const Redactor& redactor) {
-                            if (!filter.passes(record, state.settings())) return true;
+                            if (!filter.passes(record, state)) return true;
                             if (form == "json" || form == "yaml") {
                               const Value value = record_value(redactor.record(record));
                               print(form == "json" ? to_json(value) + "\n" : "---\n" + to_yaml(value));

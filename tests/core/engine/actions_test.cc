@@ -13,12 +13,14 @@ constexpr QuestionType kOrder{"order", QuestionType::Mode::kAction};
 constexpr QuestionType kStock{"stock", QuestionType::Mode::kLive};
 
 Controller asking(QuestionType type) {
-  return widget_controller([type](const View& view, const Key&) {
+  Controller controller = widget_controller([type](const View& view, const Key&) {
     const Object widget = view.self();
     const Attempt<Value> call = view.try_ask(question(type, widget.at("/spec/part")));
     if (!call.known() && !call.failed()) return Plan();
     return Plan().report(Change::edit(widget).set("/status/said", call.failed() ? call.reason : call.value["said"]));
   });
+  controller.externals = {{type}};
+  return controller;
 }
 
 class Outside : public ::testing::Test {
@@ -73,6 +75,31 @@ TEST_F(Outside, AnActionFromBeforeARestartWaitsForTheNewLists) {
   cluster.set_leader(false).settle();
   cluster.cluster().remove({kWidget, "a", "w"}, cluster.now());
   EXPECT_THAT(cluster.restart().advance(kHour).actions(), IsEmpty());
+}
+
+TEST_F(Outside, ARetryWaitsWhileTheViewIsStale) {
+  cluster.fail_sources(kOrder.name, kCallFailed).settle().actions();
+  EXPECT_THAT(cluster.fail_sources("Widget", kUnreachable).advance(kHour).actions(), IsEmpty());
+  EXPECT_THAT(cluster.fail_sources("Widget", "").settle().actions(), SizeIs(1));
+}
+
+TEST(OutsideWithAnAnswerer, AnInterruptedActionIsNotRepeated) {
+  Controller controller = asking(kOrder);
+  controller.externals.clear();
+  Scenario cluster({controller});
+  EXPECT_THAT(cluster.given(kOneWidget).settle().restart().advance(kHour).actions(), IsEmpty());
+  EXPECT_EQ(cluster.get("Widget/w", "/status/said"), kOutcomeUnknown);
+}
+
+TEST(OutsideWithAsk, GoingBackFromAnUnansweredActionRepeatsTheEarlierOne) {
+  Scenario cluster({widget_controller([](const View& view, const Key&) {
+    view.ask(question(kOrder, view.self().at("/spec/part/size")));
+    return Plan();
+  })});
+  cluster.answerer = [](const Key& asked) { return question_arguments(asked) == 1 ? Value::object() : Value(); };
+  cluster.given(kOneWidget).settle().patch("Widget/w", "spec: {part: {size: 2}}").settle().actions();
+  EXPECT_THAT(cluster.patch("Widget/w", "spec: {part: {size: 1}}").settle().actions(),
+              ::testing::ElementsAre(question(kOrder, 1)));
 }
 
 TEST(OutsideInShadow, NothingActs) {
