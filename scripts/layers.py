@@ -13,13 +13,13 @@ from pathlib import Path
 # Each may include only itself and those before it.
 LAYERS = [
     "include",
-    *(f"core/{name}" for name in "base value api webhooks log state redact decide engine testkit".split()),
+    *(f"core/{name}" for name in ["base", "value", "api", "webhooks", "log", "state", "redact", "decide", "engine", "testkit"]),
     "core",
     "schemas",
     "store",
     "replay",
-    *(f"adapters/{name}" for name in "system auth http kube external election config rbac webhooks".split()),
-    *(f"adapters/{name}" for name in "monitoring recorder runtime cli".split()),
+    *(f"adapters/{name}" for name in ["system", "auth", "http", "kube", "external", "election", "config", "rbac", "webhooks"]),
+    *(f"adapters/{name}" for name in ["monitoring", "recorder", "runtime", "cli"]),
     "adapters",
 ]
 SOURCE_FOLDERS = ("include", "core", "store", "replay", "adapters", "controllers", "cmd")
@@ -134,7 +134,11 @@ def main() -> int:
     parser.add_argument("root", type=Path)
     parser.add_argument("build", type=Path)
     arguments = parser.parse_args()
-    faults = [*include_faults(arguments.root), *name_faults(arguments.root), *symbol_faults(arguments.root, arguments.build)]
+    faults = [
+        *include_faults(arguments.root),
+        *name_faults(arguments.root),
+        *symbol_faults(arguments.root, arguments.build),
+    ]
     for fault in faults:
         print(fault)
     return 1 if faults else 0

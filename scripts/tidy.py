@@ -30,7 +30,9 @@ LARGEST_BATCH = 16
 def direct_includes(file: Path) -> list[Path]:
     """The project's own. A schema stands for the header that is generated from it."""
     names = [name.decode().replace(".capnp.h", ".capnp") for name in INCLUDE.findall(file.read_bytes())]
-    return [path for name in names for path in (ROOT / name, ROOT / "include" / name, file.parent / name) if path.is_file()]
+    return [
+        path for name in names for path in (ROOT / name, ROOT / "include" / name, file.parent / name) if path.is_file()
+    ]
 
 
 def fingerprint(source: Path, command: str, version: str) -> str:

@@ -203,7 +203,8 @@ def test_a_controller_comes_and_goes_with_its_crds(new_plane, namespace, reckon)
 @pytest.mark.skipif(bool(SANITIZER_OPTIONS), reason="a sanitizer replaces the allocator that the heap profile samples")
 def test_go_tool_pprof_reads_both_profiles(plane, api, namespace, reckon, tmp_path):
     shop = AksCluster(api, namespace)
-    operator = reckon.run(plane.kubeconfig, "--controllers=aks-pool", "--profiler-address=:0")
+    env = {"CPUPROFILE_FREQUENCY": "1000"}  # On a busy machine, reckon may get less than 10 ms of work in a profile.
+    operator = reckon.run(plane.kubeconfig, "--controllers=aks-pool", "--profiler-address=:0", env=env)
     url = url_of(operator, "profiles") + "/debug/pprof"
     assert url.startswith("http://127.0.0.1:") and fetch(f"{url}/profile?seconds=soon")[0] == 400
 

@@ -68,7 +68,8 @@ def test_it_survives_a_kill_between_each_call_and_its_answer(records, plane, api
 
     # The service is down.
     records.check_replay()
-    assert "get-record" in records("explain", records.data_dir, "record/note", "--field", "/status/storedGeneration").stdout
+    explained = records("explain", records.data_dir, "record/note", "--field", "/status/storedGeneration", exit_code=1)
+    assert "when question delete-record was answered" in explained.stdout
 
 
 def test_an_outage_is_reported_and_passes_and_drift_is_repaired(records, service, plane, api, namespace):
