@@ -11,19 +11,14 @@ from collections.abc import Iterator
 from pathlib import Path
 
 # Each may include only itself and those before it.
-LAYERS = [
-    "include",
-    *(f"core/{name}" for name in ["base", "value", "api", "webhooks", "log", "state", "redact", "decide", "engine", "testkit"]),
-    "core",
-    "schemas",
-    "store",
-    "replay",
-    *(f"adapters/{name}" for name in ["system", "auth", "http", "kube", "external", "election", "config", "rbac", "webhooks"]),
-    *(f"adapters/{name}" for name in ["monitoring", "recorder", "runtime", "cli"]),
-    "adapters",
-]
+IN_CORE = ["base", "value", "api", "webhooks", "log", "state", "redact", "decide", "engine", "testkit"]
+IN_ADAPTERS = ["system", "auth", "http", "kube", "external", "election", "config", "rbac", "webhooks"]
+IN_ADAPTERS += ["monitoring", "recorder", "runtime", "cli"]
+LAYERS = ["include", *(f"core/{name}" for name in IN_CORE), "core", "schemas", "store", "replay"]
+LAYERS += [*(f"adapters/{name}" for name in IN_ADAPTERS), "adapters"]
 SOURCE_FOLDERS = ("include", "core", "store", "replay", "adapters", "controllers", "cmd")
 FOLDERS = {*SOURCE_FOLDERS, "schemas", "bench", "tests"}
+COMMON_GROUPS = {"cert-manager.io"}  # Its annotations are on any cluster's Secrets, so masking knows them.
 KIND_GROUP = re.compile(r'Kind \w+\{[^"}]*"([\w.-]+\.[\w-]+)/')
 INCLUDE = re.compile(r'^\s*#\s*include\s*["<]([^">]+)[">]', re.MULTILINE)
 
@@ -103,7 +98,7 @@ def name_faults(root: Path) -> Iterator[str]:
     files = sources(root, "controllers")
     words = {file.parts[1].replace("_", dash) for file in files if len(file.parts) > 2 for dash in "_-"}
     groups = {group for file in files for group in KIND_GROUP.findall((root / file).read_text())}
-    words |= {group for group in groups if not group.endswith(".k8s.io")}
+    words |= {group for group in groups - COMMON_GROUPS if not group.endswith(".k8s.io")}
     for file in sources(root, "core", "store", "adapters"):
         text = (root / file).read_text(errors="replace").lower()
         for word in sorted(word for word in words if re.search(rf"\b{re.escape(word)}\b", text)):
