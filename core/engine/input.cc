@@ -9,10 +9,10 @@ Value WriteRequest::body() const {
         .with("/spec/replicas", write.body.at(write.owned.item(0).str()))
         .with(kVersion, write.resource_version);
   if (!removes(write.verb)) return write.body.with(kVersion, write.resource_version);
-  const Value options = Value::object({{"apiVersion", "v1"},
-                                       {"kind", "DeleteOptions"},
-                                       {"preconditions", Value::object({{"uid", write.uid}})},
-                                       {"propagationPolicy", "Background"}});
+  Value options = Value::object({{"apiVersion", "v1"},
+                                 {"kind", "DeleteOptions"},
+                                 {"preconditions", Value::object({{"uid", write.uid}})},
+                                 {"propagationPolicy", "Background"}});
   if (write.verb == Verb::kDelete) return options;
   return Value::object({{"apiVersion", "policy/v1"},
                         {"kind", "Eviction"},

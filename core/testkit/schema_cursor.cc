@@ -51,13 +51,13 @@ Value as_resource(const Value& schema, const Value& object_meta) {
 // Of the members that `properties` does not name. Absent if they are pruned.
 Value other_members(const Value& schema) {
   if (schema["items"]) return {};
-  const Value additional = schema["additionalProperties"];
+  Value additional = schema["additionalProperties"];
   if (additional.is_object()) return additional;
   return additional.is_true() || schema[kPreserves].is_true() ? anything() : Value();
 }
 
 Value item_schema(const Value& schema) {
-  const Value items = schema["items"];
+  Value items = schema["items"];
   if (!schema[kPreserves].is_true()) return items;
   if (items) return items.with_member(kPreserves, true);  // Pruning passes it on from a list to its items.
   return schema["type"] == "object" || schema["properties"] ? Value() : anything();

@@ -14,7 +14,7 @@ using ::testing::AllOf;
 using ::testing::HasSubstr;
 using ::testing::Not;
 
-LogReader recording(Reducer reduce = reduce_widget) {
+LogReader recording(const Reducer& reduce = reduce_widget) {
   Scenario cluster({widget_controller(reduce)});
   cluster.given(kOneWidget)
       .given("{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: s}, data: {k: Y2FuYXJ5}}")
@@ -25,7 +25,7 @@ LogReader recording(Reducer reduce = reduce_widget) {
   return log_of(cluster.records(), {{0, 0}, Threading::kInline, 1});
 }
 
-ReplayReport replayed(const LogReader& log, Reducer reduce, const ReplayOptions& options = {}) {
+ReplayReport replayed(const LogReader& log, const Reducer& reduce, const ReplayOptions& options = {}) {
   const Controller controllers[] = {widget_controller(reduce)};
   return replay(log, controllers, options).value();
 }
