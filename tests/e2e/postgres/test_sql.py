@@ -4,6 +4,7 @@ import base64
 import contextlib
 import json
 import re
+import signal
 import time
 import urllib.request
 
@@ -188,6 +189,27 @@ def test_a_standby_that_does_not_stream_is_neither_backed_up_nor_promoted(db, si
         assert db.status("currentPrimary") != stale
     check_nothing_lost(db, writer)
     assert not db.status("conditions/[type=StandbysDiverged]")
+
+
+def test_a_refused_standby_that_promotes_itself_is_cloned_again(db, site):
+    stale, streaming = db.standbys()
+    volume = ref(("v1", "PersistentVolumeClaim"), db.cluster["metadata"]["namespace"], stale)
+    before, operator = db.api.get(volume, "/metadata/uid"), site.reckon.operators[-1].process
+    with Writer(db) as writer, site.runner.pod(stale).sandbox.cut_off_from(site.runner.service_ip("db-rw")):
+        db.until(lambda: db.status("conditions/[type=StandbysStreaming]/message") == stale, "reckon to notice")
+        writer.wait_for_more(20)
+        # reckon is slow to refuse, and the other standby cannot take the primary's Lease first.
+        with site.runner.pod(streaming).container.frozen():
+            operator.send_signal(signal.SIGSTOP)
+            try:
+                switch_over(db, stale)
+                time.sleep(0.5)
+            finally:
+                operator.send_signal(signal.SIGCONT)
+            db.until(lambda: db.status("conditions/[type=StandbysDiverged]/message") == stale, "it to promote itself")
+        db.until(lambda: db.api.get(volume, "/metadata/uid") != before, "its volume to go")
+        writer.wait_for_more(20)
+    check_nothing_lost(db, writer)
 
 
 def test_a_fenced_primary_hands_over_once_its_pod_is_deleted(db):
