@@ -72,8 +72,7 @@ Result<void> check(const Value& value, const Value& schema, const std::string& p
     std::string_view advice = "correct it";
     if (wanted == "string" && value.children().empty()) advice = "put it in quotes";
     if (given == "string" && wanted != "object" && wanted != "array") advice = "write it without quotes";
-    return fail(fmt::format("{} is of type {}, and must be of type {}", path, given, wanted),
-                fmt::format("{}", advice));
+    return fail(fmt::format("{} is of type {}, and must be of type {}", path, given, wanted), std::string(advice));
   }
   for (const auto& [name, member] : value.members()) {
     RECKON_TRY(check(member, schema["properties"][name].or_else(schema["additionalProperties"]),

@@ -154,11 +154,10 @@ void Operator::set_leader(bool leader) {
   waiting_.clear();
   events_.drop_unsent();
   world_.answerer.cancel_actions();
-  std::erase_if(asked_, [&](const Key& question) {
-    const bool is_action = Source(question).is_action();
-    if (is_action) world_.answerer.forget(question);
-    return is_action;
-  });
+  for (const Key& question : asked_) {
+    if (is_action(question)) world_.answerer.forget(question);
+  }
+  std::erase_if(asked_, is_action);
 }
 
 void Operator::drop_writes() {

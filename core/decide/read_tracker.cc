@@ -109,8 +109,9 @@ Attempt<std::vector<Object>> ReadTracker::list(const Key& scope, std::string_vie
   Attempt<std::vector<Object>> attempt;
   const std::optional<uint32_t> read = begin_read(scope, selector, if_unknown, attempt);
   if (!read) return attempt;
+  const ListSelector parsed = ListSelector::parse(selector);
   const auto consider = [&](const Key& key, const Value& body) {
-    if (body && ListSelector::parse(selector).matches(body)) {
+    if (body && parsed.matches(body)) {
       attempt.value.push_back(make_object(key, body, *read, has_status));
     }
   };
@@ -152,11 +153,10 @@ std::vector<Read> ReadTracker::reads() const {
   if (suspended_on_.empty()) return reads;
   // It will get further soon. Until then, keep what it read before, or those sources and answers would be dropped.
   // But an action that is under way may undo what an earlier one did, so the answer of that one no longer stands.
-  const auto is_action = [](const Read& read) { return Source(read.key).is_action(); };
-  const bool acts = std::ranges::any_of(reads, [&](const Read& read) { return read.unknown && is_action(read); });
+  const bool acts = std::ranges::any_of(reads, [](const Read& read) { return read.unknown && is_action(read.key); });
   for (const Read& earlier : task_.reads) {
     const auto same = [&](const Read& read) { return read.key == earlier.key && read.selector == earlier.selector; };
-    const bool superseded = earlier.key.is_question() && (earlier.unknown || (acts && is_action(earlier)));
+    const bool superseded = earlier.key.is_question() && (earlier.unknown || (acts && is_action(earlier.key)));
     if (!superseded && std::ranges::none_of(reads, same))
       reads.push_back({earlier.key, earlier.selector, Value::array()});
   }

@@ -10,10 +10,12 @@ constexpr Duration kLongestDelay = kMinute;
 
 }  // namespace
 
+Duration next_call_delay(Duration last) { return std::clamp(2 * last, kFirstDelay, kLongestDelay); }
+
 void ActionRetries::failed(const Source& action, Time now) {
   started(action);
   Retry& retry = retries_[action];
-  retry.delay = std::clamp(2 * retry.delay, kFirstDelay, kLongestDelay);
+  retry.delay = next_call_delay(retry.delay);
   retry.at = now + retry.delay;
   order_.emplace(retry.at, action);
 }

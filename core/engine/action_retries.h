@@ -9,6 +9,9 @@
 
 namespace reckon {
 
+// Before the next attempt at an action or an observation. `last` is 0 after the first failure.
+Duration next_call_delay(Duration last);
+
 // When each action that has failed may be tried again. It is lost at a restart, which begins each back-off anew.
 class ActionRetries {
  public:

@@ -7,6 +7,8 @@
 
 namespace reckon {
 
+inline bool is_action(const Key& key) { return key.is_question() && question_mode(key) == QuestionType::Mode::kAction; }
+
 // What one list and watch covers: a type, in one namespace or all, narrowed by a name or a ListSelector.
 // A question is a source too, with itself as the only object.
 class Source {
@@ -22,7 +24,7 @@ class Source {
   Key scope() const { return {value_.item(0), value_.item(1), value_.item(2)}; }
   std::string_view selector() const { return value_.item(3).str(); }
   bool is_question() const { return value_.item(2).is_object(); }
-  bool is_action() const { return is_question() && question_mode(scope()) == QuestionType::Mode::kAction; }
+  bool is_action() const { return is_question() && reckon::is_action(scope()); }
   const Value& value() const { return value_; }
   bool covers(const Key& key, const Value& object) const;
   std::string to_string() const;

@@ -20,7 +20,7 @@ inline std::vector<Key> new_actions(const Decision& decision, const State& befor
   const TaskState* task = before.tasks().find(decision.task);
   std::vector<Key> actions;
   for (const Read& read : decision.reads) {
-    if (read.unknown && Source(read.key).is_action() &&
+    if (read.unknown && is_action(read.key) &&
         (task == nullptr || std::ranges::count(task->reads, read.key, &Read::key) == 0))
       actions.push_back(read.key);
   }

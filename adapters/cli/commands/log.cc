@@ -15,7 +15,7 @@ constexpr size_t kMostChanges = 4;
 
 // An object's actions and failed observations are part of its story.
 Source call_in(const Record& record) {
-  if (const auto* answered = record.as<Answered>(); answered != nullptr && Source(answered->question).is_action())
+  if (const auto* answered = record.as<Answered>(); answered != nullptr && is_action(answered->question))
     return Source(answered->question);
   const auto* change = record.as<SourceChanged>();
   return change != nullptr && (change->source.is_action() || change->reason.str() == kCallFailed) ? change->source

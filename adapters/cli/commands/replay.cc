@@ -28,7 +28,7 @@ Result<Value> changed_settings(const Arguments& arguments, std::span<const Contr
       known.reserve(keys.size());
       for (const ConfigKey& other : keys) known.emplace_back(other.name);
       return fail(fmt::format("--set: these controllers have no setting \"{}\"", name),
-                  fmt::format("{}", known.empty() ? "drop the flag" : "choose from " + join(known, ", ")));
+                  known.empty() ? "drop the flag" : "choose from " + join(known, ", "));
     }
     const Result<Value> value = parse_config_value(*key, setting.substr(equals + 1));
     if (!value) return fail(fmt::format("--set {}", name), value.error());
