@@ -150,6 +150,8 @@ class Planner {
     if ((rights & kMayPatchStatus) != 0) rules.allow(group, resource + "/status", "patch", name);
     if ((rights & kMayScale) != 0) rules.allow(group, resource + "/scale", "patch", name);
     if ((rights & kMayEvict) != 0) rules.allow(group, resource + "/eviction", "create", name);
+    // A WebSocket begins with a GET, for which newer API servers ask for both rights.
+    if ((rights & kMayExec) != 0) rules.allow(group, resource + "/exec", "create,get", name);
   }
 
   // Whoever may patch any webhook configuration can read and change every request, so only ours are named.

@@ -166,7 +166,8 @@ class Manager {
     Answerers answerers;
     RECKON_TRY(answerers.start(
         controllers_, options_.functions,
-        {loop_, settings_.config, [this](const HttpService& service) { return connect_to_service(loop_, service); }}));
+        {loop_, settings_.config, [this](const HttpService& service) { return connect_to_service(loop_, service); },
+         [this] { return make_curl_transport(loop_, process_.credentials(), Connections::kOne); }}));
     const Connect connect = [this](ClusterConfig config) {
       return make_curl_transport(loop_, std::make_shared<Credentials>(loop_, std::move(config)), Connections::kOne);
     };

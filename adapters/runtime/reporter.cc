@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "adapters/runtime/line_text.h"
+#include "core/decide/decide.h"
 #include "core/state/askers.h"
 #include "reckon/view.h"
 
@@ -111,7 +112,14 @@ void Reporter::report_decision(const Decision& decision, Seq seq, const State& b
               {"error", error_without_values(decision, before)},
               {"seq", seq}});
   }
-  if (decision.shadow) report_shadow_writes(decision, seq, before);
+  if (!decision.shadow) return;
+  report_shadow_writes(decision, seq, before);
+  for (const Value& gauge : decision.gauges.children()) {
+    if (gauge["name"] != kTakeoverGauge || !is_news(task.key, kTakeoverGauge, gauge)) continue;
+    const Value risks = gauge.at("/labels/risks").unless_empty();
+    log_line(risks ? Level::kWarning : Level::kInfo, risks ? "not safe to take over" : "safe to take over",
+             {{"controller", task.controller}, {"object", task.key.to_string()}, {"risks", risks}, {"seq", seq}});
+  }
 }
 
 // These are all that a shadow run is for, so they have no budget.

@@ -10,6 +10,7 @@
 #include "core/value/prefetch.h"
 #include "reckon/json.h"
 #include "reckon/patch.h"
+#include "reckon/text.h"
 
 namespace reckon {
 namespace {
@@ -65,7 +66,9 @@ class Decider {
     state.objects().prefetch(task_.reads);
     reduce();
     if (state.settings().shadow) {
+      const Value verdict = judge_takeover();
       reduce_to_fixed_point();
+      if (verdict && !decision_.suspended) decision_.gauges = decision_.gauges.appended(verdict);
     } else if (!state.leader()) {
       decision_.writes.clear();
     }
@@ -161,6 +164,23 @@ class Decider {
       }
     }
     return differs;
+  }
+
+  // As a gauge, so that it is logged and served like one. It looks at the cluster as it is, before any imagined write.
+  Value judge_takeover() {
+    if (!reconciler_.takeover_risks || decision_.suspended || !is_ours()) return {};
+    std::vector<std::string> risks;
+    try {
+      risks = reconciler_.takeover_risks(View(tracker_));
+    } catch (const std::exception& error) {
+      risks = {fmt::format("the check threw: {}", error.what())};
+    }
+    if (!tracker_.suspended_on().empty()) {
+      reduce();
+      return {};
+    }
+    const Value labels = Value::object({{"kind", reconciler_.kind.kind}, {"risks", join(risks, "; ")}});
+    return Plan().gauge(kTakeoverGauge, risks.empty() ? 1 : 0, labels).gauges.item(0);
   }
 
   void reduce_to_fixed_point() {

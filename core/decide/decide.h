@@ -7,6 +7,9 @@
 
 namespace reckon {
 
+// In a shadow's decision: 1 if Reconciler::takeover_risks found none, and otherwise 0, with the label `risks`.
+constexpr std::string_view kTakeoverGauge = "takeover_safe";
+
 // The reconciler that runs a task, or null if this build has none.
 const Reconciler* find_reconciler(std::span<const Controller> controllers, const TaskId& task);
 

@@ -34,6 +34,7 @@ struct AnswererContext {
   Loop& loop;
   Value config;  // What View::setting() reads.
   std::function<std::unique_ptr<Transport>(const HttpService& service)> connect;
+  std::function<std::unique_ptr<Transport>()> connect_for_exec = {};  // To the API server, for one request: see exec.h.
 };
 
 }  // namespace reckon

@@ -5,6 +5,7 @@
 #include <functional>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 #include <vector>
 
@@ -28,6 +29,10 @@ struct Reconciler {
   // Empty: it runs for every object of the kind. Otherwise it runs for this one only, whether or not it exists.
   std::string_view fixed_name = {};
   std::string_view fixed_namespace_setting = {};  // Names the setting that holds that object's namespace.
+
+  // For one that replaces another operator: what would come to harm if it took this object over now. It is as pure as
+  // the reducer, and is called under --shadow alone, which logs whether the list is empty.
+  Callback<std::vector<std::string>(const View& view)> takeover_risks = nullptr;
 };
 
 enum class Watch : uint8_t {
@@ -45,7 +50,8 @@ enum Rights : uint8_t {
   kMayPatchStatus = 4,
   kMayDelete = 8,
   kMayScale = 16,
-  kMayEvict = 32
+  kMayEvict = 32,
+  kMayExec = 64  // In Pods: see exec.h.
 };
 
 // Patterns are pointers in which a step `*` stands for every member or item, `[name!=x]` for every

@@ -1,15 +1,19 @@
-// Differences between values, and RFC 7386 merge patches.
+// Differences between values, and the patches of RFC 7386 and RFC 6902.
 #pragma once
 
 #include <string>
 #include <vector>
 
 #include "reckon/function_ref.h"
+#include "reckon/result.h"
 #include "reckon/value.h"
 
 namespace reckon {
 
 Value apply_merge_patch(const Value& target, const Value& patch);
+
+// With the operations that a difference needs: add, remove and replace. An error never quotes the patch.
+Result<Value> apply_json_patch(Value target, const Value& operations);
 
 // The smallest merge patch that turns `from` into `to`, or absent if none is needed.
 // A merge patch cannot write null, so a null member counts as an absent one.

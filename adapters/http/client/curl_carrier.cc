@@ -59,6 +59,9 @@ class CurlCarrier final : public Carrier {
       curl_easy_setopt(handle, CURLOPT_POSTFIELDSIZE, static_cast<long>(request.body.size()));
       curl_easy_setopt(handle, CURLOPT_POSTFIELDS, request.body.data());
     }
+    if (std::ranges::count(request.headers, "Connection: Upgrade") != 0) {  // HTTP/2 has no such thing.
+      curl_easy_setopt(handle, CURLOPT_HTTP_VERSION, static_cast<long>(CURL_HTTP_VERSION_1_1));
+    }
     pool_.start(handle);
   }
 

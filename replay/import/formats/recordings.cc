@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "reckon/json.h"
+#include "reckon/patch.h"
 #include "reckon/text.h"
 #include "replay/import/files/bundle_paths.h"
-#include "replay/import/formats/json_patch.h"
 #include "replay/import/text/draft.h"
 #include "replay/import/text/well_formed.h"
 

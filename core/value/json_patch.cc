@@ -1,10 +1,10 @@
-#include "replay/import/formats/json_patch.h"
-
 #include <absl/strings/str_replace.h>
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <charconv>
 
+#include "reckon/patch.h"
 #include "reckon/text.h"
 
 namespace reckon {
