@@ -11,15 +11,53 @@ driver_tests() {
 # They mostly wait, so more of them run at once than there are cores.
 end_to_end_tests() { "$venv/bin/pytest" -q -n "${RECKON_TEST_JOBS:-4}" --dist worksteal --durations 5 "$@"; }
 
-# CloudNativePG's instance manager. It is compiled without optimisation, which takes less time than that would save.
-install_instance_manager() {
-  local version=v1.30.0
-  export RECKON_INSTANCE_MANAGER=$cache/cloudnative-pg-$version/manager
-  [[ ! -x $RECKON_INSTANCE_MANAGER ]] || return 0
-  have go || { skip "the instance manager needs Go 1.26.4 or later"; return; }
-  say "Installing CloudNativePG $version with go install into $cache"
-  GOBIN=${RECKON_INSTANCE_MANAGER%/*} GOGC=400 go install -gcflags='all=-N -l -dwarf=false' \
-    -ldflags='-s -w' "github.com/cloudnative-pg/cloudnative-pg/cmd/manager@$version"
+# install_manager VARIABLE PROJECT VERSION, for one of CloudNativePG's projects. It is compiled without optimisation,
+# which takes less time than that would save.
+install_manager() {
+  local folder=$cache/$2-$3
+  export "$1=$folder/manager"
+  [[ ! -x $folder/manager ]] || return 0
+  have go || { skip "$2 needs Go 1.26.4 or later"; return; }
+  say "Installing $2 $3 with go install into $cache"
+  GOBIN=$folder GOGC=400 go install -gcflags='all=-N -l -dwarf=false' \
+    -ldflags='-s -w' "github.com/cloudnative-pg/$2/cmd/manager@$3"
+}
+
+# install_from_conda_forge VARIABLE PACKAGE VERSION PROGRAM
+install_from_conda_forge() {
+  local prefix=$cache/$2-$3 conda
+  export "$1=$prefix/bin/$4"
+  [[ ! -x $prefix/bin/$4 ]] || return 0
+  conda=$(command -v micromamba || command -v conda) || { skip "$2 needs micromamba or conda"; return; }
+  say "Installing $2 $3 from conda-forge into $prefix"
+  "$conda" create -q -y -p "$prefix" --override-channels -c conda-forge "$2=$3" >&2
+}
+
+# With the Python in /usr, since the containers have no other.
+install_barman() {
+  local version=3.19.1
+  local prefix=$cache/barman-$version
+  export RECKON_BARMAN=$prefix/bin/barman
+  [[ ! -f $prefix/complete ]] || return 0
+  say "Installing Barman $version with pip into $prefix"
+  /usr/bin/python3 -m venv --clear "$prefix" &&
+    "$prefix/bin/pip" install -q --disable-pip-version-check "barman[cloud]==$version" && touch "$prefix/complete"
+}
+
+postgres_tests() { "$venv/bin/pytest" -q -m postgres "$@" tests/e2e/postgres; }
+
+# Installs what the fixtures of the tests that these arguments select will need.
+install_for_postgres_tests() {
+  local plan
+  plan=$(postgres_tests --setup-plan "$@") || true
+  uses() { grep -qE "SETUP +[A-Z] $1\b" <<<"$plan"; }
+  step "instance manager" install_manager RECKON_INSTANCE_MANAGER cloudnative-pg v1.30.0
+  if uses object_store; then
+    step SeaweedFS install_from_conda_forge RECKON_SEAWEEDFS seaweedfs 4.18 weed
+    step Barman install_barman
+  fi
+  ! uses barman_plugin || step "Barman Cloud plugin" install_manager RECKON_BARMAN_PLUGIN plugin-barman-cloud v0.15.0
+  ! uses newer_image || step "a newer PostgreSQL" install_from_conda_forge RECKON_NEWER_POSTGRES postgresql 18 postgres
 }
 
 # Reports go to files, since a test may kill a process, or expect it to fail.
@@ -52,10 +90,10 @@ find_helm || skip "helm was not found. Put it on PATH, or install micromamba or 
 
 if [[ ${1:-} == --postgres ]]; then
   install_packages postgres
-  step "instance manager" install_instance_manager
+  install_for_postgres_tests "${@:2}"
   step build build reckon
   finish
-  step "PostgreSQL tests" "$venv/bin/pytest" -q -m postgres --durations 0 "${@:2}" tests/e2e/postgres
+  step "PostgreSQL tests" postgres_tests --durations 0 "${@:2}"
   conclude
   exit
 fi

@@ -2,6 +2,7 @@
 
 import contextlib
 import ctypes
+import itertools
 import os
 import socket
 import subprocess
@@ -14,7 +15,12 @@ from harness.control_plane import MissingProgram
 
 CLONE_NEWNET = 0x40000000
 OPERATOR_IP = "10.99.0.1"  # The bridge's first address, so the one that reckon's requests come from.
-NODE_IP = "10.99.0.2"  # Probes and proxies use this one, so that reckon alone can be cut off.
+NODE_IP = "10.99.0.2"  # The kubelet's. Each party has its own, so that a Pod can be cut off from one alone.
+PROXY_IP = "10.99.0.3"  # What comes through a Service comes from here.
+STORE_IP = "10.99.0.4"
+CLIENT_IP = "10.99.0.5"
+SERVICE_RANGE = "10.99.1.0/24"
+API_IP = "10.99.1.1"
 DIES_WITH_US = ["setpriv", "--pdeathsig", "KILL"]
 
 Address = tuple[str, int]
@@ -37,6 +43,7 @@ def private_network() -> Iterator[None]:
                 "link add name pods address 02:00:00:00:00:01 type bridge",
                 f"address add {OPERATOR_IP}/16 dev pods",
                 f"address add {NODE_IP}/16 dev pods",
+                f"address add {PROXY_IP}/16 dev pods",
                 "link set pods up",
             )
             yield
@@ -48,27 +55,35 @@ class Sandbox:
     """A Pod's network and IPC namespaces. They last until close(), or until the thread that made them ends."""
 
     def __init__(self, number: int) -> None:
-        self.ip = f"10.99.{2 + number // 250}.{1 + number % 250}"
+        """Number 0 is for clients."""
+        self.ip = f"10.99.{2 + number // 250}.{1 + number % 250}" if number else CLIENT_IP
         self._holder = subprocess.Popen([*DIES_WITH_US, "unshare", "--net", "--ipc", "sleep", "infinity"])
         eventually(lambda: Path(f"/proc/{self._holder.pid}/comm").read_text() == "sleep\n", "a Pod's namespaces")
         self.enter = ["nsenter", "--target", str(self._holder.pid), "--net", "--ipc"]
+        self._lock, self._metrics = threading.Lock(), itertools.count(1)
         link = f"pod{number}"
         ip(f"link add name {link} type veth peer name eth0 netns {self._holder.pid}", f"link set {link} master pods up")
-        ip("link set lo up", f"address add {self.ip}/16 dev eth0", "link set eth0 up", inside=self.enter)
+        self._ip("link set lo up", f"address add {self.ip}/16 dev eth0", "link set eth0 up")
 
     @contextlib.contextmanager
-    def cut_off_from(self, address: str) -> Iterator[None]:
-        """Packets vanish, as under a network policy."""
-        ip(f"route add blackhole {address}", inside=self.enter)
+    def cut_off_from(self, *addresses: str) -> Iterator[None]:
+        """Packets vanish, as under a network policy. Cuts may overlap."""
+        routes = [f"blackhole {address} metric {next(self._metrics)}" for address in addresses]
+        self._ip(*(f"route add {route}" for route in routes))
         try:
             yield
         finally:
+            self._ip(*(f"route del {route}" for route in routes))
+
+    def _ip(self, *commands: str) -> None:
+        with self._lock:
             if self._holder.poll() is None:
-                ip(f"route del blackhole {address}", inside=self.enter)
+                ip(*commands, inside=self.enter)
 
     def close(self) -> None:
-        self._holder.kill()
-        self._holder.wait()
+        with self._lock:
+            self._holder.kill()
+            self._holder.wait()
 
 
 def _pump(source: socket.socket, sink: socket.socket) -> None:
@@ -98,7 +113,7 @@ class Proxy:
         with client, contextlib.suppress(OSError):
             if not (backend := self._backend()):
                 return
-            source = ("127.0.0.1" if backend[0] == "127.0.0.1" else NODE_IP, 0)
+            source = ("127.0.0.1" if backend[0] == "127.0.0.1" else PROXY_IP, 0)
             with socket.create_connection(backend, timeout=5, source_address=source) as server:
                 server.settimeout(None)
                 for end in (client, server):

@@ -11,22 +11,42 @@ import urllib.request
 import pytest
 
 from harness.api import ref
-from postgres.database import NAMESPACE, VERSION, Writer, manifest
+from postgres.database import BACKUPS, NAMESPACE, SCHEMA, Database, Writer, cluster_manifest, manifest
 from postgres.network import OPERATOR_IP
-from postgres.runner import CLAIMS, NODES, SNAPSHOTS, name_of, uid
+from postgres.objects import NODES, SECRETS, SNAPSHOTS, name_of, snapshot_reference, uid
+from postgres.upstream import with_upstream_defaults
 
 pytestmark = pytest.mark.postgres
 
-SECRETS = ("v1", "Secret")
+
+@pytest.fixture(scope="module")
+def first_database(site, tmp_path_factory):
+    """It is stored as a stock CloudNativePG would store it."""
+    spec = {
+        "instances": 3,
+        "bootstrap": {"initdb": {"dataChecksums": True, "postInitApplicationSQL": SCHEMA}},
+        "postgresql": {"synchronous": {"method": "any", "number": 1}, "parameters": {"shared_buffers": "16MB"}},
+        "backup": {"volumeSnapshot": {"onlineConfiguration": {"immediateCheckpoint": True}}},
+    }
+    folder = tmp_path_factory.mktemp("upstream") / "operator"
+    cluster = with_upstream_defaults(cluster_manifest(site.image, "db", spec), site.plane, site.image.manager, folder)
+    with site.killing_reckon():
+        database = Database(site.plane.api, site.runner, site.image, cluster)
+        database.wait_until_healthy()
+    return database
+
+
+@pytest.fixture
+def db(first_database, site):
+    """One Cluster serves every test, whichever instance is primary by then. Afterwards the whole log must replay."""
+    first_database.wait_until_healthy()
+    yield first_database
+    site.check()
 
 
 def identities(db):
     """Changes if a Pod is replaced or its container restarts."""
     return {name: pod["status"]["containerStatuses"][0]["containerID"] for name, pod in db.pods().items()}
-
-
-def wait_for_new_primary(db, old):
-    return db.until(lambda: (new := db.status("currentPrimary")) != old and new, "a new primary")
 
 
 def switch_over(db, target):
@@ -89,7 +109,7 @@ def test_failover_loses_no_acknowledged_row(db, site, killed):
             assert not set(writer.acknowledged) <= db.rows(behind)
             primary.held = True
             primary.container.kill()
-            assert wait_for_new_primary(db, old) == ahead
+            assert db.wait_for_new_primary(old) == ahead
         writer.wait_for_more(20)
         primary.held = False
     check_nothing_lost(db, writer)
@@ -112,8 +132,7 @@ def test_a_healthy_cluster_is_silent(db, site):
     with Writer(db):
         time.sleep(30)
     assert len(site.reckon.records()) - logged <= 4
-    site.reckon.kill_all()
-    site.start_reckon()
+    site.restart_reckon()
     time.sleep(15)
     ours = [event for event in site.plane.requests(mark) if event.get("userAgent", "").startswith("reckon")]
     assert ours and [event["requestURI"] for event in ours if event["verb"] not in ("get", "list", "watch")] == []
@@ -123,7 +142,7 @@ def test_a_deleted_primary_fails_over_and_comes_back(db, site):
     old = db.status("currentPrimary")
     with Writer(db) as writer, site.killing_reckon():
         db.api.delete(db.pods()[old])
-        wait_for_new_primary(db, old)
+        db.wait_for_new_primary(old)
         writer.wait_for_more(20)
         db.wait_until_healthy()
     check_nothing_lost(db, writer)
@@ -135,7 +154,7 @@ def test_a_refused_field_stops_no_failover(db, site):
     db.until(lambda: db.status("phase") == "Invalid cluster definition", "the refusal")
     with Writer(db) as writer, site.killing_reckon():
         db.api.delete(db.pods()[old])
-        wait_for_new_primary(db, old)
+        db.wait_for_new_primary(old)
         writer.wait_for_more(20)
         db.until(lambda: f"no Pod is made for {old}" in db.status("phaseReason"), "the lost Pod to be named")
     db.change({"monitoring": {"enablePodMonitor": False}})
@@ -218,7 +237,7 @@ def test_a_fenced_primary_hands_over_once_its_pod_is_deleted(db):
     db.until(lambda: old not in db.status("instancesStatus/healthy"), "the primary to stop")
     switch_over(db, target)
     db.api.delete(db.pods()[old])
-    assert wait_for_new_primary(db, old) == target
+    assert db.wait_for_new_primary(old) == target
     db.api.patch(db.cluster, {"metadata": {"annotations": {"cnpg.io/fencedInstances": None}}})
     db.wait_until_healthy()
     db.check_replication()
@@ -228,7 +247,7 @@ def test_switchover(db, site):
     old, target = db.status("currentPrimary"), db.standbys()[0]
     with Writer(db) as writer, site.killing_reckon():
         switch_over(db, target)
-        assert wait_for_new_primary(db, old) == target
+        assert db.wait_for_new_primary(old) == target
         writer.wait_for_more(20)
     check_nothing_lost(db, writer)
     assert db.status("currentPrimary") == target
@@ -239,7 +258,7 @@ def test_the_primary_leaves_a_drained_node(db, site):
     node = ref(NODES, name=db.pods()[old]["spec"]["nodeName"])
     with Writer(db) as writer, site.killing_reckon():
         db.api.patch(node, {"spec": {"unschedulable": True}})
-        wait_for_new_primary(db, old)
+        db.wait_for_new_primary(old)
         writer.wait_for_more(20)
     db.api.patch(node, {"spec": {"unschedulable": None}})
     check_nothing_lost(db, writer)
@@ -289,7 +308,7 @@ def test_a_new_image_rolls(db, site, method, minor):
 
 def test_three_to_two_to_three(db, site):
     def claims():
-        return {name_of(claim): uid(claim) for claim in db.api.items(CLAIMS, NAMESPACE, "cnpg.io/cluster=db")}
+        return {name: uid(claim) for name, claim in db.claims().items()}
 
     before, last = claims(), db.standbys()[-1]
     with Writer(db) as writer, site.killing_reckon():
@@ -354,7 +373,7 @@ def test_a_scheduled_snapshot_restores_with_its_rows(db, site, online, target):
     rows = db.rows()
 
     def finished_backup():
-        backups = db.api.items((VERSION, "Backup"), NAMESPACE, f"cnpg.io/scheduled-backup={name}")
+        backups = db.api.items(BACKUPS, NAMESPACE, f"cnpg.io/scheduled-backup={name}")
         return next((b for b in backups if b.get("status", {}).get("phase") in ("completed", "failed")), None)
 
     with site.killing_reckon():
@@ -371,14 +390,11 @@ def test_a_scheduled_snapshot_restores_with_its_rows(db, site, online, target):
         db.wait_until_healthy()
         later = db.insert()
 
-        source = {"apiGroup": "snapshot.storage.k8s.io", "kind": "VolumeSnapshot", "name": name_of(backup)}
+        source = snapshot_reference(name_of(backup))
         recovery = {"bootstrap": {"recovery": {"volumeSnapshots": {"storage": source}}}}
-        copy = site.database(f"from-{name}", {"instances": 1, **recovery})
+        copy = site.database(f"from-{name}", recovery)
         copy.wait_until_healthy()
     restored = copy.until(copy.rows, "the restored rows")
     assert rows <= restored and later not in restored
     copy.insert()
-
-    db.api.delete(copy.cluster)
-    for pod in copy.pods().values():
-        db.api.delete(pod)
+    copy.delete()
