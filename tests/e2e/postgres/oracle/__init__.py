@@ -1,0 +1,1 @@
+"""Runs reckon and CloudNativePG's own operator on the same manifests. bench/postgres shares the site."""

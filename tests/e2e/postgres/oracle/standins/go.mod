@@ -1,0 +1,3 @@
+module reckon/standins
+
+go 1.26.0
