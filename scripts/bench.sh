@@ -25,6 +25,21 @@ if ! have go; then
   say "install them from go.dev and rustup.rs. './dev build reckon_benchmarks' builds the microbenchmarks without them."
   exit 2
 fi
+
+if [[ ${1:-} == postgres ]]; then
+  install_packages build python postgres
+  install_python_tools
+  find_servers || { say "$no_servers" && exit 2; }
+  # The tests' copy is compiled without optimisation, which would be unfair here.
+  peer=$cache/cloudnative-pg-v1.30.0-optimised
+  if [[ ! -x $peer/manager ]]; then
+    say "Installing CloudNativePG v1.30.0 with go install into $peer"
+    GOBIN=$peer go install github.com/cloudnative-pg/cloudnative-pg/cmd/manager@v1.30.0
+  fi
+  RECKON_BUILD_TYPE=${RECKON_BUILD_TYPE:-Release} build reckon
+  PYTHONPATH=tests/e2e exec "$venv/bin/python" bench/postgres/postgres_bench.py --manager "$peer/manager" "${@:2}"
+fi
+
 [[ ${1:-} != -h && ${1:-} != --help ]] || exec bench/compare --help
 
 install_packages build
