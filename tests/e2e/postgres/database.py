@@ -19,11 +19,7 @@ NAMESPACE = "shop"
 HEALTHY = "Cluster in healthy state"
 LONG_WAIT = 420.0  # A rolling update restarts three servers in turn, perhaps on a loaded machine.
 
-# The dollar quotes must survive the kubelet's expansion, and the quotes the instance manager's splitting.
-SCHEMA = [
-    "create table orders (id bigserial primary key, note text default $$it's$$)",
-    "alter table orders owner to app",
-]
+SCHEMA = ["create table orders (id bigserial primary key)", "alter table orders owner to app"]
 WITH_ORDERS = {"bootstrap": {"initdb": {"postInitApplicationSQL": SCHEMA}}}
 
 

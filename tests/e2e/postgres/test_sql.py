@@ -18,13 +18,16 @@ from postgres.upstream import with_upstream_defaults
 
 pytestmark = pytest.mark.postgres
 
+# The dollar quotes must survive the kubelet's expansion, and the quotes the instance manager's splitting.
+NOTE = "alter table orders add note text default $$it's$$"
+
 
 @pytest.fixture(scope="module")
 def first_database(site, tmp_path_factory):
     """It is stored as a stock CloudNativePG would store it."""
     spec = {
         "instances": 3,
-        "bootstrap": {"initdb": {"dataChecksums": True, "postInitApplicationSQL": SCHEMA}},
+        "bootstrap": {"initdb": {"dataChecksums": True, "postInitApplicationSQL": [*SCHEMA, NOTE]}},
         "postgresql": {"synchronous": {"method": "any", "number": 1}, "parameters": {"shared_buffers": "16MB"}},
         "backup": {"volumeSnapshot": {"onlineConfiguration": {"immediateCheckpoint": True}}},
     }
