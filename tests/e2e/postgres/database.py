@@ -89,6 +89,7 @@ class Database:
             status, wanted = cluster.get("status", {}), cluster["spec"]["instances"]
             settled = status.get("phase") == HEALTHY and status["currentPrimary"] == status["targetPrimary"]
             settled &= all(condition["type"] != "StandbysStreaming" for condition in status.get("conditions", []))
+            settled = settled and self.runner.has_endpoint(f"{self.name}-rw")
             return settled and status["instances"] == wanted == len(pods) and all(map(is_ready, pods))
 
         self.until(healthy, "a healthy Cluster")

@@ -92,6 +92,9 @@ class Runner(threading.Thread):
     def service_ip(self, name: str) -> str:
         return self._services.address_of(name)
 
+    def has_endpoint(self, service: str) -> bool:
+        return self._services.endpoint(self.service_ip(service)) is not None
+
     def _container(self, pod: str, name: str) -> Container:
         return self.pod(pod).container_named(name)
 

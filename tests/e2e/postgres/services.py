@@ -31,7 +31,7 @@ class Services:
     def update(self, services: list[Json], pods: list[Json]) -> None:
         wanted = {service["spec"]["clusterIP"]: service for service in services}
         for address in wanted.keys() - self._proxies.keys():
-            self._proxies[address] = Proxy((address, POSTGRES_PORT), functools.partial(self._endpoint, address))
+            self._proxies[address] = Proxy((address, POSTGRES_PORT), functools.partial(self.endpoint, address))
         self._services, self._pods = wanted, pods
         self._publish()
 
@@ -46,7 +46,7 @@ class Services:
                 file.write(text)
                 file.truncate()
 
-    def _endpoint(self, address: str) -> Address | None:
+    def endpoint(self, address: str) -> Address | None:
         if service := self._services.get(address):
             for pod in self._pods:
                 if is_ready(pod) and service["spec"]["selector"].items() <= pod["metadata"].get("labels", {}).items():

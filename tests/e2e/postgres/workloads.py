@@ -16,7 +16,7 @@ def run_job(api: Api, job: Json, pods: list[Json]) -> None:
         api.patch_status(job, {"startTime": job["metadata"]["creationTimestamp"], "conditions": conditions, **status})
 
     phases = [pod["status"]["phase"] for pod in pods]
-    if job["status"].get("conditions"):
+    if job["status"].get("conditions") or job["spec"].get("suspend"):
         return
     if "Succeeded" in phases:
         finish(["SuccessCriteriaMet", "Complete"], succeeded=1, completionTime=now())
