@@ -92,7 +92,7 @@ def _comparable(original: Json) -> Json:
     annotations = obj["metadata"].get("annotations", {})
     annotations |= {key: json.loads(annotations[key]) for key in JSON_ANNOTATIONS if key in annotations}
     if manifest := annotations.get("cnpg.io/clusterManifest"):
-        annotations["cnpg.io/clusterManifest"] = json.loads(manifest)["spec"]
+        annotations["cnpg.io/clusterManifest"] = json.loads(manifest)["metadata"]["name"]
     if obj.get("apiVersion") != VERSION:
         obj.pop("status", None)
     if conditions := obj.get("status", {}).get("conditions"):
@@ -114,9 +114,8 @@ def differences(first: Objects, second: Objects) -> list[Difference]:
         if key in first and key in second:
             found += [Difference(kind, name, *change) for change in _compare("", first[key], second[key])]
         else:
-            found.append(
-                Difference(kind, name, "", *("(exists)" if key in side else ABSENT for side in (first, second)))
-            )
+            sides = ("(present)" if key in side else ABSENT for side in (first, second))
+            found.append(Difference(kind, name, "(object)", *sides))
     return found
 
 
@@ -128,6 +127,10 @@ def _by_name(items: Any) -> Json | None:
     return named if len(named) == len(items) and "" not in named else None
 
 
+def _are_pairs_of_objects(first: list[Any], second: list[Any]) -> bool:
+    return len(first) == len(second) and all(isinstance(item, dict) for item in first + second)
+
+
 def _compare(path: str, first: Any, second: Any) -> Iterator[tuple[str, Any, Any]]:
     if first == second:
         return
@@ -136,13 +139,18 @@ def _compare(path: str, first: Any, second: Any) -> Iterator[tuple[str, Any, Any
     if isinstance(first, dict) and isinstance(second, dict):
         for key in sorted(first.keys() | second.keys()):
             yield from _compare(f"{path}.{key}".lstrip("."), first.get(key, ABSENT), second.get(key, ABSENT))
-    elif (left := _by_name(first)) is not None and (right := _by_name(second)) is not None:
+    elif (
+        "ownerReferences" not in path
+        and (left := _by_name(first)) is not None
+        and (right := _by_name(second)) is not None
+    ):
         yield from _compare(path, left, right)
         orders = [name for name in left if name in right], [name for name in right if name in left]
         if orders[0] != orders[1]:
             yield f"{path}(order)", *orders
-    elif isinstance(first, list) and isinstance(second, list) and len(first) == len(second) == 1:
-        yield from _compare(f"{path}.0", first[0], second[0])
+    elif isinstance(first, list) and isinstance(second, list) and _are_pairs_of_objects(first, second):
+        for index, pair in enumerate(zip(first, second, strict=True)):
+            yield from _compare(f"{path}.{index}", *pair)
     else:
         yield path, first, second
 

@@ -115,7 +115,7 @@ func (c *client) patchStatus(path string, status object) {
 
 // watch calls handle for each object that exists, and then for each change. The handler must not block.
 func watch[T interface{ meta() metadata }](c *client, r resource, handle func(value T, deleted bool)) {
-	for version := ""; ; {
+	for version := "0"; ; {
 		response := c.send("GET", r.root+"/"+r.plural+"?watch=true&resourceVersion="+version, nil)
 		if response.StatusCode != http.StatusOK {
 			log.Printf("watching %s: %s", r.plural, response.Status)
@@ -128,7 +128,7 @@ func watch[T interface{ meta() metadata }](c *client, r resource, handle func(va
 			}
 			err := events.Decode(&event)
 			if event.Type == "ERROR" {
-				version = ""
+				version = "0"
 			}
 			if err != nil || event.Type == "ERROR" {
 				break

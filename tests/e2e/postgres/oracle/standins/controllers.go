@@ -4,6 +4,7 @@ package main
 
 type job struct {
 	named
+	Spec   struct{ Suspend bool }
 	Status struct{ Succeeded int }
 }
 
@@ -14,7 +15,7 @@ func (w *world) onJob(j job, deleted bool) {
 	case deleted:
 	case j.Metadata.DeletionTimestamp != "":
 		go w.release(jobs, j.Metadata)
-	case j.Status.Succeeded == 0:
+	case j.Status.Succeeded == 0 && !j.Spec.Suspend:
 		go func() {
 			var whole object
 			if !w.api.call("GET", path, nil, &whole) {

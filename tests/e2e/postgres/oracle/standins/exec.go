@@ -5,11 +5,14 @@ package main
 import (
 	"bytes"
 	"compress/zlib"
+	"crypto/sha1"
 	"crypto/tls"
+	"encoding/base64"
 	"encoding/binary"
 	"io"
 	"net"
 	"net/http"
+	"slices"
 )
 
 func (w *world) serveExec(pairFile string) (port int) {
@@ -29,17 +32,30 @@ func (w *world) exec(reply http.ResponseWriter, request *http.Request) {
 	connection, buffered, err := http.NewResponseController(reply).Hijack()
 	check(err)
 	defer connection.Close()
-	io.WriteString(connection, "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\nUpgrade: SPDY/3.1\r\n"+
-		"X-Stream-Protocol-Version: v4.channel.k8s.io\r\n\r\n")
-	closeEveryStream(buffered, connection)
+	if key := request.Header.Get("Sec-WebSocket-Key"); key != "" {
+		succeedOverWebSocket(key, connection)
+	} else {
+		succeedOverSPDY(buffered, connection)
+	}
 	if len(command) == 3 && command[1] == "backup" {
-		status := object{"phase": "completed", "backupId": "20260101T000000", "stoppedAt": now()}
-		w.api.patchStatus(backups.path(namespace, command[2]), status)
+		w.completeBackup(namespace, command[2])
 	}
 }
 
-// closeEveryStream speaks just enough SPDY. A client takes an error stream that ends empty for success.
-func closeEveryStream(in io.Reader, out io.Writer) {
+const switching = "HTTP/1.1 101 Switching Protocols\r\nConnection: Upgrade\r\n"
+
+func succeedOverWebSocket(key string, out io.Writer) {
+	const binaryFrame, closeFrame, statusChannel = 0x82, 0x88, "\x03"
+	accept := sha1.Sum([]byte(key + "258EAFA5-E914-47DA-95CA-C5AB0DC85B11")) // RFC 6455.
+	io.WriteString(out, switching+"Upgrade: websocket\r\nSec-WebSocket-Protocol: v4.channel.k8s.io\r\n"+
+		"Sec-WebSocket-Accept: "+base64.StdEncoding.EncodeToString(accept[:])+"\r\n\r\n")
+	status := statusChannel + `{"status":"Success"}`
+	out.Write(slices.Concat([]byte{binaryFrame, byte(len(status))}, []byte(status), []byte{closeFrame, 0}))
+}
+
+// succeedOverSPDY ends each stream as it is opened. A client takes an error stream that ends empty for success.
+func succeedOverSPDY(in io.Reader, out io.Writer) {
+	io.WriteString(out, switching+"Upgrade: SPDY/3.1\r\nX-Stream-Protocol-Version: v4.channel.k8s.io\r\n\r\n")
 	const synStream, synReply, finished = 0x80030001, 0x80030002, 1 << 24
 	var headers bytes.Buffer
 	compressor := zlib.NewWriter(&headers)
