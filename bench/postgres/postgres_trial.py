@@ -16,6 +16,7 @@ from postgres.oracle.site import Running, Site, open_site
 CLUSTERS_PER_NAMESPACE = 10
 FAULTS = ("stop", "kill")  # The stand-ins' commands.
 SECONDS_BETWEEN_FAULTS = 1
+QUIET_SECONDS = 15  # A phase ends once no Cluster, Pod or Job has changed for this long.
 
 
 @dataclass
@@ -86,20 +87,9 @@ class Meter:
         self._began, self._cpu, self._mark = now, cpu, mark
 
 
-def wait_until_idle(pid: int, limit: float = 120) -> None:
-    """Until two seconds in a row take under 5% of a core. An operator that never gets there pays for the limit."""
-    deadline, before = time.monotonic() + limit, cpu_seconds(pid)
-    while time.monotonic() < deadline:
-        time.sleep(2)
-        if (now := cpu_seconds(pid)) - before < 0.1:
-            return
-        before = now
-
-
-def settle(site: Site, operator: Running, done: Callable[[], bool], what: str) -> None:
-    if not site.stand_ins.wait(done, stalled=90, limit=3600):
+def settle(site: Site, done: Callable[[], bool], what: str) -> None:
+    if not site.stand_ins.wait(done, quiet=QUIET_SECONDS, stalled=180, limit=3600):
         raise RuntimeError(f"gave up waiting for {what}; the logs are in {site.folder}")
-    wait_until_idle(operator.process.pid)
 
 
 def create_cluster(site: Site, key: str) -> None:
@@ -125,7 +115,7 @@ def decision_seconds(reports: list[Json], key: str, primary: str) -> float:
     return float(decided["time"] - unready["time"])
 
 
-def fail_over(site: Site, operator: Running, keys: list[str]) -> dict[str, list[float]]:
+def fail_over(site: Site, keys: list[str]) -> dict[str, list[float]]:
     stand_ins, since = site.stand_ins, len(site.stand_ins.reports)
     primaries = {key: stand_ins.clusters[key]["currentPrimary"] for key in keys}
     faults = dict(zip(keys, itertools.cycle(FAULTS)))
@@ -136,7 +126,7 @@ def fail_over(site: Site, operator: Running, keys: list[str]) -> dict[str, list[
     def have_recovered() -> bool:
         return all(stand_ins.is_healthy(k) and stand_ins.clusters[k]["currentPrimary"] != primaries[k] for k in keys)
 
-    settle(site, operator, have_recovered, "the failovers")
+    settle(site, have_recovered, "the failovers")
     seconds = {key: decision_seconds(stand_ins.reports[since:], key, primaries[key]) for key in keys}
     return {fault: [seconds[key] for key in keys if faults[key] == fault] for fault in FAULTS}
 
@@ -153,13 +143,13 @@ def run_trial(name: str, settings: Settings, folder: Path) -> Trial:
         with meter.operator() as operator:
             for key in keys:
                 create_cluster(site, key)
-            settle(site, operator, all_are_healthy, "the fleet")
+            settle(site, all_are_healthy, "the fleet")
             meter.end_phase("create", operator)
         with meter.operator() as operator:
-            settle(site, operator, all_are_healthy, "the fleet, after a restart")
+            settle(site, all_are_healthy, "the fleet, after a restart")
             meter.end_phase("restart", operator)
             time.sleep(settings.steady_seconds)
             meter.end_phase("steady", operator)
-            trial.failover_seconds = fail_over(site, operator, keys[: settings.failovers])
+            trial.failover_seconds = fail_over(site, keys[: settings.failovers])
             meter.end_phase("failover", operator)
     return trial
