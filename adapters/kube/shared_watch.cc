@@ -1,5 +1,7 @@
 #include "adapters/kube/shared_watch.h"
 
+#include <algorithm>
+
 #include "reckon/logging.h"
 #include "reckon/view.h"
 
@@ -8,18 +10,37 @@ namespace {
 
 constexpr size_t kMostFetches = 8;
 constexpr int kFailuresBeforeReporting = 4;
+constexpr size_t kLeastFetchesForAList = 32;
+
+// The reply to a write usually comes within this time of its event, and saves the fetch.
+constexpr Duration kWaitForReply = 20 * kMillisecond;
+
+Value version_of(const Value& object) {
+  const Value& metadata = object.member("metadata");
+  return Value::array({metadata["uid"], metadata["resourceVersion"]});
+}
 
 }  // namespace
 
 SharedWatch::SharedWatch(ApiServer& server, const Key& scope, InputSink& inputs, GiveUp give_up)
-    : server_(server), type_(scope.type()), inputs_(inputs), give_up_(std::move(give_up)), timer_(server.loop, [this] {
+    : server_(server), scope_(scope), inputs_(inputs), give_up_(std::move(give_up)), timer_(server.loop, [this] {
         pump();
       }) {
-  watcher_.emplace(server, Source(scope), static_cast<InputSink&>(*this), Watcher::Detail::kMetadata);
+  list_again();
+}
+
+void SharedWatch::list_again() {
+  suspend();
+  watcher_.emplace(server_, Source(scope_), static_cast<InputSink&>(*this), Watcher::Detail::kMetadata);
 }
 
 void SharedWatch::add(const Source& source) {
-  mark_stale(members_.try_emplace(source.scope(), Member{source}).first->second);
+  const auto [member, is_new] = members_.try_emplace(source.scope(), Member{source});
+  member->second.listed = false;
+  ++unlisted_;
+  if (!is_new && in_step_) return list_again();
+  if (!timer_.running()) timer_.start(0);
+  mark_stale(member->second);
 }
 
 void SharedWatch::remove(const Source& source) {
@@ -31,13 +52,20 @@ void SharedWatch::remove(const Source& source) {
 
 void SharedWatch::mark_stale(Member& member) {
   if (!std::exchange(member.stale, true) && !member.fetch) queue_.push_back(member.source.scope());
-  if (!timer_.running()) timer_.start(0);
+  if (!timer_.running()) timer_.start(kWaitForReply);
 }
 
 void SharedWatch::step(const Input& input) {
+  if (std::holds_alternative<input::ListBegan>(input)) {
+    suspend();
+    versions_.clear();
+    unlisted_ = 0;
+    for (auto& [key, member] : members_) member.listed = true;
+  }
   if (std::holds_alternative<input::ListEnded>(input)) list_ended();
-  if (const auto* event = std::get_if<input::Changed>(&input)) mentioned(event->object);
-  if (const auto* event = std::get_if<input::Deleted>(&input)) mentioned(event->object);
+  if (const auto* event = std::get_if<input::Listed>(&input)) mentioned(event->object, true);
+  if (const auto* event = std::get_if<input::Changed>(&input)) mentioned(event->object, true);
+  if (const auto* event = std::get_if<input::Deleted>(&input)) mentioned(event->object, false);
   if (const auto* event = std::get_if<input::Gap>(&input)) gap(event->reason);
   if (const auto* event = std::get_if<input::Failed>(&input)) failed(event->source, event->reason, event->message);
 }
@@ -46,13 +74,33 @@ void SharedWatch::step(const Input& input) {
 void SharedWatch::list_ended() {
   in_step_ = true;
   failure_.reset();
+  timer_.start(0);
   for (auto& [key, member] : members_) mark_stale(member);
 }
 
-void SharedWatch::mentioned(const Value& object) {
+void SharedWatch::mentioned(const Value& object, bool exists) {
   const Value& metadata = object.member("metadata");
-  const auto found = members_.find(Key(type_, metadata["namespace"].or_else(""), metadata["name"]));
-  if (found != members_.end()) mark_stale(found->second);
+  const Key key(scope_.type(), metadata["namespace"].or_else(""), metadata["name"]);
+  if (exists) {
+    versions_[key] = version_of(object);
+  } else {
+    versions_.erase(key);
+  }
+  if (const auto found = members_.find(key); found != members_.end() && in_step_) mark_stale(found->second);
+}
+
+// The watch may be behind what is known, so only agreement saves the fetch.
+bool SharedWatch::serve_known(const Member& member) {
+  const Key key = member.source.scope();
+  const Value known = inputs_.known(key);
+  const auto version = versions_.find(key);
+  if (!member.listed ||
+      (version == versions_.end() ? static_cast<bool>(known) : !known || version->second != version_of(known)))
+    return false;
+  inputs_.step(input::ListBegan{member.source});
+  if (known) inputs_.step(input::Listed{member.source, known});
+  inputs_.step(input::ListEnded{member.source});
+  return true;
 }
 
 void SharedWatch::suspend() {
@@ -88,6 +136,8 @@ void SharedWatch::pump() {
     watcher_.reset();
     while (!members_.empty()) hand_back(Key(members_.begin()->first));
   }
+  if (in_step_ && std::min(unlisted_, queue_.size()) >= std::max(kLeastFetchesForAList, versions_.size() / 8))
+    return list_again();
   while (!queue_.empty() && fetching_ < kMostFetches) {
     const Key key = std::move(queue_.front());
     queue_.pop_front();
@@ -96,6 +146,8 @@ void SharedWatch::pump() {
     found->second.stale = false;
     if (!in_step_) {
       if (failure_) inputs_.step(input::Failed{found->second.source, failure_->reason, failure_->message()});
+    } else if (serve_known(found->second)) {
+      continue;
     } else if (const Resource* resource = server_.discovery.find(key)) {
       fetch(found->second, *resource);
     } else {
@@ -123,6 +175,7 @@ void SharedWatch::fetched(const Key& key, const HttpResponse& response, const st
     if (response.ok()) inputs_.step(input::Listed{member.source, object});
     inputs_.step(input::ListEnded{member.source});
     member.failures = 0;
+    member.listed = true;
     backoff_.reset();
     timer_.start(0);
   } else if (response.status == http::kForbidden || response.status == http::kNotFound) {

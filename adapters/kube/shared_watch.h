@@ -1,58 +1,59 @@
 #pragma once
 
 #include <deque>
-#include <functional>
 #include <map>
 #include <optional>
+#include <unordered_map>
 #include <utility>
 
+#include "adapters/kube/watch_sharing.h"
 #include "adapters/kube/watcher.h"
 
 namespace reckon {
 
 // Serves many named sources of one kind with one watch. That watch carries metadata only, and a wanted object is
-// fetched whenever it is mentioned, so the content of other objects is never requested.
-class SharedWatch final : private InputSink {
+// fetched unless it is known in that version, so the content of other objects is never requested.
+class SharedWatch final : public WatchSharing, private InputSink {
  public:
-  // Takes back a source that cannot be served this way, for lack of rights. It must not destroy this object.
-  using GiveUp = std::function<void(const Source&)>;
-
   // `scope` is a type, in one namespace or in all.
   SharedWatch(ApiServer& server, const Key& scope, InputSink& inputs, GiveUp give_up);
 
-  // Once refused, it takes no more sources.
-  bool refused() const { return refused_; }
-  bool empty() const { return members_.empty(); }
-
-  void add(const Source& source);
-  void remove(const Source& source);
+  bool refused() const override { return refused_; }
+  bool empty() const override { return members_.empty(); }
+  void add(const Source& source) override;
+  void remove(const Source& source) override;
 
  private:
   struct Member {
     Source source;
-    bool stale = false;  // It needs a fetch that has not begun.
+    bool stale = false;   // It needs a fetch that has not begun.
+    bool listed = false;  // It has been read since it was added, by a fetch or in the list of versions_.
     int failures = 0;
     std::optional<Call> fetch = {};
   };
 
   void step(const Input& input) override;
   void list_ended();
-  void mentioned(const Value& object);
+  void mentioned(const Value& object, bool exists);
   void gap(std::string_view reason);
   void failed(const Source& source, std::string_view reason, std::string_view message);
 
   void mark_stale(Member& member);
   void suspend();
+  void list_again();
+  bool serve_known(const Member& member);
   void pump();
   void fetch(Member& member, const Resource& resource);
   void fetched(const Key& key, const HttpResponse& response, const std::string& action);
   void hand_back(const Key& key);
 
   ApiServer& server_;
-  Value type_;
+  Key scope_;
   InputSink& inputs_;
   GiveUp give_up_;
   std::map<Key, Member> members_;
+  std::unordered_map<Key, Value, KeyHash> versions_;  // Of every object in the scope.
+  size_t unlisted_ = 0;                               // Members that were added since a list began.
   std::deque<Key> queue_;
   size_t fetching_ = 0;
   bool in_step_ = false;

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "adapters/kube/label_watch.h"
 #include "adapters/kube/shared_watch.h"
 #include "reckon/view.h"
 
@@ -14,53 +15,73 @@ class Sources::Cluster {
       : server_(server), inputs_(inputs), by_namespace_(by_namespace) {}
 
   void open(const Source& source) {
+    if (const auto member = sharing_.find(source); member != sharing_.end() && !member->second->refused())
+      return member->second->add(source);
     close(source);
-    const Key scope = source.scope();
-    const bool crowded = is_named(source) && single_counts_[kind_of(source)] >= kMostSingleWatches;
-    if (!crowded || !is_path_segment(scope.ns()) || !is_path_segment(scope.name())) {
-      watch_singly(source);
-      return;
-    }
-    const Key shared_scope = shared_scope_of(source);
-    const auto give_up = [this](const Source& member) { watch_singly(member); };
-    SharedWatch& shared = shared_.try_emplace(shared_scope, server_, shared_scope, inputs_, give_up).first->second;
-    if (shared.refused()) {
-      watch_singly(source);
-    } else {
-      shared.add(source);
-    }
+    const Source group = group_of(source);
+    auto shared = shared_.find(group);
+    if (shared == shared_.end() && group && single_counts_[kind_of(group)] >= kMostSingleWatches) shared = share(group);
+    if (shared == shared_.end() || shared->second->refused()) return watch_singly(source);
+    sharing_[source] = shared->second.get();
+    shared->second->add(source);
   }
 
   void close(const Source& source) {
-    if (singles_.erase(source) > 0) {
-      if (is_named(source)) --single_counts_[kind_of(source)];
-      return;
+    const Source group = group_of(source);
+    if (singles_.erase(source) > 0 && group) --single_counts_[kind_of(group)];
+    if (const auto member = sharing_.extract(source)) {
+      member.mapped()->remove(source);
+      if (member.mapped()->empty() && !member.mapped()->refused()) shared_.erase(group);
     }
-    const auto shared = shared_.find(shared_scope_of(source));
-    if (!is_named(source) || shared == shared_.end()) return;
-    shared->second.remove(source);
-    if (shared->second.empty() && !shared->second.refused()) shared_.erase(shared);
   }
 
  private:
-  static bool is_named(const Source& source) { return !source.scope().name().empty() && source.selector().empty(); }
-  static Key kind_of(const Source& source) { return {source.scope().type(), "", ""}; }
+  using Shared = std::map<Source, std::unique_ptr<WatchSharing>>;
 
-  Key shared_scope_of(const Source& source) const {
-    return by_namespace_ ? Key(source.scope().type(), source.scope().ns_value(), "") : kind_of(source);
+  // What a watch that this source could share would cover, or none.
+  Source group_of(const Source& source) const {
+    const Key scope = source.scope();
+    const std::string_view label = sole_label_of(source);
+    const bool named = !scope.name().empty() && source.selector().empty();
+    if ((!named && label.empty()) || !is_path_segment(scope.ns()) || !is_path_segment(scope.name())) return {};
+    return Source(Key(scope.type(), by_namespace_ ? scope.ns_value() : Value(""), ""), label);
+  }
+
+  static Source kind_of(const Source& group) { return Source(Key(group.scope().type(), "", ""), group.selector()); }
+
+  // The single watches of the group join it.
+  Shared::iterator share(const Source& group) {
+    const auto give_up = [this](const Source& member) {
+      sharing_.erase(member);
+      watch_singly(member);
+    };
+    std::unique_ptr<WatchSharing> made;
+    if (group.selector().empty()) {
+      made = std::make_unique<SharedWatch>(server_, group.scope(), inputs_, give_up);
+    } else {
+      made = std::make_unique<LabelWatch>(server_, group, inputs_, give_up);
+    }
+    single_counts_[kind_of(group)] -= std::erase_if(singles_, [&](const auto& single) {
+      if (group_of(single.first) != group) return false;
+      sharing_[single.first] = made.get();
+      made->add(single.first);
+      return true;
+    });
+    return shared_.emplace(group, std::move(made)).first;
   }
 
   void watch_singly(const Source& source) {
     singles_.try_emplace(source, server_, source, inputs_);
-    if (is_named(source)) ++single_counts_[kind_of(source)];
+    if (const Source group = group_of(source)) ++single_counts_[kind_of(group)];
   }
 
   ApiServer& server_;
   InputSink& inputs_;
   bool by_namespace_;
   std::map<Source, Watcher> singles_;
-  std::map<Key, size_t> single_counts_;  // Of named sources, by kind.
-  std::map<Key, SharedWatch> shared_;
+  std::map<Source, size_t> single_counts_;  // Of those that could share, by kind and label.
+  Shared shared_;
+  std::map<Source, WatchSharing*> sharing_;
 };
 
 struct Sources::Remote {

@@ -17,7 +17,7 @@ using Connect = std::function<std::unique_ptr<Transport>(ClusterConfig)>;
 // Every open source, in our cluster and in others. Neither open() nor close() may be called while it reports.
 class Sources {
  public:
-  // Further named sources of a kind share one watch.
+  // Beyond this, the named sources of a kind share one watch, as do those that select by the same label.
   static constexpr size_t kMostSingleWatches = 24;
 
   // `by_namespace` says that rights may end at a namespace, so that watches are shared within one only.

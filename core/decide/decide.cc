@@ -175,10 +175,8 @@ class Decider {
     } catch (const std::exception& error) {
       risks = {fmt::format("the check threw: {}", error.what())};
     }
-    if (!tracker_.suspended_on().empty()) {
-      reduce();
-      return {};
-    }
+    if (!tracker_.suspended_on().empty()) reduce();
+    if (tracker_.awaits_a_read()) return {};
     const Value labels = Value::object({{"kind", reconciler_.kind.kind}, {"risks", join(risks, "; ")}});
     return Plan().gauge(kTakeoverGauge, risks.empty() ? 1 : 0, labels).gauges.item(0);
   }

@@ -139,6 +139,14 @@ const Refusal* ReadTracker::refusal_of(const Write& write) const {
   return found == task_.refusals.end() ? nullptr : &*found;
 }
 
+bool ReadTracker::awaits_a_read() const {
+  return std::ranges::any_of(reads_, [&](const Noted& noted) {
+    if (!noted.read.unknown || is_action(noted.read.key)) return false;
+    const SourceState* source = state_.sources().find(noted.source);
+    return source == nullptr || source->phase != SourcePhase::kFailed;
+  });
+}
+
 std::vector<Read> ReadTracker::reads() const {
   std::vector<Read> reads;
   reads.reserve(reads_.size());

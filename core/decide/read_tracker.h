@@ -46,6 +46,9 @@ class ReadTracker {
   const std::string& suspended_on() const { return suspended_on_; }
   std::vector<Read> reads() const;
 
+  // Whether something that was read has neither arrived nor failed. Actions do not count.
+  bool awaits_a_read() const;
+
  private:
   struct Noted {
     Read read;

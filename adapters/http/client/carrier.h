@@ -16,6 +16,7 @@ class Carrier;
 // A connection that sat idle for longer may have died unnoticed.
 constexpr Duration kLongestIdle = 30 * kSecond;
 constexpr Duration kLongestConnect = 10 * kSecond;
+constexpr Duration kLongestPodConnect = 2 * kSecond;
 
 constexpr const char* kConnectionBroke = "the connection broke";
 constexpr const char* kNoAnswerInTime = "no answer in time";

@@ -16,7 +16,6 @@ namespace reckon {
 namespace {
 
 constexpr size_t kMostSpareHandles = 64;
-constexpr long kPodConnectSeconds = 2;
 constexpr long kHttpPort = 80;
 constexpr long kUploadBuffer = 16L * 1024;
 constexpr long kMostKeptConnections = 64;  // For a server that speaks HTTP/1.1 only.
@@ -181,7 +180,7 @@ CURL* CurlPool::new_handle() const {
   if (config_.is_pod) {
     curl_easy_setopt(handle, CURLOPT_SSLVERSION, static_cast<long>(CURL_SSLVERSION_TLSv1_3));
     curl_easy_setopt(handle, CURLOPT_SSL_VERIFYHOST, 0L);
-    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, kPodConnectSeconds);
+    curl_easy_setopt(handle, CURLOPT_CONNECTTIMEOUT, static_cast<long>(kLongestPodConnect / kSecond));
   }
   return handle;
 }

@@ -18,7 +18,10 @@ bool has_sound_headers(const HttpRequest& request) {
 class CurlTransport final : public Transport, private Carrier::Owner {
  public:
   CurlTransport(EventLoop& loop, std::shared_ptr<Credentials> credentials, Connections connections)
-      : loop_(loop), credentials_(std::move(credentials)), connections_(connections) {}
+      : loop_(loop),
+        credentials_(std::move(credentials)),
+        connections_(connections),
+        is_pod_(credentials_->config().is_pod) {}
 
  private:
   enum Lane : uint8_t { kCurl, kCurlWatches, kBatched, kBatchedWatches, kLanes };
@@ -96,7 +99,9 @@ class CurlTransport final : public Transport, private Carrier::Owner {
   Carrier& carrier_for(const HttpRequest& request) {
     const bool is_list = request.on_data && !request.is_watch;  // It may come compressed.
     const bool busy = connections_ == Connections::kBusy;
-    const bool batched = busy && protocol_ == Protocol::kHttp2 && !is_list && request.headers.empty();
+    // libcurl's connections take too much memory to have one to each Pod, so a Pod is first taken to speak HTTP/2.
+    const bool batched = (is_pod_ ? protocol_ != Protocol::kHttp1 : busy && protocol_ == Protocol::kHttp2) &&
+                         !is_list && request.headers.empty();
     const bool apart = busy && request.is_watch;
     std::unique_ptr<Carrier>& carrier =
         carriers_.at(batched ? (apart ? kBatchedWatches : kBatched) : (apart ? kCurlWatches : kCurl));
@@ -107,6 +112,14 @@ class CurlTransport final : public Transport, private Carrier::Owner {
   }
 
   void finished(Transfer& transfer) override {
+    if (is_pod_ && transfer.protocol == Protocol::kHttp1 && !transfer.response.sent) {
+      protocol_ = Protocol::kHttp1;
+      transfer.carrier = nullptr;
+      transfer.response = {.sent = false};
+      transfer.protocol = Protocol::kUnknown;
+      starting_.push_back(transfer.id);
+      return request_tidying();
+    }
     const auto ended = transfers_.extract(transfer.id);
     if (transfer.thrown) std::rethrow_exception(transfer.thrown);
     if (transfer.protocol != Protocol::kUnknown) protocol_ = transfer.protocol;
@@ -121,6 +134,7 @@ class CurlTransport final : public Transport, private Carrier::Owner {
   EventLoop& loop_;
   std::shared_ptr<Credentials> credentials_;
   Connections connections_;
+  bool is_pod_;
   Protocol protocol_ = Protocol::kUnknown;  // The server's latest choice. The first request finds it out.
   Timer tidy_timer_{loop_, [this] { tidy(); }};
   std::shared_ptr<Credentials::Listener> credentials_ready_ =

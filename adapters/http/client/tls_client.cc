@@ -41,15 +41,14 @@ bool trust(X509_STORE* store, const std::string& authority) {
   return roots.empty() || !certificates.empty();
 }
 
-bool present(SSL_CTX* context, const TlsMaterial& tls) {
+bool present(SSL* client, const TlsMaterial& tls) {
   const auto chain = certificates_in(tls.certificate);
   char no_password[] = "";  // Never prompt.
   const Held<EVP_PKEY, EVP_PKEY_free> key(
       PEM_read_bio_PrivateKey(reader_of(tls.key).get(), nullptr, nullptr, no_password));
-  if (chain.empty() || !key || SSL_CTX_use_cert_and_key(context, chain[0].get(), key.get(), nullptr, 1) != 1)
-    return false;
+  if (chain.empty() || !key || SSL_use_cert_and_key(client, chain[0].get(), key.get(), nullptr, 1) != 1) return false;
   for (size_t i = 1; i < chain.size(); ++i) {
-    if (SSL_CTX_add1_chain_cert(context, chain[i].get()) != 1) return false;
+    if (SSL_add1_chain_cert(client, chain[i].get()) != 1) return false;
   }
   return true;
 }
@@ -76,15 +75,17 @@ tl::unexpected<TransferFailure> refuse(CURLcode cause) {
 void TlsClientDeleter::operator()(SSL* client) const { SSL_free(client); }
 
 tl::expected<TlsClient, TransferFailure> make_tls_client(const ClusterConfig& config, const TlsMaterial& tls) {
-  const Held<SSL_CTX, SSL_CTX_free> context(made(SSL_CTX_new(TLS_client_method())));
-  SSL_CTX_set_min_proto_version(context.get(), TLS1_2_VERSION);
-  SSL_CTX_set_verify(context.get(), config.insecure ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, nullptr);
-  if (!config.insecure && !trust(SSL_CTX_get_cert_store(context.get()), tls.authority))
-    return refuse(CURLE_SSL_CACERT_BADFILE);
-  if (!tls.certificate.empty() && !present(context.get(), tls)) return refuse(CURLE_SSL_CERTPROBLEM);
-
-  TlsClient client(made(SSL_new(context.get())));
-  if (!expect_name(client.get(), config)) return refuse(CURLE_PEER_FAILED_VERIFICATION);
+  // A context costs more than a handshake, so there is one, which trusts and presents nothing.
+  static SSL_CTX* const kContext = made(SSL_CTX_new(TLS_client_method()));
+  TlsClient client(made(SSL_new(kContext)));
+  SSL_set_min_proto_version(client.get(), config.is_pod ? TLS1_3_VERSION : TLS1_2_VERSION);
+  if (config.is_pod) SSL_set_mode(client.get(), SSL_MODE_RELEASE_BUFFERS);  // There are many, and mostly idle.
+  SSL_set_verify(client.get(), config.insecure ? SSL_VERIFY_NONE : SSL_VERIFY_PEER, nullptr);
+  const Held<X509_STORE, X509_STORE_free> roots(made(X509_STORE_new()));
+  if (!config.insecure && !trust(roots.get(), tls.authority)) return refuse(CURLE_SSL_CACERT_BADFILE);
+  SSL_set1_verify_cert_store(client.get(), roots.get());
+  if (!tls.certificate.empty() && !present(client.get(), tls)) return refuse(CURLE_SSL_CERTPROBLEM);
+  if (!config.is_pod && !expect_name(client.get(), config)) return refuse(CURLE_PEER_FAILED_VERIFICATION);
   const auto* protocols = reinterpret_cast<const unsigned char*>(kProtocols.data());
   if (SSL_set_alpn_protos(client.get(), protocols, kProtocols.size()) != 0) throw std::bad_alloc();
   SSL_set_connect_state(client.get());

@@ -24,14 +24,14 @@ constexpr size_t kLargestRecord = 16 * size_t{1024};
 class OpenSslStream final : public TlsStream {
  public:
   OpenSslStream(EventLoop& loop, const ClusterConfig& config, const TlsMaterial& tls, std::function<void()> ready)
-      : loop_(loop), ready_(std::move(ready)) {
+      : loop_(loop), is_pod_(config.is_pod), ready_(std::move(ready)) {
     auto client = make_tls_client(config, tls);
     if (!client) {
       fail_with(client.error());
       return;
     }
     ssl_ = std::move(*client);
-    deadline_.start(kLongestConnect);
+    deadline_.start(is_pod_ ? kLongestPodConnect : kLongestConnect);
     dial(config);
   }
 
@@ -96,7 +96,7 @@ class OpenSslStream final : public TlsStream {
     dialer_.reset();
     if (!socket_) return fail_with({kConnectionBroke});
     BIO* buffer = made(BIO_new(BIO_f_buffer()));
-    BIO_set_read_buffer_size(buffer, kReadBuffer);
+    if (!is_pod_) BIO_set_read_buffer_size(buffer, kReadBuffer);
     SSL_set0_rbio(ssl_.get(), BIO_push(buffer, made(BIO_new_socket(socket_.get(), BIO_NOCLOSE))));
     SSL_set0_wbio(ssl_.get(), made(BIO_new(BIO_s_mem())));
     watch();
@@ -164,6 +164,7 @@ class OpenSslStream final : public TlsStream {
   }
 
   EventLoop& loop_;
+  bool is_pod_;
   std::function<void()> ready_;
   Timer more_{loop_, [this] {
                 if (!more_.yield_if_late()) progress();

@@ -1,6 +1,8 @@
 #include "adapters/kube/sources.h"
 
 #include "adapters/kube/watcher.h"
+#include "reckon/json.h"
+#include "reckon/scenario.h"
 #include "tests/adapters/kube/fakes.h"
 #include "tests/support/widget.h"
 
@@ -32,6 +34,8 @@ class SourcesTest : public ManualServerTest, public InputSink {
     }
   }
 
+  Value known(const Key& key) const override { return key.name() == "known" ? yaml(widget_json("known", 5)) : Value(); }
+
   void hear(const std::string& what, const Value& object) {
     heard.push_back(what + " " + std::string(object.at("/metadata/name").str()));
   }
@@ -47,7 +51,7 @@ class SourcesTest : public ManualServerTest, public InputSink {
     news();
   }
 
-  // Opens just enough named sources that the last, "shared", goes on the shared watch.
+  // Opens just enough named sources that they share a watch.
   void crowd() {
     for (size_t i = 0; i < Sources::kMostSingleWatches; ++i)
       sources.open(Source(Key(kWidget, "a", std::to_string(i))), {});
@@ -177,26 +181,70 @@ TEST_F(SourcesTest, MissingKindsShareOnePoll) {
 TEST_F(SourcesTest, ManyNamesShareAMetadataWatchAndFetchOnlyTheirOwn) {
   crowd();
   EXPECT_EQ(transport.open.at(await("v1/widgets?limit=500")).request.accept, Accept::kMetadataList);
-  reply("v1/widgets?limit=500", {200, list_json(10, widget_json("other", 1))});
+  reply("v1/widgets?limit=500", {200, list_json(10, widget_json("other", 1) + "," + widget_json("shared", 2))});
+  news();
   const uint64_t watch = await("v1/widgets?watch=1");
   EXPECT_EQ(transport.open.at(watch).request.accept, Accept::kMetadata);
 
   // A change during the fetch needs another.
   transport.stream(watch, event("DELETED", widget_json("shared", 11)) + event("ADDED", widget_json("other", 12)));
   reply("/namespaces/a/widgets/shared", {200, widget_json("shared", 2)});
-  reply("/namespaces/a/widgets/shared", {404, kObjectMissing});
-  EXPECT_THAT(news(), ElementsAre("began", "listed shared", "ended", "began", "ended"));
+  loop.advance(kSecond);
+  EXPECT_THAT(news(), ElementsAre("listed shared", "ended", "began", "ended"));
   EXPECT_THAT(transport.history, Not(Contains(HasSubstr("other"))));
 
+  EXPECT_THAT(transport.history, Not(Contains(HasSubstr("fieldSelector"))));
+
   sources.close(Source(Key(kWidget, "a", "shared")));
+  for (size_t i = 0; i < Sources::kMostSingleWatches; ++i) sources.close(Source(Key(kWidget, "a", std::to_string(i))));
   EXPECT_FALSE(transport.open.contains(watch));
+}
+
+TEST_F(SourcesTest, ASharedWatchFetchesOnlyWhatIsNewOrWasAddedAfterItsList) {
+  sources.open(Source(Key(kWidget, "a", "known")), {});
+  crowd();
+  reply("v1/widgets?limit=500", {200, list_json(10, widget_json("known", 5))});
+  EXPECT_THAT(news(), Contains("listed known"));
+  EXPECT_THAT(transport.history, Not(Contains(HasSubstr("/widgets/"))));
+
+  // The watch may be behind, and a first read must not be.
+  sources.open(Source(Key(kWidget, "a", "late")), {});
+  reply("/namespaces/a/widgets/late", {404, kObjectMissing});
+  transport.stream(await("v1/widgets?watch=1"), event("DELETED", widget_json("known", 11)));
+  reply("/namespaces/a/widgets/known", {404, kObjectMissing});
+}
+
+TEST_F(SourcesTest, SelectionsByOneLabelShareAWatchAndHearOnlyOfTheirOwn) {
+  const auto labelled = [](const std::string& name, int version, const char* value) {
+    return to_json(yaml(widget_json(name, version)).with("/metadata/labels/of", value));
+  };
+  const auto of = [](size_t value) { return Source(Key(kWidget, "a", ""), "of=" + std::to_string(value)); };
+  for (size_t i = 0; i <= Sources::kMostSingleWatches; ++i) sources.open(of(i), {});
+  reply("/apis/test.dev/v1", {200, kTestResources});
+  reply("v1/widgets?labelSelector=of&", {200, list_json(10, labelled("x", 1, "0") + "," + labelled("y", 2, "99"))});
+  EXPECT_THAT(news(),
+              ::testing::AllOf(Contains("listed x").Times(1), Not(Contains("listed y")), Contains("ended").Times(25)));
+
+  transport.stream(await("watch=1"),
+                   event("MODIFIED", labelled("x", 11, "1")) + event("MODIFIED", labelled("y", 12, "99")));
+  EXPECT_THAT(news(), ElementsAre("deleted x", "changed x"));
+  sources.open(of(99), {});
+  loop.advance();
+  EXPECT_THAT(news(), ElementsAre("began", "listed y", "ended"));
+
+  // As a new leader does, which must not act on what it has heard so far.
+  sources.open(of(99), {});
+  loop.advance(kSecond);
+  EXPECT_THAT(news(), Not(Contains("ended")));
+  reply("v1/widgets?labelSelector=of&", {403});
+  await("labelSelector=of%3D99");
 }
 
 TEST_F(SourcesTest, AForbiddenSharedWatchFallsBackToSingleOnes) {
   crowd();
   reply("v1/widgets?limit=500", {403});
   await("fieldSelector=metadata.name%3Dshared");
-  EXPECT_THAT(news(), ElementsAre("began"));
+  EXPECT_THAT(news(), ::testing::Each("began"));
 }
 
 TEST_F(SourcesTest, AnotherClusterGetsOneConnectionForEachKubeconfig) {
