@@ -16,8 +16,9 @@ namespace reckon::postgres {
 namespace {
 
 constexpr std::string_view kReservedKeys[] = {
-    kInstanceLabel, kPodRoleLabel,     kJobRoleLabel,          kClaimRoleLabel,    kRoleLabel,
-    kOldRoleLabel,  kSerialAnnotation, kClaimStatusAnnotation, kPodSpecAnnotation, kRestartedAtAnnotation};
+    kInstanceLabel,     kPodRoleLabel,          kJobRoleLabel,     kClaimRoleLabel,
+    kRoleLabel,         kOldRoleLabel,          kSerialAnnotation, kClaimStatusAnnotation,
+    kPodSpecAnnotation, kRestartedAtAnnotation, kTablespaceLabel};
 
 Value passed_on(const View& view, const Object& cluster, const ConfigKey& globs, const std::string& section) {
   Value members = cluster.at("/spec/inheritedMetadata/" + section);
@@ -33,6 +34,14 @@ Value passed_on(const View& view, const Object& cluster, const ConfigKey& globs,
 
 bool is_owned(const Object& object, const Object& owner) {
   return object.controlled_by(owner) && object.controller()["uid"] == owner.uid();
+}
+
+bool is_orphan(const Object& object) { return object && object.at("/metadata/ownerReferences").empty(); }
+
+bool may_keep(const Object& object, const Object& owner) {
+  if (is_owned(object, owner)) return true;
+  const std::string_view label = owner.key().kind() == kPooler.kind ? kPoolerLabel : kClusterLabel;
+  return is_orphan(object) && object.label(label) == owner.name() && object.label(kManagedByLabel) == kManagedBy;
 }
 
 bool is_label_key(std::string_view key) {
@@ -64,21 +73,28 @@ Value common_labels(const View& view, const Object& cluster) {
 }
 
 Value common_annotations(const View& view, const Object& cluster) {
-  return passed_on(view, cluster, kInheritedAnnotations, "annotations");
+  return merged(Value::object({{kVersionAnnotation, kUpstreamVersion}}),
+                passed_on(view, cluster, kInheritedAnnotations, "annotations"));
 }
 
 Value app_labels(const Object& cluster) {
   // A spec that is refused may name another version than the data has, or none.
   const int64_t major =
-      cluster.at("/status/pgDataImageInfo/majorVersion").integer(major_version(cluster.str("/spec/imageName")));
+      cluster.at("/status/pgDataImageInfo/majorVersion").integer(requested_major(cluster.at("/spec")));
   return Value::object({{"app.kubernetes.io/name", "postgresql"},
                         {"app.kubernetes.io/instance", cluster.name()},
                         {"app.kubernetes.io/version", major == 0 ? Value() : std::to_string(major)},
                         {"app.kubernetes.io/component", "database"}});
 }
 
+// Upstream writes some references without blockOwnerDeletion, and a takeover changes no Secret or volume.
+Change ensure_controlled(const Object& object, const Object& owner) {
+  Change change = Change::ensure(object);
+  return is_owned(object, owner) ? change : change.owned_by(owner);
+}
+
 Change ensure_owned(const View& view, const Object& cluster, const Object& object) {
-  Change change = Change::ensure(object).owned_by(cluster);
+  Change change = ensure_controlled(object, cluster);
   add_labels(change, common_labels(view, cluster));
   add_annotations(change, common_annotations(view, cluster));
   return change;

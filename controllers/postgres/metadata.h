@@ -11,6 +11,12 @@ namespace reckon::postgres {
 // Not by an earlier namesake of the owner.
 bool is_owned(const Object& object, const Object& owner);
 
+// As a restore from a backup of the Kubernetes objects leaves it.
+bool is_orphan(const Object& object);
+
+// Whether it is the owner's, or an orphan that is labelled for it.
+bool may_keep(const Object& object, const Object& owner);
+
 bool is_label_key(std::string_view key);
 
 // Whether the API server would take this member of "labels" or "annotations". Others are never inherited, or they would
@@ -29,6 +35,8 @@ Value common_annotations(const View& view, const Object& cluster);
 
 // app.kubernetes.io/*, for Services, budgets, Jobs and Pods.
 Value app_labels(const Object& cluster);
+
+Change ensure_controlled(const Object& object, const Object& owner);
 
 // The object, controlled by the Cluster and with its common labels and annotations.
 Change ensure_owned(const View& view, const Object& cluster, const Object& object);

@@ -55,7 +55,8 @@ def test_an_import_merges_with_the_facts_of_an_earlier_one(reckon, tmp_path):
     key = ("--key-file", stored / "key")
     before = reckon.records(*key, source=stored / "imported")
     reckon("import", ROOT / "tests/fixtures/fight.json", "--data-dir", stored / "imported", *key)
-    assert reckon.records(*key, source=stored / "imported")[1:] == before[1:]
+    # The first two records name the program and the kinds that it knows.
+    assert reckon.records(*key, source=stored / "imported")[2:] == before[2:]
 
 
 @pytest.mark.parametrize("name", ["data", "sealed.reckon"])

@@ -6,24 +6,25 @@ from harness.cases import find_cases
 from harness.monitoring import metrics
 
 SAMPLES = UPSTREAM / "postgres/samples"
-REFUSED = {"cluster-example-with-volume-snapshot": ["spec.backup.barmanObjectStore", "spec.walStorage"]}
+OUTDATED = "upstream-cluster-refused"  # It expects walStorage and minSyncReplicas to be refused.
+CASES = [case for case in find_cases("postgres", "postgres") if str(case) != OUTDATED]
 
 
-@pytest.mark.parametrize("case", find_cases("postgres", "postgres"), ids=str)
+@pytest.mark.parametrize("case", CASES, ids=str)
 def test_case(run_case, case):
     run_case(case, "--controllers", "postgres")
 
 
 if SAMPLES.exists():
 
-    def test_each_upstream_sample_is_accepted_or_refused_by_its_paths(shared_plane, reckon, namespace):
+    def test_each_upstream_sample_is_accepted(shared_plane, reckon, namespace):
         plane = shared_plane("upstream")
         plane.api.install_crds(UPSTREAM / "postgres/crds")
-        created = {}
+        created = []
         for file in sorted(SAMPLES.glob("*.yaml")):
             (sample,) = read_manifests(file)
             sample["metadata"]["namespace"] = namespace
-            created[file.stem] = plane.api.create(sample)
+            created.append(plane.api.create(sample))
         reckon.run(plane.kubeconfig, "--controllers", "postgres")
 
         accepted = {
@@ -32,20 +33,14 @@ if SAMPLES.exists():
             "Pooler": {"/status/phase": "active", "/status/error": None},
             "ScheduledBackup": {"/status/lastCheckTime": {"$any": True}, "/status/error": None},
         }
-        for name, sample in created.items():
-            if name in REFUSED:
-                found = plane.api.wait_for(sample, {"/status/phase": "Invalid cluster definition"})
-                named = [word[:-1] for word in found["status"]["phaseReason"].split() if word.endswith(":")]
-                assert named == REFUSED[name]
-            else:
-                plane.api.wait_for(sample, accepted[sample["kind"]])
+        for sample in created:
+            plane.api.wait_for(sample, accepted[sample["kind"]])
 
 
-def test_a_running_cluster_with_wal_volumes_is_looked_after_and_counted_as_failing(plane, api, reckon, namespace):
+def test_a_running_cluster_that_drops_its_wal_volumes_is_looked_after_and_counted_as_failing(plane, api, reckon, namespace):
     api.install_crds(EXAMPLES / "crds/postgres")
     kind = {"apiVersion": "postgresql.cnpg.io/v1", "kind": "Cluster"}
-    size = {"size": "1Gi"}
-    spec = {"instances": 2, "imageName": "registry.example/postgresql:15.8", "storage": size, "walStorage": size}
+    spec = {"instances": 2, "imageName": "registry.example/postgresql:15.8", "storage": {"size": "1Gi"}}
     status = {"currentPrimary": "db-1", "targetPrimary": "db-1"}
     cluster = api.create({**kind, "metadata": {"namespace": namespace, "name": "db"}, "spec": spec, "status": status})
     for name, role in (("db-1", "PG_DATA"), ("db-1-wal", "PG_WAL")):
@@ -60,10 +55,9 @@ def test_a_running_cluster_with_wal_volumes_is_looked_after_and_counted_as_faili
         api.create({"apiVersion": "v1", "kind": "PersistentVolumeClaim", "metadata": metadata, "spec": claim})
     operator = reckon.run(plane.kubeconfig, "--controllers", "postgres", "--metrics-bind-address=127.0.0.1:0")
 
-    api.wait_for(cluster, {"/status/phaseReason": {"$regex": "walStorage: .* in use.*no Pod is made for db-1 "}})
+    api.wait_for(cluster, {"/status/phaseReason": {"$regex": "db-1-wal is in use.*no Pod is made for db-1 "}})
     api.wait_for(ref(("v1", "Secret"), namespace, "db-server"))
-    api.patch(cluster, {"spec": {"walStorage": None}})
-    api.wait_for(cluster, {"/status/phaseReason": {"$regex": "db-1-wal is in use"}, "/status/instanceNames": ["db-1"]})
+    api.wait_for(cluster, {"/status/instanceNames": ["db-1"]})
     eventually(lambda: metrics(operator)['reckon_failing_objects{controller="postgres"}'] == 1, "the metric")
     operator.stop()
     assert api.items(("v1", "Pod"), namespace) == api.items(("batch/v1", "Job"), namespace) == []

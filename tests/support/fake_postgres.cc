@@ -21,6 +21,7 @@ constexpr std::string_view kFinalizers = "/metadata/finalizers";
 constexpr std::string_view kHoldsData = "/status/holdsData";  // The fake's own mark on a claim.
 constexpr std::string_view kRoleInPod = "/metadata/labels/cnpg.io~1instanceRole";
 constexpr std::string_view kClusterInObject = "/metadata/labels/cnpg.io~1cluster";
+constexpr std::string_view kRoleInJob = "/metadata/labels/cnpg.io~1jobRole";
 constexpr std::string_view kClaimInJob = "/spec/template/spec/volumes/[name=pgdata]/persistentVolumeClaim/claimName";
 
 std::vector<Value> all(const FakeCluster& cluster, const Kind& kind, std::string_view ns = {}) {
@@ -73,7 +74,8 @@ std::vector<std::string> postgres_violations(const FakeCluster& cluster) {
   }
   for (const Value& job : all(cluster, kJob)) {
     const Value volume = cluster.get({kClaim, ns_of(job), job.at(kClaimInJob).str()});
-    if (!job.at("/status/succeeded") && volume.at(kHoldsData).is_true()) {
+    const bool erases = !job.at("/spec/suspend").is_true() && job.at(kRoleInJob) != kMajorUpgradeRole;
+    if (erases && !job.at("/status/succeeded") && volume.at(kHoldsData).is_true()) {
       breaches.push_back(Key::of(job).to_string() + ": its volume holds data");
     }
   }
@@ -118,7 +120,7 @@ bool FakePostgres::step(Time now) {
 void FakePostgres::step_claim(const Value& claim) {
   if (!deleting(claim)) {
     put(claim.with("/status/phase", "Bound").with(kFinalizers, Value::array({"kubernetes.io/pvc-protection"})));
-  } else if (!get(kPod, claim, claim.at(kName))) {
+  } else if (!get(kPod, claim, claim.at("/metadata/labels")[kInstanceLabel].or_else(claim.at(kName)))) {
     servers_.erase(std::string(claim.at(kUid).str()));
     put(claim.without(kFinalizers));
   }
@@ -127,7 +129,9 @@ void FakePostgres::step_claim(const Value& claim) {
 void FakePostgres::step_job(const Value& job) {
   const Value claim = get(kClaim, job, job.at(kClaimInJob));
   if (job["status"] || claim.at("/status/phase") != "Bound" || stuck.contains(job.at(kName).str())) return;
-  const bool joins = job.at("/metadata/labels")[kJobRoleLabel] == "join";
+  if (job.at("/spec/suspend").is_true()) return;
+  if (job.at(kRoleInJob) == kMajorUpgradeRole) return put(job.with("/status/succeeded", 1));
+  const bool joins = job.at(kRoleInJob) == "join";
   const Server* primary = serving_primary(ns_of(job), job.at(kClusterInObject).str());
   if (joins && primary == nullptr) return;
   const int64_t restored = snapshots_[std::string(claim.at("/spec/dataSource/name").str())];
@@ -236,6 +240,7 @@ Value FakePostgres::poll(const Value& arguments) {
       status =
           Value::object({{"isPrimary", server->primary},
                          {"systemID", "7000"},
+                         {"sessionID", server->pod_uid},
                          {"timeLineID", server->timeline},
                          {"receivedLsn", position},
                          {"replayLsn", position},
@@ -260,6 +265,8 @@ Value FakePostgres::talk(std::string_view question, const Value& arguments) {
                                                server->running ? "in production" : "shut down", lsn(server->position),
                                                server->timeline)}});
   }
+  if (question == kArchivePartialWal.name) return Value::object({{"file", "000000010000000000000003"}});
+  if (question == kRequestBackup.name) return Value::object();
   if (question == kStartBackup.name) server->backup = arguments["backupName"];
   if (server->backup != arguments["backupName"]) return Value::object({{"error", "it is not in backup mode"}});
   return Value::object(
@@ -270,8 +277,7 @@ Value FakePostgres::answer(const Key& question) {
   const std::string_view kind = question.kind();
   if (kind == kPollInstances.name) return poll(question_arguments(question));
   if (kind == kOperatorIdentity.name) return Value::object({{"fingerprint", std::string(64, 'f')}});
-  if (kind == kControlData.name || kind == kStartBackup.name || kind == kStopBackup.name)
-    return talk(kind, question_arguments(question));
+  if (question_arguments(question)["pod"]) return talk(kind, question_arguments(question));
   return answer_about_secrets(question);
 }
 

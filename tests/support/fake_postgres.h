@@ -12,8 +12,8 @@
 
 namespace reckon {
 
-// What must hold after every write: no two Pods of a Cluster are labelled primary, no unfinished Job uses a volume
-// that holds data, and the primary's volume is not deleted. Returns a line for each breach.
+// What must hold after every write: no two Pods of a Cluster are labelled primary, no unfinished Job would erase a
+// volume that holds data, and the primary's volume is not deleted. Returns a line for each breach.
 std::vector<std::string> postgres_violations(const FakeCluster& cluster);
 
 // A kubelet, a Job controller, a storage driver and the instance managers. It has no randomness and no clock.

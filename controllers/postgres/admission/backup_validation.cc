@@ -20,9 +20,7 @@ Verdict validate_method(const AdmissionRequest& request) {
       verdict.problems.push_back({fmt::format("spec.{}", field), "may be set only with method volumeSnapshot"});
     }
   }
-  if (method != "volumeSnapshot") {
-    verdict.warnings.emplace_back("spec.method: reckon backs up by volumeSnapshot only, so such a Backup will fail");
-  }
+
   return verdict;
 }
 

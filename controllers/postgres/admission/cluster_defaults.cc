@@ -1,11 +1,12 @@
-// What upstream's defaulter gives a Cluster. It covers refused fields too, since a Cluster that has them may be
-// running.
+// What upstream's defaulter gives a Cluster.
 #include "controllers/postgres/admission/allow_list.h"
 #include "controllers/postgres/admission/parameters.h"
 #include "controllers/postgres/admission/validation.h"
+#include "controllers/postgres/lists.h"
 #include "controllers/postgres/protocol/image.h"
-#include "controllers/postgres/protocol/replica.h"
+#include "controllers/postgres/protocol/names.h"
 #include "controllers/postgres/protocol/settings.h"
+#include "controllers/postgres/protocol/spec.h"
 
 namespace reckon::postgres {
 namespace {
@@ -43,10 +44,27 @@ Value with_tablespace_owners(const Value& spec) {
 
 Value with_annotated_failover_quorum(const Value& spec, const Value& annotations) {
   constexpr std::string_view kPointer = "/postgresql/synchronous/failoverQuorum";
-  const std::string_view word = annotations["alpha.cnpg.io/failoverQuorum"].str();
+  const std::string_view word = annotations[kFailoverQuorumAnnotation].str();
   const std::string_view opposites = spec.at(kPointer).is_true() ? "0 f F false False FALSE" : "1 t T true True TRUE";
   const bool differs = spec.at("/postgresql/synchronous").is_object() && has_word(opposites, word);
   return differs ? spec.with(kPointer, !spec.at(kPointer).is_true()) : spec;
+}
+
+// What the operator's configuration adds to every Cluster.
+Value with_configured(Value spec, const Value& config) {
+  for (const Value& name : config[kIncludePlugins.name].items()) {
+    if (!item_named(spec["plugins"], name))
+      spec = spec.with_member("plugins", spec["plugins"].appended(Value::object({{"name", name}, {"enabled", true}})));
+  }
+  if (spec.at("/monitoring/disableDefaultQueries").is_true()) return spec;
+  for (const auto& [key, pointer] : {std::pair(kQueriesConfigMap.name, "/monitoring/customQueriesConfigMap"),
+                                     {kQueriesSecret.name, "/monitoring/customQueriesSecret"}}) {
+    if (config[key].empty() || item_named(spec.at(pointer), kDefaultQueries)) continue;
+    spec = spec.with(
+        pointer,
+        concatenated(Value::array({Value::object({{"name", kDefaultQueries}, {"key", "queries"}})}), spec.at(pointer)));
+  }
+  return spec;
 }
 
 std::string_view archive_mode_of(const Value& cluster) {
@@ -57,7 +75,7 @@ std::string_view archive_mode_of(const Value& cluster) {
 }  // namespace
 
 Value default_cluster(const AdmissionRequest& request) {
-  Value spec = with_tablespace_owners(with_default_bootstrap(request.object["spec"]));
+  Value spec = with_tablespace_owners(with_default_bootstrap(with_configured(request.object["spec"], request.config)));
   const auto fill = [&](std::string_view pointer, const Value& value) { spec = with_fallback(spec, pointer, value); };
   if (spec["imageCatalogRef"].empty()) {
     // A default of another major version must not reach the spec of a Cluster that has data.

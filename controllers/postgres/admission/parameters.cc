@@ -5,7 +5,10 @@
 #include <algorithm>
 
 #include "controllers/postgres/admission/allow_list.h"
+#include "controllers/postgres/protocol/image.h"
+#include "controllers/postgres/protocol/names.h"
 #include "controllers/postgres/protocol/quantity.h"
+#include "controllers/postgres/protocol/spec.h"
 #include "reckon/text.h"
 
 namespace reckon::postgres {
@@ -73,16 +76,18 @@ void check_names(const Value& parameters, Verdict& verdict) {
   for (const auto& [name, value] : parameters.members()) {
     if (!is_parameter_name(name)) {
       refuse(verdict, name, "is not the name of a PostgreSQL parameter");
-    } else if (name.starts_with("pg_failover_slots.")) {
-      refuse(verdict, name, kUnsupported);
+
     } else if (has_word(kFixed, name) && value != defaults[name]) {
       refuse(verdict, name, "is fixed by the instance manager; remove it");
     }
   }
 }
 
-void check_switches(const Value& parameters, int64_t instances, Verdict& verdict) {
-  if (const Value level = parameters["wal_level"]; level && level != "logical" && level != "replica") {
+void check_switches(const Value& parameters, int64_t instances, bool is_replica, Verdict& verdict) {
+  const Value level = parameters["wal_level"];
+  if (level == "minimal" && instances == 1 && !is_replica && parameters["archive_mode"] == "off") {
+    if (parameters["max_wal_senders"] != "0") refuse(verdict, "max_wal_senders", "must be 0 with wal_level minimal");
+  } else if (level && level != "logical" && level != "replica") {
     refuse(verdict, "wal_level", "must be logical or replica");
   }
   for (const std::string_view name : {"hot_standby_feedback", "sync_replication_slots", "wal_log_hints"}) {
@@ -96,6 +101,27 @@ void check_switches(const Value& parameters, int64_t instances, Verdict& verdict
   }
 }
 
+// Logical slots survive a failover by PostgreSQL 17's own means, or by an extension's.
+void check_failover_slots(const Value& spec, const Value& parameters, Verdict& verdict) {
+  const auto is_on = [&](std::string_view name) { return has_word(kTrueWords, to_lower(parameters[name].str())); };
+  const Value slots = spec.at("/replicationSlots/highAvailability");
+  const bool extension = std::ranges::any_of(
+      parameters.shape().children(), [](const Value& name) { return name.str().starts_with("pg_failover_slots."); });
+  if (!extension && !slots["synchronizeLogicalDecoding"].is_true()) return;
+  if (!extension && requested_major(spec) < 17) {
+    verdict.problems.push_back({"spec.replicationSlots.highAvailability.synchronizeLogicalDecoding",
+                                "needs PostgreSQL 17, or pg_failover_slots"});
+    return;
+  }
+  if (!is_on("hot_standby_feedback"))
+    refuse(verdict, "hot_standby_feedback", "must be on to synchronize logical slots");
+  if (!extension && !is_on("sync_replication_slots"))
+    refuse(verdict, "sync_replication_slots", "must be on to synchronize logical slots");
+  if (extension && slots["enabled"] == false)
+    verdict.problems.push_back(
+        {"spec.replicationSlots.highAvailability.enabled", "must be true with pg_failover_slots"});
+}
+
 // What the Pod asks for that can hold shared buffers, or 0 if it asks for none.
 double room_for_buffers(const Value& resources) {
   double huge_pages = 0;
@@ -106,7 +132,7 @@ double room_for_buffers(const Value& resources) {
   return memory == 0 ? 0 : std::max(memory, huge_pages);
 }
 
-void check_sizes(const Value& parameters, const Value& resources, Verdict& verdict) {
+void check_sizes(const Value& spec, const Value& parameters, Verdict& verdict) {
   const auto size = [&](std::string_view name, std::string_view fallback) {
     const std::optional<double> bytes = parse_postgres_size(parameters[name].or_else(fallback).str());
     if (!bytes) refuse(verdict, name, "must be a size such as 128MB");
@@ -117,7 +143,13 @@ void check_sizes(const Value& parameters, const Value& resources, Verdict& verdi
   if (most != 0 && least >= most) {
     refuse(verdict, "min_wal_size", "(80MB by default) must be below max_wal_size (1GB by default)");
   }
-  if (const double room = room_for_buffers(resources); size("shared_buffers", "0") > room && room != 0) {
+  const Storage last = storage_in(spec).back();
+  const double volume = last.role == kWalRole ? parse_quantity(last.size()).value_or(0) : 0;
+  for (const auto& [name, bytes] : {std::pair("min_wal_size", least), {"max_wal_size", most}}) {
+    if (volume != 0 && !parameters[name].empty() && bytes >= volume)
+      refuse(verdict, name, "must be below the size of walStorage");
+  }
+  if (const double room = room_for_buffers(spec["resources"]); size("shared_buffers", "0") > room && room != 0) {
     verdict.problems.push_back({"spec.resources.requests.memory", "must cover shared_buffers"});
   }
 }
@@ -131,11 +163,12 @@ Value with_default_parameters(Value parameters) {
   return parameters;
 }
 
-void check_parameters(const Value& spec, Verdict& verdict) {
+void check_parameters(const Value& spec, bool is_replica, Verdict& verdict) {
   const Value parameters = spec.at("/postgresql/parameters");
   check_names(parameters, verdict);
-  check_switches(parameters, spec["instances"].integer(1), verdict);
-  check_sizes(parameters, spec["resources"], verdict);
+  check_switches(parameters, spec["instances"].integer(1), is_replica, verdict);
+  check_failover_slots(spec, parameters, verdict);
+  check_sizes(spec, parameters, verdict);
 }
 
 }  // namespace reckon::postgres

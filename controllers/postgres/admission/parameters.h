@@ -6,6 +6,6 @@
 namespace reckon::postgres {
 
 Value with_default_parameters(Value parameters);
-void check_parameters(const Value& spec, Verdict& verdict);
+void check_parameters(const Value& spec, bool is_replica, Verdict& verdict);
 
 }  // namespace reckon::postgres

@@ -9,7 +9,8 @@
 namespace reckon::postgres {
 
 AdmissionRequest admission_request(const View& view, const Object& object) {
-  const Value metadata = Value::object({{"name", object.name()}, {"annotations", object.at("/metadata/annotations")}});
+  const Value metadata = Value::object(
+      {{"name", object.name()}, {"resourceVersion", "stored"}, {"annotations", object.at("/metadata/annotations")}});
   return {Value::object({{"metadata", metadata}, {"spec", object.at("/spec")}}),
           {},
           Value::object({{"capabilities", view.setting("capabilities")}})};

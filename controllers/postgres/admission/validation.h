@@ -18,7 +18,7 @@ Verdict validate_cluster(const AdmissionRequest& request);
 Verdict validate_pooler(const AdmissionRequest& request);
 
 // Whether a Cluster's problems are all reckon's own. The instance managers ignore a Cluster that upstream would refuse.
-bool upstream_accepts(const Value& spec, const Verdict& verdict);
+bool upstream_accepts(const Verdict& verdict);
 
 Verdict validate_backup(const AdmissionRequest& request);
 Verdict validate_scheduled_backup(const AdmissionRequest& request);

@@ -14,7 +14,6 @@
 namespace reckon::postgres {
 namespace {
 
-constexpr std::string_view kScheduleLabel = "cnpg.io/scheduled-backup";
 constexpr std::string_view kImmediateLabel = "cnpg.io/immediateBackup";
 constexpr std::string_view kLastCheck = "/status/lastCheckTime";
 constexpr std::string_view kError = "/status/error";
@@ -87,7 +86,9 @@ class Scheduling {
     add_annotations(change, inherited(view_, kInheritedAnnotations, self_.at("/metadata/annotations")));
     // So that the shard which runs the schedule runs its Backups too.
     change.label(kWatchFilterLabel, self_.label(kWatchFilterLabel));
-    return change.annotate(kDeadlineAnnotation, self_.annotation(kDeadlineAnnotation))
+    return change
+        .annotate(kDeadlineAnnotation, self_.annotation(kDeadlineAnnotation))
+
         .label(kClusterLabel, self_.at("/spec/cluster/name"))
         .label(kScheduleLabel, self_.name())
         .label(kImmediateLabel, immediate ? "true" : "false");

@@ -78,7 +78,7 @@ void list_pull_secrets(Change& account, const Value& references) {
   account.set("/imagePullSecrets", listed.unless_empty()).annotate(kManagedSecretsAnnotation, to_json(names));
 }
 
-std::optional<PullSecret> copy_pull_secret(const View& view, const Object& owner) {
+std::optional<Change> copy_pull_secret(const View& view, const Object& owner) {
   const Value home = view.setting("OPERATOR_NAMESPACE");
   if (home.empty()) return std::nullopt;
   const Value name = setting(view, kPullSecretName);
@@ -87,12 +87,9 @@ std::optional<PullSecret> copy_pull_secret(const View& view, const Object& owner
   const Object original = view.get(kSecret, home.str(), name.str());
   if (!original) return std::nullopt;
   const Object copy = view.get(kSecret, owner.ns(), fmt::format("{}-pull", owner.name()));
-  if (copy && !is_owned(copy, owner)) return PullSecret{copy, Change::edit(copy)};
-  return PullSecret{copy, Change::ensure(copy)
-                              .owned_by(owner)
-                              .label(kManagedByLabel, kManagedBy)
-                              .set("/type", original.at("/type"))
-                              .set("/data", original.at("/data"))};
+  if (copy && !is_owned(copy, owner)) return Change::edit(copy);
+  Change change = copy ? Change::edit(copy) : Change::ensure(copy).owned_by(owner).label(kManagedByLabel, kManagedBy);
+  return change.set("/type", original.at("/type")).set("/data", original.at("/data"));
 }
 
 }  // namespace reckon::postgres

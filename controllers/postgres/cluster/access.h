@@ -20,10 +20,6 @@ void bind_role(Change& binding, const Object& owner, const Value& account);
 void list_pull_secrets(Change& account, const Value& references);
 
 // The operator's own pull Secret, if it has one, as Secret OWNER-pull.
-struct PullSecret {
-  Object secret;
-  Change change;
-};
-std::optional<PullSecret> copy_pull_secret(const View& view, const Object& owner);
+std::optional<Change> copy_pull_secret(const View& view, const Object& owner);
 
 }  // namespace reckon::postgres

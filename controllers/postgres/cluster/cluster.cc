@@ -4,9 +4,10 @@
 
 #include "controllers/postgres/admission/recheck.h"
 #include "controllers/postgres/admission/validation.h"
+#include "controllers/postgres/backup/backup.h"
 #include "controllers/postgres/cluster/cluster_pass.h"
-#include "controllers/postgres/cluster/extra_storage.h"
 #include "controllers/postgres/cluster/fence.h"
+#include "controllers/postgres/cluster/volumes.h"
 #include "controllers/postgres/metadata.h"
 #include "controllers/postgres/protocol/settings.h"
 #include "reckon/patch.h"
@@ -20,23 +21,40 @@ using Rule = Step (*)(ClusterPass&);
 
 // The first rule that acts or waits ends the pass. These say who is primary, and hold whatever the spec says.
 constexpr Rule kPrimaryRules[] = {
-    refuse_switchover, strip_stale_primary_labels, follow_switch, await_round, label_roles, hold_for_guards,
-    fail_over,         leave_doomed_place,
+    refuse_switchover,
+    strip_stale_primary_labels,
+    follow_switch,
+    hibernate,
+    continue_major_upgrade,
+    await_round,
+    label_roles,
+    demote_cluster,
+    hold_for_guards,
+    fail_over,
+    leave_doomed_place,
 };
 
 // These make and delete Pods and volumes, so they need a spec that can be honoured.
 constexpr Rule kInstanceRules[] = {
     // Which instances exist.
+    adopt_volumes,
+    await_image,
+    begin_major_upgrade,
     revive_primary,
+    await_plugins,
     discard_diverged,
+    discard_broken,
     hold_for_trouble,
     hold_for_full_disks,
     abandon_joins,
+    resume_jobs,
     await_jobs,
     await_active_pods,
     mark_volumes_ready,
+    add_volumes,
     recall_primary,
     use_dangling_volume,
+    await_promotion,
     create_first_volume,
     scale,
     // What they run.
@@ -71,14 +89,12 @@ void follow_rules(ClusterPass& pass) {
 // With as much of the status as validation looks at.
 AdmissionRequest request_for(const View& view, const Object& cluster) {
   Value status;
-  const auto copy = [&](std::string_view field) {
+  for (const std::string_view field : {"currentPrimary", "pgDataImageInfo"})
     status = status.with_member(field, cluster.at(fmt::format("/status/{}", field)));
-  };
-  std::ranges::for_each(kVolumeGroups, copy);
-  for (const std::string_view field : {"currentPrimary", "instances", "pgDataImageInfo", "pvcCount"}) copy(field);
   AdmissionRequest request = admission_request(view, cluster);
   request.object = request.object.with_member("status", status);
-  request.config = request.config.with_member(kPostgresImage.name, setting(view, kPostgresImage));
+  for (const ConfigKey& key : {kPostgresImage, kQueriesConfigMap, kQueriesSecret, kIncludePlugins})
+    request.config = request.config.with_member(key.name, view.setting(key.name));
   return request;
 }
 
@@ -122,6 +138,43 @@ Plan store_defaults(const View& view, const Object& cluster, const Change& defau
   return plan.then(defaults);
 }
 
+void keep_objects(ClusterPass& pass) {
+  keep_certificates(pass);
+  keep_logins(pass);
+  keep_services(pass);
+  keep_supporting_objects(pass);
+  keep_monitoring(pass);
+  keep_volumes(pass);
+}
+
+// Before the rules, since an answer is forgotten whenever a pass ends without having read it.
+bool consult_plugins(ClusterPass& pass) {
+  if (!pass.plugins.any()) return true;
+  bool answered = pass.plugins.call("Pre", pass.plan);
+  for (const Object& volume : pass.instances.volumes) answered = pass.wanted_pod(volume.name()) && answered;
+  return answered;
+}
+
+void note_disruptions(ClusterPass& pass, std::vector<std::string>& risks) {
+  if (pass.phase() != kPhaseHealthy || pass.is_switching())
+    risks.push_back(fmt::format("its phase is '{}'; let that end first", pass.phase()));
+  for (const Report& report : pass.round.ranking) {
+    if (is_ready(report.pod) && !report.answered())
+      risks.push_back(fmt::format("reckon cannot reach {} on port 8000", report.pod.name()));
+  }
+  for (const Object& pod : pass.instances.pods) {
+    if (const std::string why = pass.why_outdated(pod); !why.empty())
+      risks.push_back(fmt::format("{} would restart, since {}", pod.name(), why));
+  }
+  for (const std::vector<Change>& stage : pass.plan.stages) {
+    for (const Change& change : stage) {
+      const std::string_view kind = change.key().kind();
+      if ((kind == kSecret.kind || kind == kClaim.kind) && !change.settled())
+        risks.push_back(fmt::format("{} {} would change", kind, change.key().name()));
+    }
+  }
+}
+
 }  // namespace
 
 Step hold_for_trouble(ClusterPass& pass) {
@@ -129,6 +182,30 @@ Step hold_for_trouble(ClusterPass& pass) {
   // A running Cluster still gets its Pods back; declare_healthy() tells of the trouble.
   if (!pass.current().empty()) return Step::kContinue;
   return pass.wait_in(kPhaseCannotCreate, join(pass.troubles, "; "));
+}
+
+Step await_image(ClusterPass& pass) {
+  return pass.images.running ? Step::kContinue : pass.wait_in(kPhaseBadCatalog, pass.images.error);
+}
+
+Step await_plugins(ClusterPass& pass) { return consult_plugins(pass) ? Step::kContinue : pass.wait_for_plugins(); }
+
+std::vector<std::string> cluster_takeover_risks(const View& view) {
+  const Object cluster = view.self();
+  if (cluster.deleting() || reconciliation_disabled(cluster)) return {};
+  if (const Verdict verdict = validate_cluster(request_for(view, cluster)); !verdict.problems.empty())
+    return {describe(verdict)};
+  ClusterPass pass(view, cluster, Instances(view, cluster), {});
+  keep_objects(pass);
+  std::vector<std::string> risks = pass.troubles;
+  note_disruptions(pass, risks);
+  if (!pass.images.error.empty()) risks.push_back(pass.images.error);
+  if (!pass.plugins.phase.empty()) risks.push_back(pass.plugins.obstacle);
+  for (const Object& backup : backups_of(view, cluster)) {
+    if (backup_is_under_way(backup) && backup.at("/spec/method") == "volumeSnapshot")
+      risks.push_back(fmt::format("Backup {} is under way", backup.name()));
+  }
+  return risks;
 }
 
 Plan reduce_cluster(const View& view, const Key& /*key*/) {
@@ -151,13 +228,14 @@ Plan reduce_cluster(const View& view, const Key& /*key*/) {
   }
 
   Instances instances(view, cluster);
-  const bool loadable = upstream_accepts(request.object["spec"], verdict);
+  const bool loadable = upstream_accepts(verdict);
   check_extra_volumes(cluster, instances, verdict);
   ClusterPass pass(view, cluster, std::move(instances), {describe(verdict), loadable});
   if (!defaults.settled()) pass.plan.report(defaults);
-  pass.keep(lift_spent_fence(view, cluster), cluster);
-  keep_secrets(pass);
-  keep_supporting_objects(pass);
+  pass.keep(lift_spent_fence(view, cluster));
+  keep_objects(pass);
+  for (const Change& service : pass.plugins.released_services()) pass.plan.report(service);
+  if (!pass.refused()) consult_plugins(pass);
   report_status(pass);
   follow_rules(pass);
   return pass.finish();

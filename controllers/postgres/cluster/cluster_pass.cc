@@ -2,10 +2,27 @@
 
 #include <fmt/core.h>
 
+#include "controllers/postgres/cluster/outdated.h"
+#include "controllers/postgres/metadata.h"
 #include "controllers/postgres/timestamps.h"
 #include "reckon/text.h"
 
 namespace reckon::postgres {
+
+namespace {
+
+// Only people read these, so they can wait for the pass that follows a step.
+bool changes_only_counts(Change status, const Object& cluster) {
+  const auto keep = [&](std::string_view field) {
+    const std::string pointer = fmt::format("/status/{}", field);
+    status.set(pointer, cluster.at(pointer));
+  };
+  for (const std::string_view field : kVolumeGroups) keep(field);
+  for (const std::string_view field : {"jobCount", "pvcCount"}) keep(field);
+  return status.settled();
+}
+
+}  // namespace
 
 void set_phase(Change& status, std::string_view phase, std::string_view reason) {
   const Condition ready = phase == kPhaseHealthy
@@ -22,7 +39,18 @@ ClusterPass::ClusterPass(const View& view, const Object& cluster, Instances inst
       instances(std::move(instances)),
       round(view, cluster, this->instances),
       refusal(std::move(refusal)),
+      images(view, cluster),
+      plugins(view, cluster),
       status(Change::edit(cluster)) {}
+
+Value ClusterPass::wanted_pod(std::string_view instance) {
+  return images.running ? plugins.shape("EVALUATE", instance_pod(inputs(instance))) : Value();
+}
+
+std::string ClusterPass::why_outdated(const Object& pod) {
+  const Value wanted = wanted_pod(pod.name());
+  return wanted ? postgres::why_outdated(cluster, pod, wanted) : "";
+}
 
 void ClusterPass::enter(std::string_view new_phase, std::string_view reason) {
   if (new_phase != phase()) {
@@ -63,9 +91,37 @@ Step ClusterPass::wait_in(std::string_view new_phase, const std::string& reason)
   return wait(whole);
 }
 
-void ClusterPass::keep(const Change& change, const Object& object) {
+Step ClusterPass::wait_for_plugins() {
+  return plugins.phase.empty() ? wait(plugins.obstacle) : wait_in(plugins.phase, plugins.obstacle);
+}
+
+// Only the list of the Cluster's own objects can have missed a namesake.
+Step ClusterPass::create(const Kind& kind, const Value& object) {
+  const Value metadata = object["metadata"];
+  const std::string_view name = metadata.member("name").str();
+  const Object namesake = view.get(kind, cluster.ns(), name);
+  if (namesake.deleting()) return wait(fmt::format("the old {} {} to go", kind.kind, name));
+  if (is_owned(namesake, cluster) && namesake.label(kClusterLabel) == cluster.name())
+    return wait(fmt::format("{} {} to be usable or deleted", kind.kind, name));
+  if (namesake)
+    return wait_in(kPhaseCannotCreate,
+                   fmt::format("{} {} exists and does not belong to this Cluster", kind.kind, name));
+  Change change = ensure_owned(view, cluster, namesake);
+  add_labels(change, metadata["labels"]);
+  add_annotations(change, metadata["annotations"]);
+  add(change.set("/spec", object["spec"]));
+  return Step::kStop;
+}
+
+Step ClusterPass::remove_all(const std::vector<Object>& objects) {
+  Step step = Step::kContinue;
+  for (const Object& object : objects) step |= act(Change::remove(object));
+  return step;
+}
+
+void ClusterPass::keep(const Change& change) {
   if (const auto why = change.refusal()) {
-    note_trouble(fmt::format("cannot write {}: {}", object.key().to_string(), *why));
+    note_trouble(fmt::format("cannot write {}: {}", change.key().to_string(), *why));
     plan.report(change);
   } else {
     plan.also(change);
@@ -97,9 +153,22 @@ Plan ClusterPass::finish() {
       (volume && volume.label(kRoleLabel) != "primary" &&
        view.now() < time_at(cluster, "/status/targetPrimaryTimestamp") + kMinute))
     plan.urgent();
-  plan.then(status);
+  if (steps_.empty() || !changes_only_counts(status, cluster)) plan.then(status);
   for (const Change& step : steps_) plan.then(step);
   return std::move(plan);
+}
+
+void keep_owned(ClusterPass& pass, const Kind& kind, std::string_view name, FunctionRef<void(Change&)> shape) {
+  const Object object = pass.view.get(kind, pass.cluster.ns(), name);
+  if (object && !may_keep(object, pass.cluster))
+    return pass.note_trouble(fmt::format("{} {} exists and does not belong to this Cluster", kind.kind, name));
+  Change change = ensure_owned(pass.view, pass.cluster, object);
+  shape(change);
+  pass.keep(change);
+}
+
+void remove_if_owned(ClusterPass& pass, const Object& object) {
+  if (is_owned(object, pass.cluster)) pass.keep(Change::remove(object));
 }
 
 }  // namespace reckon::postgres

@@ -12,12 +12,14 @@
 #include "controllers/postgres/metadata.h"
 #include "controllers/postgres/protocol/lsn.h"
 #include "controllers/postgres/protocol/questions.h"
-#include "controllers/postgres/protocol/replica.h"
+#include "controllers/postgres/protocol/spec.h"
 
 namespace reckon::postgres {
 namespace {
 
 constexpr int kHealthyPollSeconds = 10;
+constexpr std::string_view kLastingPhases[] = {kPhaseHealthy, kPhaseInvalid, kPhaseBadCatalog, kPhaseUnknownPlugin,
+                                               kPhasePluginFailure};
 
 auto merit(const Report& report) {
   const uint64_t replayed = parse_lsn(report.status["replayLsn"].str());
@@ -38,7 +40,7 @@ Key poll_question(const View& view, const Object& cluster, const Instances& inst
                                      {"targetPrimary", target},
                                      {"targetPrimaryTimestamp", cluster.at("/status/targetPrimaryTimestamp")}});
   const bool healthy =
-      (phase == kPhaseHealthy || phase == kPhaseInvalid) && instances.ready_count() == instances.volumes.size();
+      std::ranges::count(kLastingPhases, phase.str()) != 0 && instances.ready_count() == instances.volumes.size();
   const Value arguments = Value::object({{"pods", Value::array(pods)},
                                          {"everySeconds", healthy ? kHealthyPollSeconds : 1},
                                          {"electing", target == kPendingTarget},
@@ -93,6 +95,13 @@ Value trusted_ca(const View& view, const Object& cluster) {
       .at("/data/ca.crt");
 }
 
+Value perform(const View& view, const QuestionType& action, const Value& arguments, const Value& secret) {
+  Attempt<Value> outcome;
+  for (int attempt = 1; attempt == 1 || outcome.failed(); ++attempt)
+    outcome = view.try_ask(question(action, arguments.with_member("attempt", attempt), secret));
+  return outcome.value;
+}
+
 Object named(const std::vector<Object>& objects, std::string_view name) {
   const auto found = std::ranges::find(objects, name, &Object::name);
   return found == objects.end() ? Object() : *found;
@@ -111,6 +120,7 @@ Instances::Instances(const View& view, const Object& cluster) {
   }
   for (const Object& pod : view.list(kPod, cluster.ns(), selector)) {
     if (is_owned(pod, cluster)) pods.push_back(pod);
+    if (is_orphan(pod) && pod.label(kPodRoleLabel) == "instance") orphaned_pods.push_back(pod);
     if (pod.label(kJobRoleLabel)) job_pods.push_back(pod);
   }
   for (const Object& job : view.list(kJob, cluster.ns(), selector)) {
@@ -124,12 +134,16 @@ std::vector<Object> Instances::jobs_for(std::string_view instance) const {
   return found;
 }
 
+std::vector<Object> Instances::extra_volumes_of(std::string_view instance) const {
+  std::vector<Object> found = extra_volumes;
+  std::erase_if(found, [&](const Object& volume) { return instance_of(volume) != instance; });
+  return found;
+}
+
 size_t Instances::ready_count() const { return std::ranges::count_if(pods, is_ready); }
 
 bool Instances::is_losing_storage(std::string_view instance) const {
-  return named(claims, instance).deleting() || std::ranges::any_of(extra_volumes, [&](const Object& volume) {
-           return instance_of(volume) == instance && volume.deleting();
-         });
+  return named(claims, instance).deleting() || std::ranges::any_of(extra_volumes_of(instance), &Object::deleting);
 }
 
 // Instance managers of different versions hash the same configuration differently.

@@ -28,6 +28,9 @@ int64_t serial_of(const Object& object);
 Value pod_address(const Object& pod);
 Value trusted_ca(const View& view, const Object& cluster);
 
+// The answer to an action, or absent until it is done. One that a restart interrupted is tried again.
+Value perform(const View& view, const QuestionType& action, const Value& arguments, const Value& secret = {});
+
 // An absent object if none has the name.
 Object named(const std::vector<Object>& objects, std::string_view name);
 
@@ -36,6 +39,7 @@ struct Instances {
   Instances(const View& view, const Object& cluster);
 
   std::vector<Object> jobs_for(std::string_view instance) const;
+  std::vector<Object> extra_volumes_of(std::string_view instance) const;
   size_t ready_count() const;
 
   // Whether any volume of the instance is being deleted.
@@ -48,6 +52,7 @@ struct Instances {
   std::vector<Object> jobs;
   std::vector<Object> job_pods;        // Whoever owns them.
   std::vector<Object> foreign_claims;  // Labelled for the Cluster, but not its own.
+  std::vector<Object> orphaned_pods;
 };
 
 // An active Pod and its answer.

@@ -2,12 +2,13 @@
 
 #include <fmt/core.h>
 
-#include <string>
-#include <vector>
+#include <algorithm>
+#include <utility>
 
+#include "controllers/postgres/lists.h"
+#include "controllers/postgres/metadata.h"
 #include "controllers/postgres/protocol/settings.h"
-#include "reckon/json.h"
-#include "reckon/text.h"
+#include "controllers/postgres/protocol/spec.h"
 
 namespace reckon::postgres {
 namespace {
@@ -16,50 +17,20 @@ constexpr int kStatusPort = 8000;
 constexpr int kProbePeriod = 10;
 
 constexpr std::pair<std::string_view, std::string_view> kCopiedToPods[] = {
-    {"nodeSelector", "/spec/affinity/nodeSelector"},
-    {"priorityClassName", "/spec/priorityClassName"},
-    {"schedulerName", "/spec/schedulerName"},
-    {"tolerations", "/spec/affinity/tolerations"},
-    {"topologySpreadConstraints", "/spec/topologySpreadConstraints"}};
+    {"nodeSelector", "/affinity/nodeSelector"},
+    {"priorityClassName", "/priorityClassName"},
+    {"schedulerName", "/schedulerName"},
+    {"tolerations", "/affinity/tolerations"},
+    {"topologySpreadConstraints", "/topologySpreadConstraints"}};
 
-constexpr std::pair<std::string_view, std::string_view> kInitdbOptions[] = {
-    {"--encoding", "encoding"}, {"--lc-collate", "localeCollate"}, {"--lc-ctype", "localeCType"}};
+constexpr std::string_view kProbeFields[] = {"failureThreshold", "initialDelaySeconds",           "periodSeconds",
+                                             "successThreshold", "terminationGracePeriodSeconds", "timeoutSeconds"};
 
-constexpr std::pair<std::string_view, std::string_view> kInitdbScripts[] = {
-    {"--post-init-sql", "postInitSQL"},
-    {"--post-init-application-sql", "postInitApplicationSQL"},
-    {"--post-init-template-sql", "postInitTemplateSQL"}};
+Value positive_or(const Value& number, int64_t fallback) { return number.integer() > 0 ? number : fallback; }
 
-Value concatenated(Value first, const Value& second) {
-  for (const Value& item : second.items()) first = first.appended(item);
-  return first;
-}
-
-Value seccomp_profile(const View& view, const Value& chosen) {
+Value seccomp_profile(const View& view, const Value& spec) {
   if (view.setting("capabilities")["seccomp"] == false) return {};
-  return chosen.or_else(Value::object({{"type", "RuntimeDefault"}}));
-}
-
-// One argument that the instance manager splits again as a shell would.
-std::string shell_join(const Value& words) {
-  std::vector<std::string> quoted;
-  for (const Value& word : words.items()) {
-    if (!word.empty() && percent_encode(word.str(), "-._=/") == word.str()) {
-      quoted.emplace_back(word.str());
-      continue;
-    }
-    std::string text = "'";
-    for (const char c : word.str()) text += c == '\'' ? std::string_view("'\\''") : std::string_view(&c, 1);
-    quoted.push_back(text + "'");
-  }
-  return join(quoted, " ");
-}
-
-// The kubelet expands $(NAME) and $$ in a command, which would change SQL's dollar quotes.
-std::string escape_expansion(std::string_view text) {
-  std::string escaped;
-  for (const char c : text) escaped.append(c == '$' ? 2 : 1, c);
-  return escaped;
+  return spec["seccompProfile"].or_else(Value::object({{"type", "RuntimeDefault"}}));
 }
 
 Value affinity(const Object& cluster) {
@@ -86,7 +57,6 @@ Value affinity(const Object& cluster) {
 }
 
 Value environment(const View& view, const Object& cluster, std::string_view pod_name) {
-  const Value timeout = setting(view, kStandbyTimeout);
   const Value ours = Value::array({
       env_variable("PGDATA", "/var/lib/postgresql/data/pgdata"),
       env_variable("POD_NAME", pod_name),
@@ -96,90 +66,106 @@ Value environment(const View& view, const Object& cluster, std::string_view pod_
       env_variable("PGPORT", "5432"),
       env_variable("PGHOST", "/controller/run"),
       env_variable("TMPDIR", "/controller/tmp"),
-      timeout ? env_variable("CNPG_STANDBY_TCP_USER_TIMEOUT", std::to_string(timeout.integer())) : Value(),
   });
-  return concatenated(ours, cluster.at("/spec/env"));
+  const Value all = concatenated(ours, cluster.at("/spec/env"));
+  const Value timeout = setting(view, kStandbyTimeout);
+  return timeout ? all.appended(env_variable("CNPG_STANDBY_TCP_USER_TIMEOUT", std::to_string(timeout.integer()))) : all;
 }
 
-// Adds what both containers have.
-Value completed(const View& view, const Object& cluster, const Value& container) {
-  const std::string log_flag = fmt::format("--log-level={}", cluster.str("/spec/logLevel"));
-  return container.with_member("command", container["command"].appended(log_flag))
-      .with_member("imagePullPolicy", cluster.at("/spec/imagePullPolicy").unless_empty())
-      .with_member("resources", cluster.at("/spec/resources").unless_empty())
-      .with_member("securityContext", container_security(view, cluster.at("/spec/seccompProfile")))
-      .with_member(
-          "volumeMounts",
-          Value::array({volume_mount("pgdata", "/var/lib/postgresql/data"), volume_mount("scratch-data", "/run"),
-                        volume_mount("scratch-data", "/controller"), volume_mount("shm", "/dev/shm")}));
+Value volume(std::string_view name, std::string_view type, const Value& source) {
+  return Value::object({{"name", name}, {type, source}});
 }
 
-Value common_spec(const View& view, const Object& cluster, std::string_view instance, std::string_view name,
-                  const JobRole& role) {
-  const Value main =
-      Value::object({{"name", role.name},
-                     {"image", cluster.at("/spec/imageName")},
-                     {"command", concatenated(Value::array({"/controller/manager", "instance"}), role.arguments)},
-                     {"env", environment(view, cluster, name)},
-                     {"envFrom", cluster.at("/spec/envFrom").unless_empty()}});
-  const Value volumes = Value::array(
-      {Value::object({{"name", "pgdata"}, {"persistentVolumeClaim", Value::object({{"claimName", instance}})}}),
-       Value::object({{"name", "scratch-data"}, {"emptyDir", Value::object()}}),
-       Value::object({{"name", "shm"}, {"emptyDir", Value::object({{"medium", "Memory"}})}})});
-  Value spec =
-      Value::object({{"hostname", name.substr(0, name.find_last_not_of('-', 62) + 1)},  // At most 63 characters.
-                     {"serviceAccountName", cluster.name()},
-                     {"volumes", volumes},
-                     {"initContainers", Value::array({completed(view, cluster, bootstrap_container(view))})},
-                     {"containers", Value::array({completed(view, cluster, main)})},
-                     {"affinity", affinity(cluster)},
-                     {"securityContext",
-                      pod_security(view, cluster.at("/spec/postgresUID").or_else(26),
-                                   cluster.at("/spec/postgresGID").or_else(26), cluster.at("/spec/seccompProfile"))}});
-  for (const auto& [field, pointer] : kCopiedToPods) spec = spec.with_member(field, cluster.at(pointer).unless_empty());
-  return spec;
+std::string extension_volume(std::string_view prefix, const Value& extension) {
+  std::string name = fmt::format("{}-{}", prefix, extension["name"].str());
+  std::ranges::replace(name, '_', '-');
+  return name;
 }
 
-Value probe(std::string_view path) {
-  return Value::object({{"httpGet", Value::object({{"path", path}, {"port", kStatusPort}, {"scheme", "HTTPS"}})},
-                        {"periodSeconds", kProbePeriod},
-                        {"timeoutSeconds", 5}});
+Value extension_mounts(const Value& extensions, std::string_view prefix, std::string_view folder) {
+  Value mounts;
+  for (const Value& extension : extensions.items())
+    mounts = mounts.appended(
+        volume_mount(extension_volume(prefix, extension), fmt::format("{}/{}", folder, extension["name"].str())));
+  return mounts;
 }
 
-// Upstream writes empty members where we write none.
-Value without_empty_members(const Value& value) {
-  Value result = value;
-  for (const auto& [key, member] : value.members()) result = result.with_member(key, without_empty_members(member));
-  size_t index = 0;
-  for (const Value& item : value.items()) result = result.with_item(index++, without_empty_members(item).or_else(item));
-  return result.unless_empty();
+Value extension_volumes(const Value& extensions, std::string_view prefix) {
+  Value volumes;
+  for (const Value& extension : extensions.items())
+    volumes = volumes.appended(volume(extension_volume(prefix, extension), "image", extension["image"]));
+  return volumes;
 }
 
-// The Pod's security context follows a detected capability, and a change in that is no reason to restart a database.
-Value comparable(const Value& spec) { return without_empty_members(spec.without("/securityContext")); }
+Value mounts_of(const Value& spec) {
+  Value mounts =
+      Value::array({volume_mount("pgdata", "/var/lib/postgresql/data"), volume_mount("scratch-data", "/run"),
+                    volume_mount("scratch-data", "/controller"), volume_mount("shm", "/dev/shm"),
+                    spec["walStorage"].is_object() ? volume_mount("pg-wal", "/var/lib/postgresql/wal") : Value(),
+                    spec["projectedVolumeTemplate"].is_object() ? volume_mount("projected", "/projected") : Value()});
+  for (const Storage& storage : storage_in(spec)) {
+    if (!storage.tablespace) continue;
+    mounts = mounts.appended(volume_mount(storage.suffix.substr(1),
+                                          fmt::format("/var/lib/postgresql/tablespaces/{}", storage.tablespace.str())));
+  }
+  return mounts;
+}
+
+Value volumes_of(const Value& spec, std::string_view instance) {
+  const auto claim = [&](std::string_view name, std::string_view suffix) {
+    return volume(name, "persistentVolumeClaim", Value::object({{"claimName", fmt::format("{}{}", instance, suffix)}}));
+  };
+  const Value limits = spec["ephemeralVolumesSizeLimit"];
+  Value volumes =
+      Value::array({claim("pgdata", ""),
+                    spec["ephemeralVolumeSource"].is_object()
+                        ? volume("scratch-data", "ephemeral", spec["ephemeralVolumeSource"])
+                        : volume("scratch-data", "emptyDir", Value::object({{"sizeLimit", limits["temporaryData"]}})),
+                    volume("shm", "emptyDir", Value::object({{"medium", "Memory"}, {"sizeLimit", limits["shm"]}})),
+                    spec["walStorage"].is_object() ? claim("pg-wal", "-wal") : Value()});
+  for (const Storage& storage : storage_in(spec)) {
+    if (storage.tablespace) volumes = volumes.appended(claim(storage.suffix.substr(1), storage.suffix));
+  }
+  const Value projected = spec["projectedVolumeTemplate"];
+  return projected.is_object() ? volumes.appended(volume("projected", "projected", projected)) : volumes;
+}
+
+// Unless the user gives a threshold, it fails for `patience` seconds before the kubelet acts.
+Value probe(std::string_view path, const Value& wishes, const Value& patience = {}) {
+  Value made = Value::object({{"httpGet", Value::object({{"path", path}, {"port", kStatusPort}, {"scheme", "HTTPS"}})},
+                              {"periodSeconds", kProbePeriod},
+                              {"timeoutSeconds", 5}});
+  for (const std::string_view field : kProbeFields) {
+    if (wishes[field].integer() != 0) made = made.with_member(field, wishes[field]);
+  }
+  if (!patience || made["failureThreshold"]) return made;
+  const int64_t period = std::max<int64_t>(made["periodSeconds"].integer(), 1);
+  return made.with_member("failureThreshold", std::max<int64_t>((patience.integer() + period - 1) / period, 1));
+}
 
 }  // namespace
 
-Value pod_security(const View& view, const Value& user, const Value& group, const Value& seccomp) {
+Value pod_security(const View& view, const Value& cluster_spec, const Value& user, const Value& group) {
   if (view.setting("capabilities")["securityContextConstraints"].is_true()) return {};
   return Value::object({{"runAsNonRoot", true},
                         {"runAsUser", user},
                         {"runAsGroup", group},
                         {"fsGroup", group},
-                        {"seccompProfile", seccomp_profile(view, seccomp)}});
+                        {"seccompProfile", seccomp_profile(view, cluster_spec)}});
 }
 
-Value container_security(const View& view, const Value& seccomp) {
-  return Value::object({{"allowPrivilegeEscalation", false},
-                        {"capabilities", Value::object({{"drop", Value::array({"ALL"})}})},
-                        {"privileged", false},
-                        {"readOnlyRootFilesystem", true},
-                        {"runAsNonRoot", true},
-                        {"seccompProfile", seccomp_profile(view, seccomp)}});
+Value container_security(const View& view, const Value& cluster_spec) {
+  return merged(Value::object({{"allowPrivilegeEscalation", false},
+                               {"capabilities", Value::object({{"drop", Value::array({"ALL"})}})},
+                               {"privileged", false},
+                               {"readOnlyRootFilesystem", true},
+                               {"runAsNonRoot", true},
+                               {"seccompProfile", seccomp_profile(view, cluster_spec)}}),
+                cluster_spec["securityContext"]);
 }
 
 Value bootstrap_container(const View& view) {
-  return Value::object({{"name", "bootstrap-controller"},
+  return Value::object({{"name", kBootstrapContainer},
                         {"image", setting(view, kOperatorImage)},
                         {"command", Value::array({"/manager", "bootstrap", "/controller/manager"})}});
 }
@@ -196,77 +182,81 @@ Value volume_mount(std::string_view volume, std::string_view path) {
   return Value::object({{"name", volume}, {"mountPath", path}});
 }
 
-Value bootstrap_method(const Object& cluster) {
-  return cluster.at("/spec/bootstrap/recovery")
-      .or_else(cluster.at("/spec/bootstrap/pg_basebackup"))
-      .or_else(cluster.at("/spec/bootstrap/initdb"));
-}
-
 std::string app_secret_name(const Object& cluster) {
-  return std::string(bootstrap_method(cluster).at("/secret/name").or_else(fmt::format("{}-app", cluster.name())).str());
+  return std::string(
+      bootstrap_method(cluster.at("/spec")).at("/secret/name").or_else(fmt::format("{}-app", cluster.name())).str());
 }
 
-Value instance_pod_spec(const View& view, const Object& cluster, std::string_view instance) {
-  const int64_t start_delay = cluster.at("/spec/startDelay").integer();
-  const int64_t stop_delay = cluster.at("/spec/stopDelay").integer();
-  const int64_t start_tries = ((start_delay > 0 ? start_delay : 3600) + kProbePeriod - 1) / kProbePeriod;
-  return common_spec(view, cluster, instance, instance, {"postgres", Value::array({"run", "--status-port-tls"})})
-      .with("/terminationGracePeriodSeconds", stop_delay > 0 ? stop_delay : 1800)
-      .with("/containers/0/ports", Value::array({container_port("postgresql", 5432), container_port("metrics", 9187),
-                                                 container_port("status", kStatusPort)}))
-      .with("/containers/0/startupProbe", probe("/startupz").with_member("failureThreshold", start_tries))
-      .with("/containers/0/readinessProbe", probe("/readyz"))
-      .with("/containers/0/livenessProbe", probe("/healthz"));
+Value PodInputs::completed(const Value& container) const {
+  const Value wishes = cluster.at("/spec");
+  // A plugin's patch may count on `resources`, which upstream always writes.
+  return container.with_member("imagePullPolicy", wishes["imagePullPolicy"].unless_empty())
+      .with_member("resources", wishes["resources"].or_else(Value::object()))
+      .with_member("securityContext", container_security(view, wishes))
+      .with_member("volumeMounts",
+                   concatenated(mounts_of(wishes), extension_mounts(image["extensions"], "ext", "/extensions")));
 }
 
-JobRole initdb_role(const Object& cluster) {
-  const Value initdb = cluster.at("/spec/bootstrap/initdb");
-  const Value level = cluster.at("/spec/logLevel");
-  Value flags = Value::array(
-      {initdb["dataChecksums"].is_true() ? "-k" : Value(), level == "debug" || level == "trace" ? "-d" : Value()});
-  for (const auto& [flag, field] : kInitdbOptions)
-    flags = flags.appended(fmt::format("{}={}", flag, initdb[field].str()));
-
-  Value arguments = Value::array({"init"});
-  const auto add = [&](std::string_view flag, std::string_view text) {
-    arguments = arguments.appended(flag).appended(escape_expansion(text));
-  };
-  add("--initdb-flags", shell_join(flags));
-  for (const auto& [flag, field] : kInitdbScripts) {
-    if (!initdb[field].empty()) add(flag, shell_join(initdb[field]));
-  }
-  add("--app-db-name", initdb["database"].str());
-  add("--app-user", initdb["owner"].str());
-  return {"initdb", arguments};
+Value PodInputs::spec(std::string_view name, std::string_view container, const Value& arguments) const {
+  const Value wishes = cluster.at("/spec");
+  const Value log_flag = fmt::format("--log-level={}", wishes["logLevel"].str());
+  const Value bootstrap = bootstrap_container(view);
+  const Value main = Value::object(
+      {{"name", container},
+       {"image", image["image"]},
+       {"command", concatenated(Value::array({"/controller/manager", "instance"}), arguments).appended(log_flag)},
+       {"env", environment(view, cluster, name)},
+       {"envFrom", wishes["envFrom"].unless_empty()}});
+  Value security =
+      pod_security(view, wishes, positive_or(wishes["postgresUID"], 26), positive_or(wishes["postgresGID"], 26));
+  if (const Value own = wishes["podSecurityContext"]; security && own.is_object())
+    security = merged(security.without("/fsGroup").without("/runAsNonRoot"), own);
+  Value made = Value::object(
+      {{"hostname", name.substr(0, name.find_last_not_of('-', 62) + 1)},  // At most 63 characters.
+       {"serviceAccountName", wishes["serviceAccountName"].or_else(cluster.name())},
+       {"volumes", concatenated(volumes_of(wishes, instance), extension_volumes(image["extensions"], "ext"))},
+       {"initContainers",
+        Value::array({completed(bootstrap.with_member("command", bootstrap["command"].appended(log_flag)))})},
+       {"containers", Value::array({completed(main)})},
+       {"affinity", affinity(cluster)},
+       {"securityContext", security}});
+  for (const auto& [field, pointer] : kCopiedToPods) made = made.with_member(field, wishes.at(pointer).unless_empty());
+  return made;
 }
 
-JobRole join_role(const Object& cluster) {
-  return {"join", Value::array({"join", "--parent-node", fmt::format("{}-rw", cluster.name())})};
+Value PodInputs::labels() const {
+  return merged(
+      app_labels(cluster),
+      Value::object({{kClusterLabel, cluster.name()}, {kInstanceLabel, instance}, {kManagedByLabel, kManagedBy}}));
 }
 
-JobRole recovery_role(const Object& snapshot) {
-  const Value label = snapshot.annotation(kLabelFileAnnotation);
-  return {"snapshot-recovery",
-          Value::array({"restoresnapshot", label.empty() ? Value() : fmt::format("--backuplabel={}", label.str())})};
+Value with_extensions(Value spec, const Value& extensions, std::string_view prefix, std::string_view folder) {
+  constexpr std::string_view kMounts = "/containers/0/volumeMounts";
+  spec = spec.with_member("volumes", concatenated(spec["volumes"], extension_volumes(extensions, prefix)));
+  return spec.with(kMounts, concatenated(spec.at(kMounts), extension_mounts(extensions, prefix, folder)));
 }
 
-Value job_pod_spec(const View& view, const Object& cluster, std::string_view instance, const JobRole& role) {
-  Value spec = common_spec(view, cluster, instance, fmt::format("{}-{}", instance, role.name), role)
-                   .with_member("restartPolicy", "Never");
-  if (role.name != "initdb") return spec;
-  const Value source = Value::object({{"name", app_secret_name(cluster)}, {"key", "username"}, {"optional", false}});
-  const Value user = Value::object({{"name", "APP_USERNAME"}}).with("/valueFrom/secretKeyRef", source);
-  return spec.with("/containers/0/env", spec.at("/containers/0/env").appended(user));
-}
-
-bool spec_is_outdated(const View& view, const Object& cluster, const Object& pod) {
-  const Value restart = cluster.annotation(kRestartedAtAnnotation);
-  if (!restart.empty() && pod.annotation(kRestartedAtAnnotation) != restart) return true;
-  const bool other_image = pod.at("/spec/containers/[name=postgres]/image") != cluster.at("/spec/imageName");
-  const Value wanted = instance_pod_spec(view, cluster, pod.name());
-  const Value recorded = parse_json(pod.annotation(kPodSpecAnnotation).str()).value_or(Value());
-  // A webhook may have rewritten the Pod's own image, so that counts only where there is no record.
-  return recorded ? comparable(recorded) != comparable(wanted) : other_image;
+Value instance_pod(const PodInputs& inputs) {
+  const Value wishes = inputs.cluster.at("/spec");
+  const Value probes = wishes["probes"];
+  const Value arguments = Value::array(
+      {"run", "--status-port-tls", wishes.at("/monitoring/tls/enabled").is_true() ? "--metrics-port-tls" : Value()});
+  const Value spec =
+      inputs.spec(inputs.instance, "postgres", arguments)
+          .with("/terminationGracePeriodSeconds", positive_or(wishes["stopDelay"], 1800))
+          .with("/containers/0/ports",
+                Value::array({container_port("postgresql", 5432), container_port("metrics", 9187),
+                              container_port("status", kStatusPort)}))
+          .with("/containers/0/startupProbe",
+                probe("/startupz", probes["startup"], positive_or(wishes["startDelay"], 3600)))
+          .with("/containers/0/readinessProbe", probe("/readyz", probes["readiness"]))
+          .with("/containers/0/livenessProbe", probe("/healthz", probes["liveness"], wishes["livenessProbeTimeout"]));
+  const Value metadata = Value::object(
+      {{"name", inputs.instance},
+       {"namespace", inputs.cluster.ns()},
+       {"labels", inputs.labels().with_member(kPodRoleLabel, "instance")},
+       {"annotations", Value::object({{kSerialAnnotation, inputs.instance.substr(inputs.instance.rfind('-') + 1)}})}});
+  return Value::object({{"apiVersion", kPod.api_version}, {"kind", kPod.kind}, {"metadata", metadata}, {"spec", spec}});
 }
 
 }  // namespace reckon::postgres

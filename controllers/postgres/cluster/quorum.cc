@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "controllers/postgres/cluster/cluster_pass.h"
-#include "controllers/postgres/cluster/name_list.h"
 #include "controllers/postgres/cluster/references.h"
-#include "controllers/postgres/protocol/replica.h"
+#include "controllers/postgres/lists.h"
+#include "controllers/postgres/protocol/spec.h"
 #include "reckon/json.h"
 #include "reckon/text.h"
 
@@ -36,7 +36,7 @@ Value specified(const Object& cluster) {
   const Value synchronous = cluster.at("/spec/postgresql/synchronous");
   if (synchronous["dataDurability"] == "preferred" || is_replica_cluster(cluster.at("/spec/replica"), cluster.name()))
     return {};
-  // These are refused, but a Cluster that has them runs with them. They let `number` fall to the lower one.
+  // The older form lets `number` fall to the lower of the two.
   if (!synchronous.is_object() && cluster.at("/spec/maxSyncReplicas").integer() > 0)
     return quorum_of(cluster.at("/spec/minSyncReplicas").integer(), {}, {});
   return quorum_of(synchronous["number"].integer(), synchronous["standbyNamesPre"], synchronous["standbyNamesPost"]);

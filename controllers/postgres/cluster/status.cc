@@ -7,9 +7,10 @@
 #include "controllers/postgres/cluster/cluster_pass.h"
 #include "controllers/postgres/cluster/quorum.h"
 #include "controllers/postgres/cluster/rules/switchover.h"
+#include "controllers/postgres/lists.h"
 #include "controllers/postgres/metadata.h"
-#include "controllers/postgres/protocol/image.h"
 #include "controllers/postgres/protocol/questions.h"
+#include "reckon/selector.h"
 
 namespace reckon::postgres {
 namespace {
@@ -35,12 +36,52 @@ std::string_view volume_group(const Instances& instances, const Object& volume, 
 }
 
 void report_image(ClusterPass& pass) {
-  const Value image = pass.cluster.at("/spec/imageName");
-  report(pass, "image", image);
+  if (!pass.images.requested) return;
+  report(pass, "image", pass.images.requested["image"]);
   // It pins the major version, so it waits until there is data: a wrong tag can be corrected before that.
-  if (!pass.instances.volumes.empty()) {
-    report(pass, "pgDataImageInfo", Value::object({{"image", image}, {"majorVersion", major_version(image.str())}}));
+  if (!pass.instances.volumes.empty()) report(pass, "pgDataImageInfo", pass.images.running);
+}
+
+// The instance manager picks synchronous standbys by it.
+void report_topology(ClusterPass& pass) {
+  const Value keys = pass.spec().at("/postgresql/syncReplicaElectionConstraint/nodeLabelsAntiAffinity");
+  Value places;
+  Value nodes;
+  for (const Object& pod : pass.instances.pods) {
+    const Value name = pod.at("/spec/nodeName");
+    const Attempt<Object> node = pass.view.try_get(kNode, "", keys.empty() ? "" : name.str());
+    if (!node.known() && !node.failed()) return;
+    if (name.empty() || (!keys.empty() && !node.value)) return report(pass, "topology", {});
+    Value labels = Value::object();
+    for (const Value& key : keys.items())
+      labels = labels.with_member(key.str(), node.value.label(key.str()).or_else(""));
+    places = places.with_member(pod.name(), labels);
+    nodes = including(nodes, name);
   }
+  report(pass, "topology",
+         Value::object({{"successfullyExtracted", true},
+                        {"instances", places},
+                        {"nodesUsed", nodes ? Value(nodes.size()) : Value()}}));
+}
+
+// The instance manager writes these addresses into pg_hba.conf.
+void report_selected_pods(ClusterPass& pass) {
+  Value selected;
+  for (const Value& reference : pass.spec()["podSelectorRefs"].items()) {
+    const Result<std::string> selector = selector_from(reference["selector"]);
+    if (!selector) return;
+    const auto pods = pass.view.try_list(kPod, pass.cluster.ns(), *selector);
+    if (!pods.known()) return;
+    Value addresses;
+    for (const Object& pod : pods.value) {
+      // A Pod that has ended keeps its address in its status, while another may get it.
+      if (pod.deleting() || has_finished(pod)) continue;
+      for (const Value& address : pod.at("/status/podIPs").items()) addresses = including(addresses, address["ip"]);
+    }
+    selected = selected.appended(
+        Value::object({{"name", reference["name"]}, {"ips", addresses ? sorted(addresses) : addresses}}));
+  }
+  report(pass, "podSelectorRefs", selected);
 }
 
 void report_instances(ClusterPass& pass) {
@@ -99,10 +140,16 @@ void report_round(ClusterPass& pass) {
     report_condition(pass, kType, false, "Mismatch", "The instances report different system IDs");
 }
 
-// Only backups use the client certificate. Publishing it at each start would cost a write for every Cluster.
+// Only backups and demotions use the client certificate. Publishing it at each start would cost a write for every
+// Cluster.
 void report_fingerprint(ClusterPass& pass, const std::vector<Object>& backups) {
   constexpr std::string_view kPointer = "/status/operatorCertificateFingerprint";
-  if (!pass.cluster.at(kPointer).empty() && std::ranges::none_of(backups, backup_is_open)) return;
+  const auto needs_it = [](const Object& backup) {
+    return backup_is_open(backup) && backup.at("/spec/method") == "volumeSnapshot";
+  };
+  if (!pass.cluster.at(kPointer).empty() && std::ranges::none_of(backups, needs_it) &&
+      !awaits_demotion_token(pass.cluster))
+    return;
   const Attempt<Value> identity = pass.view.try_ask(question(kOperatorIdentity, Value::object()));
   if (const Value fingerprint = identity.value["fingerprint"]) pass.status.set(kPointer, fingerprint);
 }
@@ -116,6 +163,7 @@ void report_status(ClusterPass& pass) {
   if (!pass.refused()) {
     if (pass.phase() == kPhaseInvalid || unblocked) pass.status.set("/status/phase", {}).set("/status/phaseReason", {});
     report_image(pass);
+    pass.plugins.report(pass.status);
   }
   report(pass, "writeService", fmt::format("{}-rw", name));
   report(pass, "readService", fmt::format("{}-r", name));
@@ -124,11 +172,12 @@ void report_status(ClusterPass& pass) {
   if (pass.round.known) report_round(pass);
   report_streaming(pass);
   report_quorum(pass);
-  report_custom_queries(pass);
+  report_topology(pass);
+  report_selected_pods(pass);
 
   const std::vector<Object> backups = backups_of(pass.view, pass.cluster);
   report_fingerprint(pass, backups);
-  report_backups(pass.view, pass.cluster, backups, pass.status);
+  report_backups(pass.view, pass.cluster, backups, pass.status, pass.plan);
 }
 
 }  // namespace reckon::postgres

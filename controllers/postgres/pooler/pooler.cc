@@ -3,39 +3,27 @@
 
 #include <fmt/core.h>
 
-#include "controllers/postgres/admission/allow_list.h"
+#include <algorithm>
+#include <optional>
+
 #include "controllers/postgres/admission/recheck.h"
 #include "controllers/postgres/admission/validation.h"
 #include "controllers/postgres/cluster/access.h"
-#include "controllers/postgres/cluster/pod_specs.h"
+#include "controllers/postgres/cluster/images.h"
+#include "controllers/postgres/cluster/references.h"
+#include "controllers/postgres/comparable.h"
+#include "controllers/postgres/lists.h"
 #include "controllers/postgres/metadata.h"
+#include "controllers/postgres/pod_monitor.h"
+#include "controllers/postgres/pooler/pod_spec.h"
 #include "controllers/postgres/protocol/settings.h"
+#include "controllers/postgres/service.h"
 #include "reckon/json.h"
+#include "reckon/pointer.h"
+#include "reckon/text.h"
 
 namespace reckon::postgres {
 namespace {
-
-constexpr Accepted kAccepted[] = {{"spec", "cluster deploymentStrategy instances type"},
-                                  {"spec.pgbouncer", "image parameters paused pg_hba poolMode"}};
-
-constexpr std::string_view kParameters =
-    "application_name_add_host auth_type autodb_idle_timeout cancel_wait_timeout client_idle_timeout "
-    "client_login_timeout client_tls13_ciphers client_tls_ciphers client_tls_sslmode default_pool_size disable_pqexec "
-    "dns_max_ttl dns_nxdomain_ttl idle_transaction_timeout ignore_startup_parameters listen_backlog log_connections "
-    "log_disconnections log_pooler_errors log_stats max_client_conn max_db_connections max_packet_size "
-    "max_prepared_statements max_user_connections min_pool_size pkt_buf query_timeout query_wait_timeout "
-    "reserve_pool_size reserve_pool_timeout sbuf_loopcnt server_check_delay server_check_query server_connect_timeout "
-    "server_fast_close server_idle_timeout server_lifetime server_login_retry server_reset_query "
-    "server_reset_query_always server_round_robin server_tls13_ciphers server_tls_ciphers server_tls_protocols "
-    "server_tls_sslmode stats_period suspend_timeout tcp_defer_accept tcp_keepalive tcp_keepcnt tcp_keepidle "
-    "tcp_keepintvl tcp_socket_buffer tcp_user_timeout track_extra_parameters verbose";
-
-// A place in status.secrets, and the suffix of the Cluster's Secret that it names.
-constexpr std::pair<std::string_view, std::string_view> kSecrets[] = {
-    {"pgBouncerSecrets/authQuery", "pooler"}, {"clientTLS", "server"}, {"serverCA", "ca"}, {"clientCA", "ca"}};
-
-constexpr std::string_view kPoolerLabel = "cnpg.io/poolerName";
-constexpr int kPort = 5432;
 
 // FNV-1a. Upstream's operator, should it take over again, compares this annotation.
 std::string digest(std::string_view text) {
@@ -44,72 +32,137 @@ std::string digest(std::string_view text) {
   return fmt::format("{:016x}", hash);
 }
 
+// Whether `stored` has all that `wanted` has. The rest may be the API server's defaults.
+bool covers(const Value& stored, const Value& wanted) {
+  if (wanted.children().empty()) return stored == wanted;
+  if (wanted.is_array()) return std::ranges::equal(stored.children(), wanted.children(), covers);
+  return std::ranges::all_of(wanted.shape().children(),
+                             [&](const Value& key) { return covers(stored[key.str()], wanted[key.str()]); });
+}
+
 class PoolerPass {
  public:
   explicit PoolerPass(const View& view)
       : view_(view),
         self_(view.self()),
-        cluster_(self_.str("/spec/cluster/name")),
+        spec_(self_.at("/spec")),
         status_(Change::edit(self_).set("/status/error", {})) {}
 
   Plan plan() {
-    if (const std::string why = why_inactive(); !why.empty()) {
-      return Plan().report(status_.set("/status/phase", "inactive").set("/status/phaseReason", why)).waiting(why);
-    }
-    report();
-    keep_objects();
+    if (const std::string why = why_inactive(); !why.empty()) return wait_in("inactive", why);
+    const Result<Value> image = find_image();
+    if (!image) return wait_in("failed", image.error().text());
+    report(*image);
+    keep_access();
+    keep_service();
+    keep(deployment(*image));
+    const MetricsSource source{
+        spec_["monitoring"],
+        labels().with_member(kClusterLabel, {}).with_member("app.kubernetes.io/instance", self_.name()),
+        {},
+        selector().with_member(kPodRoleLabel, "pooler"),
+        secret_names()["clientCA"],
+        self_.name()};
+    if (const std::optional<Change> monitor = keep_pod_monitor(view_, self_, source)) keep(*monitor);
     // The Pods find their Secrets in the status, so it goes first.
     Plan plan = Plan().then(status_);
     for (const Change& change : changes_) plan.then(change);
     return plan;
   }
 
+  std::string takeover_risk() const {
+    if (std::string why = why_inactive(); !why.empty()) return why;
+    const Result<Value> image = find_image();
+    if (!image) return image.error().text();
+    constexpr std::string_view kTemplate = "/spec/template";
+    const bool same = covers(comparable(own(kDeployment).at(kTemplate)), comparable(deployment(*image).at(kTemplate)));
+    return same ? "" : "its Pods would be replaced, since their template differs";
+  }
+
  private:
   Object own(const Kind& kind) const { return view_.get(kind, self_.ns(), self_.name()); }
-  std::string secret_name(std::string_view suffix) const { return fmt::format("{}-{}", cluster_, suffix); }
-  Value image() const { return self_.at("/spec/pgbouncer/image").or_else(setting(view_, kPgBouncerImage)); }
+  Value cluster_name() const { return spec_.at("/cluster/name"); }
+  Object cluster() const { return view_.get(kCluster, self_.ns(), cluster_name().str()); }
+
+  Plan wait_in(std::string_view phase, const std::string& why) {
+    return Plan().report(status_.set("/status/phase", phase).set("/status/phaseReason", why)).waiting(why);
+  }
+
+  // By their places in status.secrets.
+  Value secret_names() const {
+    const Value pgbouncer = spec_["pgbouncer"];
+    const auto chosen_or = [&](std::string_view field, std::string_view clusters_field, std::string_view suffix) {
+      return pgbouncer[field]["name"].or_else(wanted_certificate_secret(cluster(), clusters_field, suffix));
+    };
+    const Value generated = uses_generated_login(pgbouncer) ? fmt::format("{}-pooler", cluster_name().str()) : Value();
+    return Value::object({{"pgBouncerSecrets/authQuery", pgbouncer.at("/authQuerySecret/name").or_else(generated)},
+                          {"serverTLS", pgbouncer.at("/serverTLSSecret/name").unless_empty()},
+                          {"clientTLS", chosen_or("clientTLSSecret", "serverTLSSecret", "server")},
+                          {"serverCA", chosen_or("serverCASecret", "serverCASecret", "ca")},
+                          {"clientCA", chosen_or("clientCASecret", "clientCASecret", "ca")}});
+  }
+
+  Result<Value> find_image() const {
+    const Value image =
+        item_named(spec_.at("/template/spec/containers"), "pgbouncer")["image"].or_else(spec_.at("/pgbouncer/image"));
+    const Value reference = spec_.at("/pgbouncer/imageCatalogRef");
+    if (!image.empty() || reference.empty()) return image.or_else(setting(view_, kPgBouncerImage));
+    const Result<Value> catalog = read_catalog(view_, self_, reference);
+    RECKON_TRY(catalog);
+    for (const Value& component : (*catalog)["componentImages"].items()) {
+      if (component["key"] == reference["key"]) return component["image"];
+    }
+    return fail(fmt::format("{} {} has no image with the key {}", reference["kind"].str(), reference["name"].str(),
+                            reference["key"].str()));
+  }
 
   std::string why_inactive() const {
-    if (const std::optional<std::string> why = view_.missing(kCluster, self_.ns(), cluster_)) return *why;
+    if (const std::optional<std::string> why = view_.missing(kCluster, self_.ns(), cluster_name().str())) return *why;
     if (own(kCluster)) return "a Cluster has the same name as this Pooler";
-    if (!view_.get(kCluster, self_.ns(), cluster_)) return fmt::format("Cluster {} does not exist", cluster_);
-    for (const auto& [place, suffix] : kSecrets) {
-      if (!view_.get(kSecret, self_.ns(), secret_name(suffix)))
-        return fmt::format("Secret {} does not exist", secret_name(suffix));
+    if (!cluster()) return fmt::format("Cluster {} does not exist", cluster_name().str());
+    std::vector<std::string> missing;
+    for (const auto& [place, name] : secret_names().members()) {
+      if (!view_.get(kSecret, self_.ns(), name.str()) && std::ranges::count(missing, name.str()) == 0)
+        missing.emplace_back(name.str());
     }
+    if (!missing.empty()) return fmt::format("Secret {} does not exist", join(missing, ", "));
+    if (const Value account = spec_["serviceAccountName"];
+        !account.empty() && !view_.get(kServiceAccount, self_.ns(), account.str()))
+      return fmt::format("ServiceAccount {} does not exist", account.str());
     for (const Kind& kind : {kDeployment, kService, kRole, kRoleBinding}) {
-      if (const Object object = own(kind); object && !is_owned(object, self_)) {
+      if (const Object object = own(kind); object && !may_keep(object, self_))
         return fmt::format("{} {} exists and does not belong to this Pooler", kind.kind, self_.name());
-      }
     }
     return {};
   }
 
-  void report() {
-    for (const auto& [place, suffix] : kSecrets) {
-      const Object secret = view_.get(kSecret, self_.ns(), secret_name(suffix));
-      status_.set(fmt::format("/status/secrets/{}", place),
-                  Value::object({{"name", secret.name()}, {"version", secret.at("/metadata/resourceVersion")}}));
+  void report(const Value& image) {
+    const Value names = secret_names();
+    for (const std::string_view place :
+         {"pgBouncerSecrets/authQuery", "serverTLS", "clientTLS", "serverCA", "clientCA"}) {
+      const Value version = view_.get(kSecret, self_.ns(), names[place].str()).at("/metadata/resourceVersion");
+      status_.set(fmt::format("/status/secrets/{}/name", place), names[place])
+          .set(fmt::format("/status/secrets/{}/version", place), version);
     }
     const Value replicas = own(kDeployment).at("/status/replicas");
-    status_.set("/status/image", image())
+    status_.set("/status/image", image)
         .set("/status/instances", replicas == 0 ? Value() : replicas)
-        .set("/status/phase", self_.at("/spec/pgbouncer/paused").is_true() ? "paused" : "active")
+        .set("/status/phase", spec_.at("/pgbouncer/paused").is_true() ? "paused" : "active")
         .set("/status/phaseReason", {});
   }
 
   Value selector() const { return Value::object({{kPoolerLabel, self_.name()}}); }
   Value labels() const {
-    return merged(selector(), Value::object({{kClusterLabel, cluster_},
+    return merged(selector(), Value::object({{kClusterLabel, cluster_name()},
                                              {kPodRoleLabel, "pooler"},
                                              {kManagedByLabel, kManagedBy},
                                              {"app.kubernetes.io/name", "postgresql"},
-                                             {"app.kubernetes.io/instance", cluster_},
+                                             {"app.kubernetes.io/instance", cluster_name()},
                                              {"app.kubernetes.io/component", "pooler"}}));
   }
 
   Change owned(const Kind& kind) const {
-    Change change = Change::ensure(own(kind)).owned_by(self_);
+    Change change = ensure_controlled(own(kind), self_);
     add_labels(change, labels());
     return change;
   }
@@ -120,92 +173,65 @@ class PoolerPass {
     changes_.push_back(change);
   }
 
-  void keep_objects() {
+  void keep_account() {
     const Object account = own(kServiceAccount);
-    Change account_change = !account || is_owned(account, self_) ? owned(kServiceAccount) : Change::edit(account);
-    if (const auto pull = copy_pull_secret(view_, self_)) {
-      keep(pull->change);
-      list_pull_secrets(account_change, Value::array({Value::object({{"name", pull->secret.name()}})}));
+    Change change = !account || may_keep(account, self_) ? owned(kServiceAccount) : Change::edit(account);
+    if (const std::optional<Change> pull = copy_pull_secret(view_, self_)) {
+      keep(*pull);
+      list_pull_secrets(change, Value::array({Value::object({{"name", pull->key().name()}})}));
     }
-    keep(account_change);
-    const Value secrets = Value::array({secret_name("ca"), secret_name("pooler"), secret_name("server")});
-    keep(owned(kRole).set("/rules", pooler_rules(self_.name(), secrets)));
+    keep(change);
+  }
+
+  void keep_access() {
+    const Value account = spec_["serviceAccountName"];
+    if (account.empty()) keep_account();
+    Value secrets;
+    for (const auto& [place, name] : secret_names().members()) secrets = including(secrets, name);
+    keep(owned(kRole).set("/rules", pooler_rules(self_.name(), sorted(secrets))));
     Change binding = owned(kRoleBinding);
-    bind_role(binding, self_, self_.name());
+    bind_role(binding, self_, account.or_else(self_.name()));
     keep(binding);
+  }
+
+  void keep_service() {
+    const Value wishes = spec_["serviceTemplate"];
     const Value port =
-        Value::object({{"name", "pgbouncer"}, {"protocol", "TCP"}, {"port", kPort}, {"targetPort", "pgbouncer"}});
-    keep(owned(kService)
-             .set("/spec/type", "ClusterIP")
-             .set("/spec/ports", Value::array({port}))
-             .set("/spec/selector", selector()));
-    keep(deployment());
+        Value::object({{"name", "pgbouncer"}, {"protocol", "TCP"}, {"port", kPoolerPort}, {"targetPort", "pgbouncer"}});
+    Change service = owned(kService);
+    add_labels(service, merged(wishes.at("/metadata/labels"), labels()));
+    add_annotations(service, wishes.at("/metadata/annotations"));
+    set_service_spec(service, service_spec(wishes["spec"], port, selector()));
+    keep(service);
   }
 
-  // The template's annotations stay others', so that `kubectl rollout restart` works.
-  Change deployment() const {
-    const Value spec = pod_spec();
-    return owned(kDeployment)
-        .annotate("cnpg.io/poolerSpecHash", digest(to_json(spec)))
-        .set("/spec/replicas", self_.at("/spec/instances").or_else(1))
+  // The template's other annotations stay, so that `kubectl rollout restart` works.
+  Change deployment(const Value& image) const {
+    Change change = owned(kDeployment).set("/spec/replicas", spec_["instances"].or_else(1));
+    if (own(kDeployment) && self_.annotation(kReconcilePodSpecAnnotation) == "disabled") return change;
+    const Value spec = pooler_pod_spec(view_, self_, cluster(), image);
+    for (const auto& [key, value] : spec_.at("/template/metadata/annotations").members())
+      change.set(pointer_to("/spec/template/metadata/annotations", key), value);
+    return change.annotate("cnpg.io/poolerSpecHash", digest(to_json(spec)))
         .set("/spec/selector", Value::object({{"matchLabels", selector()}}))
-        .set("/spec/strategy", self_.at("/spec/deploymentStrategy").unless_empty())
-        .set("/spec/template/metadata/labels", labels())
+        .set("/spec/strategy", spec_["deploymentStrategy"].unless_empty())
+        .set("/spec/template/metadata/labels", merged(spec_.at("/template/metadata/labels"), labels()))
         .set("/spec/template/spec", spec);
-  }
-
-  Value pod_spec() const {
-    const Value shared = Value::object({{"volumeMounts", Value::array({volume_mount("scratch-data", "/controller")})},
-                                        {"securityContext", container_security(view_)}});
-    const Value main = Value::object(
-        {{"name", "pgbouncer"},
-         {"image", image()},
-         {"command", Value::array({"/controller/manager", "pgbouncer", "run"})},
-         {"ports", Value::array({container_port("pgbouncer", kPort), container_port("metrics", 9127)})},
-         {"readinessProbe", Value::object({{"tcpSocket", Value::object({{"port", kPort}})}, {"timeoutSeconds", 5}})},
-         {"env", Value::array({env_variable("NAMESPACE", self_.ns()), env_variable("POOLER_NAME", self_.name()),
-                               env_variable("PGUSER", "pgbouncer"), env_variable("PGDATABASE", "pgbouncer"),
-                               env_variable("PGHOST", "/controller/run"),
-                               env_variable("PSQL_HISTORY", "/controller/tmp/.psql_history"),
-                               env_variable("METRICS_PORT_TLS", "false")})}});
-    const auto secret_volume = [&](std::string_view name, std::string_view suffix) {
-      return Value::object({{"name", name}}).with("/secret/secretName", secret_name(suffix));
-    };
-    return Value::object(
-        {{"serviceAccountName", self_.name()},
-         {"securityContext", pod_security(view_, 998, 996)},
-         {"initContainers", Value::array({merged(bootstrap_container(view_), shared)})},
-         {"containers", Value::array({merged(main, shared)})},
-         {"volumes", Value::array({secret_volume("ca", "ca"), secret_volume("server-tls", "server"),
-                                   Value::object({{"name", "scratch-data"}, {"emptyDir", Value::object()}})})}});
   }
 
   const View& view_;
   Object self_;
-  std::string_view cluster_;
+  Value spec_;
   Change status_;
   std::vector<Change> changes_;
 };
 
 }  // namespace
 
-Verdict validate_pooler(const AdmissionRequest& request) {
-  Verdict verdict;
-  if (is_being_deleted(request)) return verdict;
-  const Value spec = request.object["spec"];
-  refuse_other_fields(spec, kAccepted, verdict);
-  const Value cluster = spec.at("/cluster/name");
-  if (cluster.empty()) verdict.problems.push_back({"spec.cluster.name", "must name a Cluster"});
-  if (!cluster.empty() && cluster == request.object.at("/metadata/name")) {
-    verdict.problems.push_back({"metadata.name", "must differ from the Cluster's"});
-  }
-  for (const auto& [name, value] : spec.at("/pgbouncer/parameters").members()) {
-    if (!has_word(kParameters, name)) {
-      verdict.problems.push_back(
-          {fmt::format("spec.pgbouncer.parameters.{}", name), "is unknown or reserved; remove it"});
-    }
-  }
-  return verdict;
+std::vector<std::string> pooler_takeover_risks(const View& view) {
+  const Verdict verdict = validate_pooler(admission_request(view, view.self()));
+  const std::string risk = verdict.problems.empty() ? PoolerPass(view).takeover_risk() : describe(verdict);
+  return risk.empty() ? std::vector<std::string>() : std::vector{risk};
 }
 
 Plan reduce_pooler(const View& view, const Key& /*key*/) {

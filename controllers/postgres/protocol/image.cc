@@ -12,4 +12,8 @@ int64_t major_version(std::string_view image) {
   return parse_whole<int32_t>(tag.substr(0, tag.find_first_not_of("0123456789"))).value_or(0);
 }
 
+int64_t requested_major(const Value& spec) {
+  return spec.at("/imageCatalogRef/major").integer(major_version(spec["imageName"].str()));
+}
+
 }  // namespace reckon::postgres

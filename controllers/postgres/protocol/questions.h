@@ -22,8 +22,15 @@ constexpr QuestionType kControlData{"postgres-control-data", QuestionType::Mode:
 
 // Arguments: {pod, backupName, uid, attempt}, and to start also {immediateCheckpoint, waitForArchive}. Both look before
 // they act, so a further attempt is safe, and both wait out network errors.
-// Answer: {beginLSN, endLSN, labelFile} as far as they are known, or {error}.
+// Answer: {beginLSN, endLSN, labelFile, spcmapFile} as far as they are known, or {error}.
 constexpr QuestionType kStartBackup{"postgres-start-backup", QuestionType::Mode::kAction};
 constexpr QuestionType kStopBackup{"postgres-stop-backup", QuestionType::Mode::kAction};
+
+// Arguments: {namespace, pod, backupName, uid, attempt}. It has the instance manager begin a Backup to an object store
+// or a plugin, which then writes the Backup's status itself. Answer: {}, or {error}.
+constexpr QuestionType kRequestBackup{"postgres-request-backup", QuestionType::Mode::kAction};
+
+// Arguments: {pod, token, attempt}. It waits out errors. Answer: {file}, the unfinished WAL file that was archived.
+constexpr QuestionType kArchivePartialWal{"postgres-archive-partial-wal", QuestionType::Mode::kAction};
 
 }  // namespace reckon::postgres

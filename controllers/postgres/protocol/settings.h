@@ -26,6 +26,11 @@ constexpr ConfigKey kStandbyTimeout{"STANDBY_TCP_USER_TIMEOUT", "", ConfigKey::T
                                     "Milliseconds for which a standby waits for a silent primary"};
 constexpr ConfigKey kPullSecretName{"PULL_SECRET_NAME", "cnpg-pull-secret", ConfigKey::Type::kText,
                                     "A pull Secret in the operator's namespace, copied beside each Cluster and Pooler"};
+constexpr ConfigKey kQueriesConfigMap{"MONITORING_QUERIES_CONFIGMAP", "", ConfigKey::Type::kText,
+                                      "A ConfigMap in the operator's namespace with the default monitoring queries"};
+constexpr ConfigKey kQueriesSecret{"MONITORING_QUERIES_SECRET", "", ConfigKey::Type::kText,
+                                   "A Secret in the operator's namespace with the default monitoring queries"};
+constexpr ConfigKey kIncludePlugins{"INCLUDE_PLUGINS", "", ConfigKey::Type::kList, "Plugins that every Cluster gets"};
 
 // The setting, or its default.
 Value setting(const View& view, const ConfigKey& key);

@@ -96,6 +96,7 @@ TEST_F(ManagerServerTest, ACapabilityThatCannotBeToldKeepsItsValue) {
   const auto round = [&](const HttpResponse& openshift, const std::string& minor, const std::string& uid) {
     reply("security.openshift.io", openshift);
     reply("snapshot.storage", {200, R"({"kind":"APIResourceList","resources":[{"name":"volumesnapshotclasses"}]})"});
+    reply("monitoring.coreos.com", {503});
     reply("/version", {200, R"({"minor":")" + minor + "\"}"});
     reply("kube-system", {200, R"({"metadata":{"uid":")" + uid + "\"}}"});
     return to_json(capabilities.found());

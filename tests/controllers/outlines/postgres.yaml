@@ -4,19 +4,17 @@
   fields:
     spec:
       {affinity: {nodeSelector, podAntiAffinityType, tolerations}, backup: {target, volumeSnapshot},
-       bootstrap: {initdb: {database, encoding, localeCType, localeCollate, owner}, pg_basebackup,
-                   recovery: {database, owner, volumeSnapshots: {storage}}},
-       certificates: {clientCASecret, replicationTLSSecret, serverAltDNSNames, serverCASecret, serverTLSSecret},
-       enablePDB, enableSuperuserAccess, env, envFrom, failoverDelay, imageName, imagePullPolicy, imagePullSecrets,
-       inheritedMetadata: {annotations, labels}, instances, logLevel, managed: {services: {disabledDefaultServices}},
-       maxSyncReplicas, minSyncReplicas, monitoring: {customQueriesConfigMap, customQueriesSecret}, postgresGID,
-       postgresUID, postgresql: {parameters: {"*"}, synchronous: {dataDurability, failoverQuorum}},
-       primaryUpdateMethod, primaryUpdateStrategy, priorityClassName,
+       bootstrap: {initdb: {database, encoding, localeCType, localeCollate, owner}, pg_basebackup: {database, owner},
+                   recovery: {database, owner}},
+       certificates, enablePDB, enableSuperuserAccess, env, externalClusters, failoverDelay, imageName,
+       imagePullSecrets, inheritedMetadata: {annotations, labels}, instances, logLevel, managed: {roles},
+       maxSyncReplicas, minSyncReplicas,
+       monitoring: {customQueriesConfigMap: [{key, name}], customQueriesSecret: [{key, name}]},
+       postgresql: {parameters: {"*"}, synchronous: {dataDurability, failoverQuorum}},
+       primaryUpdateMethod, primaryUpdateStrategy,
        probes: {liveness: {isolationCheck: {connectionTimeout, enabled, requestTimeout}}}, replica,
-       replicationSlots: {highAvailability: {enabled, slotPrefix}, synchronizeReplicas: {enabled}}, resources,
-       schedulerName, seccompProfile, serviceAccountName, startDelay, stopDelay,
-       storage: {resizeInUseVolumes, size, storageClass}, superuserSecret: {name},
-       tablespaces: [{name, owner: {name}}], topologySpreadConstraints}
+       replicationSlots: {highAvailability: {enabled, slotPrefix}, synchronizeReplicas: {enabled}},
+       superuserSecret: {name}, tablespaces: [{name, owner: {name}, storage: {size}}], walStorage}
     status:
       {certificates: {clientCASecret, expirations: {"*"}, replicationTLSSecret, serverAltDNSNames: [], serverCASecret,
                       serverTLSSecret},
@@ -26,12 +24,16 @@
        initializingPVC: [], instanceNames: [], instances, instancesReportedState: {"*": {ip, isPrimary, timeLineID}},
        instancesStatus: {"*": []}, jobCount, lastFailedBackup, lastSuccessfulBackup,
        lastSuccessfulBackupByMethod: {"*"}, latestGeneratedNode, operatorCertificateFingerprint,
-       pgDataImageInfo: {image, majorVersion}, phase, phaseReason,
+       demotionToken, lastPromotionToken, switchReplicaClusterStatus: {inProgress}, tablespacesStatus,
+       pgDataImageInfo: &image {extensions: [{dynamic_library_path: [], image: {reference}, name}], image, majorVersion},
+       targetPgDataImageInfo: *image, pluginStatus: [{capabilities: [], name, version}],
+       podSelectorRefs: [{ips: [], name}], topology: {instances: {"*": {"*"}}, nodesUsed, successfullyExtracted}, phase, phaseReason,
        poolerIntegrations: {pgBouncerIntegration: {secrets: []}}, pvcCount, readService, readyInstances,
        resizingPVC: [],
        secretsResourceVersion: {applicationSecretVersion, clientCaSecretVersion, metrics: {"*"},
                                 replicationSecretVersion, serverCaSecretVersion, serverSecretVersion,
-                                superuserSecretVersion},
+                                superuserSecretVersion, barmanEndpointCA, externalClusterSecretVersion: {"*"},
+                                managedRoleSecretVersion: {"*"}},
        selector, systemID, targetPrimary, targetPrimaryTimestamp, timelineID, writeService}
 
 - group: postgresql.cnpg.io
@@ -40,8 +42,9 @@
   fields:
     spec: {cluster: {name}, method, online, onlineConfiguration, pluginConfiguration, target}
     status: {backupId, backupLabelFile, backupName, beginLSN, beginWal, endLSN, endWal, error,
-             instanceID: {ContainerID, podName}, majorVersion, method, online, phase, reconciliationStartedAt,
-             reconciliationTerminatedAt, snapshotBackupStatus: {elements: [{name, type}]}, startedAt, stoppedAt}
+             instanceID: {ContainerID, podName, sessionID}, majorVersion, method, online, phase, reconciliationStartedAt,
+             reconciliationTerminatedAt, snapshotBackupStatus: {elements: [{name, tablespaceName, type}]}, startedAt, stoppedAt,
+             tablespaceMapFile}
 
 - group: postgresql.cnpg.io
   kind: ScheduledBackup
@@ -55,11 +58,34 @@
   kind: Pooler
   versions: [v1]
   fields:
-    spec: {cluster: {name}, deploymentStrategy, instances, pgbouncer: {image, paused}}
+    spec: {cluster: {name}, pgbouncer}
     status:
       {error, image, instances, phase, phaseReason,
        secrets: {clientCA: &secret {name, version}, clientTLS: *secret, pgBouncerSecrets: {authQuery: *secret},
-                 serverCA: *secret}}
+                 serverCA: *secret, serverTLS: *secret}}
+
+- group: postgresql.cnpg.io
+  kind: Database
+  versions: [v1]
+  fields: &applied {spec: {cluster: {name}}, status: {applied, message, observedGeneration}}
+
+- {group: postgresql.cnpg.io, kind: Publication, versions: [v1], fields: *applied}
+- {group: postgresql.cnpg.io, kind: Subscription, versions: [v1], fields: *applied}
+- {group: postgresql.cnpg.io, kind: ImageCatalog, versions: [v1], fields: &catalog {spec: {images}}}
+- {group: postgresql.cnpg.io, kind: ClusterImageCatalog, versions: [v1], fields: *catalog}
+
+- group: monitoring.coreos.com
+  kind: PodMonitor
+  versions: [v1]
+  fields: {spec: {podMetricsEndpoints: [{port, scheme, tlsConfig: {ca: {secret: {key, name}}, insecureSkipVerify, serverName}}],
+                  selector: {matchLabels: {"*"}}}}
+
+- group: postgresql.cnpg.io
+  kind: DatabaseRole
+  versions: [v1]
+  fields:
+    spec: {clientCertificate, cluster: {name}, name, passwordSecret: {name}}
+    status: {applied, clientCertificate: {expiration, message}, conditions: *conditions, message, observedGeneration}
 
 - {group: postgresql.cnpg.io, kind: FailoverQuorum, versions: [v1], fields: {status}}
 
@@ -81,7 +107,10 @@
       containers: &containers
         - command: []
           env: [{name, value, valueFrom: {secretKeyRef: {key, name, optional}}}]
+          args: []
           image:
+          resources: {limits: {"*"}, requests: {"*"}}
+          restartPolicy:
           livenessProbe: &probe
             {failureThreshold, httpGet: {path, port, scheme}, periodSeconds, tcpSocket: {port}, timeoutSeconds}
           name:
@@ -90,7 +119,7 @@
           securityContext: {allowPrivilegeEscalation, capabilities: {drop: []}, privileged, readOnlyRootFilesystem,
                             runAsNonRoot, seccompProfile: {type}}
           startupProbe: *probe
-          volumeMounts: [{mountPath, name}]
+          volumeMounts: [{mountPath, name, readOnly, subPath}]
       hostname:
       initContainers: *containers
       nodeName:
@@ -98,18 +127,22 @@
       securityContext: {fsGroup, runAsGroup, runAsNonRoot, runAsUser, seccompProfile: {type}}
       serviceAccountName:
       terminationGracePeriodSeconds:
-      volumes: [{emptyDir: {medium}, name, persistentVolumeClaim: {claimName}, secret: {secretName}}]
+      volumes:
+        - {emptyDir: {medium}, image: {reference}, name, persistentVolumeClaim: {claimName},
+           secret: {items: [{key, path}], secretName}}
     status:
       conditions: *conditions
       containerStatuses: [{containerID, lastState: &state {terminated: {exitCode}}, name, ready, state: *state}]
       phase:
+      initContainerStatuses:
       podIP:
+      podIPs:
 
 - group: batch
   kind: Job
   versions: [v1]
   fields:
-    spec: {template: &template {metadata: {annotations: {"*"}, labels: {"*"}}, spec: *pod}}
+    spec: {backoffLimit, suspend, template: &template {metadata: {annotations: {"*"}, labels: {"*"}}, spec: *pod}}
     status: {conditions: *conditions, succeeded}
 
 - group: apps
@@ -122,7 +155,8 @@
 - kind: PersistentVolumeClaim
   versions: [v1]
   fields:
-    spec: {accessModes: [], dataSource: {apiGroup, kind, name}, resources: {requests: {storage}}, storageClassName}
+    spec: {accessModes: [], dataSource: {apiGroup, kind, name}, resources: {requests: {storage}}, storageClassName,
+           volumeAttributesClassName}
     status: {conditions: *conditions, phase}
 
 - group: policy
@@ -147,8 +181,11 @@
 
 - {group: admissionregistration.k8s.io, kind: ValidatingWebhookConfiguration, versions: [v1], fields: *webhooks}
 - {group: coordination.k8s.io, kind: Lease, versions: [v1], fields: {spec: {renewTime}}}
-- {kind: ConfigMap, versions: [v1], fields: {}}
+- {kind: ConfigMap, versions: [v1], fields: {data: {"*"}}}
 - {kind: Node, versions: [v1], fields: {spec: {taints, unschedulable}}}
 - {kind: Secret, versions: [v1], fields: {data: {"*"}, type}}
-- {kind: Service, versions: [v1], fields: {spec: {ports: [{name, port, protocol, targetPort}], selector: {"*"}, type}}}
+- kind: Service
+  versions: [v1]
+  fields:
+    spec: {clusterIP, loadBalancerClass, ports: [{name, nodePort, port, protocol, targetPort}], selector: {"*"}, type}
 - {kind: ServiceAccount, versions: [v1], fields: {imagePullSecrets: [{name}]}}

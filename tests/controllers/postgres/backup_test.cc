@@ -231,7 +231,8 @@ TEST_F(PostgresBackup, AnEarlierNamesakesSnapshotDoesNotPassForANewOne) {
 
 TEST_F(PostgresBackup, AScheduleRunsOnTimeAndSkipsWhileOneIsOpen) {
   create("ScheduledBackup", "s", yaml("{cluster: {name: db}, method: volumeSnapshot, schedule: '0 0 * * * *'}"));
-  EXPECT_THAT(scenario.advance(59 * kMinute - kSecond).writes(), ElementsAre("patch-status ScheduledBackup a/s"));
+  EXPECT_THAT(scenario.advance(59 * kMinute - kSecond).writes(),
+              ElementsAre("patch-status Cluster a/db", "patch-status ScheduledBackup a/s"));
   scenario.advance(3 * kHour);
   EXPECT_THAT(writes_starting("create Backup"), ElementsAre("create Backup a/s-20260101010000"));
   run();

@@ -352,9 +352,7 @@ TEST_F(PostgresInstances, ComeOneAtATimeAndThenAllIsSilent) {
                           "create PersistentVolumeClaim a/db-2", "create Job a/db-2-join", "create Pod a/db-2",
                           "create PersistentVolumeClaim a/db-3", "create Job a/db-3-join", "create Pod a/db-3"));
   EXPECT_EQ(status("conditions/[type=Ready]/status"), "True");
-  scenario.advance(40 * kSecond);
-  EXPECT_EQ(status("jobCount"), 3);  // They fence off a create that lands late.
-  scenario.advance(20 * kSecond);
+
   EXPECT_FALSE(status("jobCount"));
   scenario.writes();
   EXPECT_THAT(scenario.advance(30 * kDay).writes(), IsEmpty());
@@ -366,6 +364,21 @@ TEST_F(PostgresInstances, ComeOneAtATimeAndThenAllIsSilent) {
   EXPECT_GT(after_takeover, logged);
   scenario.patch("Lease/db", "spec: {renewTime: later}").settle();
   EXPECT_EQ(scenario.record_count(), after_takeover);
+}
+
+TEST_F(PostgresInstances, AJobWhoseCreateLandsLateNeverRuns) {
+  std::vector<Value> created;
+  scenario.cluster().admission = [&](const Key& key, const Value& object) {
+    check_invariants();
+    if (key.kind() == "Job" && !scenario.cluster().get(key)) created.push_back(object);
+    return object;
+  };
+  healthy_cluster();
+  ASSERT_EQ(created.size(), 3);
+  for (const Value& job : std::vector(created)) scenario.given_object(job.without("/metadata/uid"));
+  run();
+  EXPECT_THAT(scenario.writes(), Each(::testing::AnyOf(HasSubstr("delete Job"), HasSubstr("patch-status Cluster"))));
+  EXPECT_FALSE(status("jobCount"));
 }
 
 TEST_F(PostgresInstances, ScalingDownSparesThePrimaryAndSerialsAreReused) {
@@ -544,9 +557,9 @@ TEST_F(PostgresRollout, ABadImageStopsAtOneStandbyAndCanBeTakenBack) {
   EXPECT_EQ(uid("Pod/db-2"), second);
 }
 
-TEST_F(PostgresRollout, AnotherMajorVersionIsRefusedAndNothingChanges) {
+TEST_F(PostgresRollout, AnEarlierMajorVersionIsRefusedAndNothingChanges) {
   healthy_cluster();
-  change("spec: {imageName: 'pg:16.1'}");
+  change("spec: {imageName: 'pg:14.1'}");
   EXPECT_THAT(scenario.writes(), Each("patch-status Cluster a/db"));
   EXPECT_EQ(status("pgDataImageInfo/majorVersion"), 15);
   EXPECT_THAT(status("phaseReason").str(), HasSubstr("spec.imageName"));
@@ -644,7 +657,7 @@ TEST_F(PostgresSettings, ReachThePods) {
   EXPECT_EQ(pod.at("/metadata/labels/team~1name"), "shop");
   EXPECT_EQ(pod.at("/metadata/labels/role"), "replica");
   EXPECT_FALSE(pod.at("/metadata/labels/other"));
-  EXPECT_EQ(scenario.get("ServiceAccount/db", "/imagePullSecrets"), yaml("[{name: mine}, {name: db-pull}]"));
+  EXPECT_EQ(scenario.get("ServiceAccount/db", "/imagePullSecrets"), yaml("[{name: db-pull}, {name: mine}]"));
   EXPECT_EQ(scenario.get("Secret/db-pull", "/data/k"), "eA==");
 }
 

@@ -12,24 +12,13 @@ using ::testing::IsEmpty;
 using ::testing::Not;
 
 constexpr std::string_view kInvalid = "Invalid cluster definition";
-constexpr std::string_view kRefusedField = "spec: {monitoring: {enablePodMonitor: true}}";
+constexpr std::string_view kRefusedField = "spec: {monitoring: {aLaterField: true}}";
 constexpr std::string_view kFence = R"(metadata: {annotations: {cnpg.io/fencedInstances: '["db-1"]'}})";
 
 class PostgresRefused : public PostgresStory {
  protected:
   // As reckon_failing_objects counts.
   bool failing() const { return scenario.backs_off("Cluster/db"); }
-
-  // As upstream makes them.
-  void add_volumes(std::string_view suffix, std::string_view role) {
-    for (const char* instance : {"db-1", "db-2", "db-3"}) {
-      const Value metadata = scenario.get(fmt::format("PersistentVolumeClaim/{}", instance), "/metadata");
-      scenario.given_object(yaml("{apiVersion: v1, kind: PersistentVolumeClaim}")
-                                .with_member("metadata", metadata.without("/uid").without("/resourceVersion"))
-                                .with("/metadata/name", fmt::format("{}{}", instance, suffix))
-                                .with("/metadata/labels/cnpg.io~1pvcRole", role));
-    }
-  }
 
   void expect_nothing_made_or_deleted() {
     EXPECT_THAT(scenario.writes(),
@@ -40,13 +29,13 @@ class PostgresRefused : public PostgresStory {
 TEST_F(PostgresRefused, FailsOverWhateverTheFieldAndBuildsNothing) {
   healthy_cluster();
   for (const std::string_view patch : {
-           "spec: {managed: {roles: [{name: r}]}}",
+           "spec: {managed: {roles: [{name: postgres}]}}",
            "spec: {inheritedMetadata: {labels: {team: 'not a value'}}}",
-           "spec: {instances: 5, imageName: 'pg:16.1'}",
+           "spec: {instances: 5, imageName: 'pg:14.1'}",
            "spec: {instances: 1, imageName: null, imageCatalogRef: {name: c, major: 15}}",
            "spec: {storage: {size: big}, minSyncReplicas: 1, maxSyncReplicas: 1}",
            "metadata: {annotations: {cnpg.io/hibernation: 'on', kubectl.kubernetes.io/restartedAt: now}}",
-           "spec: {certificates: {serverCASecret: absent}, serviceAccountName: other}",
+           "spec: {certificates: {serverCASecret: absent}}",
        }) {
     change(patch);
     scenario.advance(5 * kMinute);  // The back-off is at its longest, and no more time passes below.
@@ -64,7 +53,6 @@ TEST_F(PostgresRefused, FailsOverWhateverTheFieldAndBuildsNothing) {
     EXPECT_THAT(scenario.advance(5 * kMinute).writes(), IsEmpty());
   }
   EXPECT_FALSE(scenario.get("Service/db-rw", "/metadata/labels/team"));
-  EXPECT_EQ(scenario.get("RoleBinding/db", "/subjects/0/name"), "db");
   EXPECT_EQ(scenario.get("Service/db-rw", "/metadata/labels/app.kubernetes.io~1version"), "15");
 }
 
@@ -77,8 +65,8 @@ TEST_F(PostgresRefused, ALostPodIsFailedOverAndComesBackOnceTheSpecIsValid) {
   EXPECT_EQ(status("currentPrimary"), "db-2");
   EXPECT_FALSE(scenario.get("Pod/db-1"));
   EXPECT_THAT(status("phaseReason").str(),
-              AllOf(HasSubstr("spec.monitoring.enablePodMonitor"), HasSubstr("no Pod is made for db-1")));
-  change("spec: {monitoring: {enablePodMonitor: null}}");
+              AllOf(HasSubstr("spec.monitoring.aLaterField"), HasSubstr("no Pod is made for db-1")));
+  change("spec: {monitoring: {aLaterField: null}}");
   EXPECT_EQ(status("phase"), kHealthy);
   EXPECT_FALSE(failing());
 }
@@ -111,7 +99,7 @@ TEST_F(PostgresRefused, SwitchoversFencingServicesAndRenewalGoOn) {
   healthy_cluster();
   change(kRefusedField);
   EXPECT_EQ(denial(kFence), "");
-  EXPECT_THAT(denial("spec: {minSyncReplicas: 1}"), AllOf(HasSubstr("minSyncReplicas"), Not(HasSubstr("PodMonitor"))));
+  EXPECT_THAT(denial("spec: {minSyncReplicas: 1}"), AllOf(HasSubstr("minSyncReplicas"), Not(HasSubstr("aLaterField"))));
   change(kFence);
   EXPECT_THAT(targets, ElementsAre("db-1"));
   change("metadata: {annotations: null}");
@@ -137,7 +125,7 @@ TEST_F(PostgresRefused, SwitchoversFencingServicesAndRenewalGoOn) {
 
 TEST_F(PostgresRefused, NoDrainBeginsASwitchoverThatTheInstanceManagersWouldIgnore) {
   healthy_cluster();
-  change("spec: {postgresql: {parameters: {port: '1'}}, bootstrap: {initdb: null, recovery: {source: s}}}");
+  change("spec: {postgresql: {parameters: {port: '1'}}, aLaterField: 1}");
   scenario.given("{apiVersion: v1, kind: Node, metadata: {name: node-db-1}, spec: {unschedulable: true}}");
   run();
   EXPECT_EQ(role("db-1"), "primary");
@@ -158,39 +146,11 @@ TEST_F(PostgresRefused, AnInheritedLabelThatAPolicyForbidsKeepsNoRoleFromMoving)
   EXPECT_TRUE(failing());
 }
 
-TEST_F(PostgresRefused, WhatUpstreamSetUpForARefusedFieldStays) {
-  healthy_cluster();
-  scenario.given("{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: their-ca}, data: {ca.crt: eA==}}")
-      .given("{apiVersion: v1, kind: Secret, metadata: {namespace: a, name: their-tls}}")
-      .given_object(scenario.get("Role/db").with("/rules/1/resourceNames", yaml("[s3, their-ca, their-tls]")))
-      .remove("Service/db-ro");
-  Value trusted;
-  scenario.answerer = [&](const Key& question) {
-    if (question.kind() == "postgres-status") trusted = question_secret(question);
-    return world.answer(question);
-  };
-  change(R"({spec: {certificates: {serverCASecret: their-ca, serverTLSSecret: their-tls},
-                    managed: {services: {disabledDefaultServices: [ro]}}},
-             status: {certificates: {serverCASecret: their-ca, serverTLSSecret: their-tls}}})");
-  EXPECT_EQ(trusted, "eA==");
-  EXPECT_EQ(status("certificates/serverTLSSecret"), "their-tls");
-  EXPECT_EQ(status("certificates/clientCASecret"), "db-ca");
-  EXPECT_EQ(status("secretsResourceVersion/serverSecretVersion"),
-            scenario.get("Secret/their-tls", "/metadata/resourceVersion"));
-  EXPECT_TRUE(scenario.get("Role/db", "/rules/1/resourceNames").contains("s3"));
-  EXPECT_FALSE(scenario.get("Service/db-ro"));
-  EXPECT_THAT(scenario.writes(), Each(Not(HasSubstr("Secret"))));
-}
-
-TEST_F(PostgresRefused, AReplicaClustersPrimaryIsAStandbyAndIsReplacedOnlyWhenItIsDown) {
-  healthy_cluster();
-  world.edit_status = [](std::string_view /*pod*/, const Value& status) {
-    return status["isPrimary"].is_true() ? status.with_member("isPrimary", false) : status;
-  };
-  change("spec: {replica: {enabled: true, source: s}}");
-  EXPECT_THAT(targets, ElementsAre("db-1"));
-  crash("db-1");
-  EXPECT_THAT(targets, ElementsAre("db-1", "pending", "db-2"));
+TEST_F(PostgresRefused, TheInstancesKeepTheirSecretsAndServices) {
+  healthy_cluster("managed: {roles: [{name: r, passwordSecret: {name: theirs}}]}");
+  change("spec: {aLaterField: 1, managed: {roles: null, services: {disabledDefaultServices: [ro]}}}");
+  EXPECT_TRUE(scenario.get("Role/db", "/rules/1/resourceNames").contains("theirs"));
+  EXPECT_TRUE(scenario.get("Service/db-ro"));
 }
 
 TEST_F(PostgresRefused, LostDefaultsAndALostStatusAreRestored) {
@@ -213,41 +173,25 @@ TEST_F(PostgresRefused, DefaultsThatTheApiServerRefusesHoldUpNoFailover) {
   EXPECT_EQ(status("currentPrimary"), "db-2");
 }
 
-TEST_F(PostgresRefused, OneThatNeverStartedGetsNothingAndMayDropItsStorage) {
-  create_cluster("walStorage: {size: 1Gi}");
+TEST_F(PostgresRefused, OneThatNeverStartedGetsNothing) {
+  create_cluster("aLaterField: 1");
   run();
   EXPECT_THAT(scenario.writes(), ElementsAre("patch-status Cluster a/db"));
   EXPECT_TRUE(failing());
-  EXPECT_EQ(denial("spec: {walStorage: null}"), "");
 }
 
-TEST_F(PostgresRefused, StorageThatWasNeverMadeMayBeRemoved) {
-  healthy_cluster();
-  EXPECT_THAT(denial("spec: {walStorage: {size: 1Gi}}"), HasSubstr("spec.walStorage"));
-  change("spec: {walStorage: {size: 1Gi}}");
-  EXPECT_THAT(status("phaseReason").str(), HasSubstr("remove it"));
-  EXPECT_EQ(denial("spec: {walStorage: null}"), "");
-}
-
-TEST_F(PostgresRefused, VolumesForWalAndTablespacesAreNoInstancesAndCannotBeDropped) {
-  constexpr std::string_view kStorage =
-      "spec: {walStorage: {size: 2Gi}, tablespaces: [{name: _Big_One}, {name: unmade}]}";
-  healthy_cluster();
-  add_volumes("-wal", "PG_WAL");
-  add_volumes("-tbs-1big-one", "PG_TABLESPACE");
-  change(kStorage);
-  EXPECT_THAT(status("phaseReason").str(), AllOf(HasSubstr("is in use"), Not(HasSubstr("remove it"))));
+TEST_F(PostgresRefused, VolumesForWalAndTablespacesCannotBeDropped) {
+  healthy_cluster("{walStorage: {size: 2Gi}, tablespaces: [{name: _Big_One, storage: {size: 1Gi}}]}");
   EXPECT_THAT(denial("spec: {walStorage: null}"), HasSubstr("spec.walStorage: cannot be removed"));
-  EXPECT_THAT(denial("spec: {walStorage: {size: 1Gi}}"), HasSubstr("spec.walStorage: cannot shrink"));
-  EXPECT_THAT(denial("spec: {tablespaces: [{name: unmade}]}"), HasSubstr("spec.tablespaces: cannot be removed"));
-  EXPECT_EQ(denial("spec: {tablespaces: [{name: _Big_One}]}"), "");
+  EXPECT_THAT(denial("spec: {walStorage: {size: 1Gi}}"), HasSubstr("spec.walStorage.size: cannot shrink"));
+  EXPECT_THAT(denial("spec: {tablespaces: []}"), HasSubstr("spec.tablespaces: cannot be removed"));
 
   change("spec: {walStorage: null, tablespaces: null, imageName: 'pg:15.2'}");
   EXPECT_EQ(status("instanceNames"), yaml("[db-1, db-2, db-3]"));
   EXPECT_EQ(status("phase"), kInvalid);
   EXPECT_THAT(status("phaseReason").str(), AllOf(HasSubstr("spec.walStorage: is missing, but volume db-1-wal"),
                                                  HasSubstr("spec.tablespaces: is missing")));
-  EXPECT_EQ(denial(kStorage), "");
+  EXPECT_EQ(denial("spec: {walStorage: {size: 2Gi}}"), "");
   scenario.remove("Pod/db-1");
   run();
   EXPECT_EQ(status("currentPrimary"), "db-2");

@@ -30,22 +30,51 @@ std::vector<std::string> fields(const Verdict& verdict) {
 
 TEST(PostgresValidation, NamesTheOneFieldAtFault) {
   constexpr std::pair<std::string_view, std::string_view> kFaults[] = {
-      {"walStorage: {resizeInUseVolumes: true}", "spec.walStorage"},
+      {"walStorage: {resizeInUseVolumes: true}", "spec.walStorage.size"},
       {"aFutureField: 1", "spec.aFutureField"},
-      {"securityContext: {readOnlyRootFilesystem: false}", "spec.securityContext"},
-      {"nodeMaintenanceWindow: {reusePVC: false}", "spec.nodeMaintenanceWindow"},
-      {"storage: {pvcTemplate: {volumeName: v}}", "spec.storage.pvcTemplate"},
-      {"probes: {liveness: {timeoutSeconds: 1}}", "spec.probes.liveness.timeoutSeconds"},
-      {"bootstrap: {pg_basebackup: {source: s}}", "spec.bootstrap.pg_basebackup"},
-      {"bootstrap: {initdb: {walSegmentSize: 32}}", "spec.bootstrap.initdb.walSegmentSize"},
-      {"bootstrap: {recovery: {volumeSnapshots: {storage: {kind: PersistentVolumeClaim, name: v}}}}",
+      {"storage: {size: null, pvcTemplate: {volumeName: v}}", "spec.storage.size"},
+      {"tablespaces: [{name: pg_x, storage: {size: 1Gi}}]", "spec.tablespaces[0].name"},
+      {"bootstrap: {pg_basebackup: {source: s}}", "spec.bootstrap.pg_basebackup.source"},
+      {"bootstrap: {initdb: {walSegmentSize: 24}}", "spec.bootstrap.initdb.walSegmentSize"},
+      {"bootstrap: {initdb: {import: {type: microservice, databases: [a, b]}}}",
+       "spec.bootstrap.initdb.import.databases"},
+      {"bootstrap: {recovery: {volumeSnapshots: {storage: {kind: Pod, name: v}}}}",
        "spec.bootstrap.recovery.volumeSnapshots.storage"},
-      {"postgresql: {synchronous: {number: 1, failoverQuorum: true}}", "spec.postgresql.synchronous.failoverQuorum"},
+      {"bootstrap: {recovery: {recoveryTarget: {targetTime: '2030-02-30T00:00:00Z'}}}",
+       "spec.bootstrap.recovery.recoveryTarget.targetTime"},
+      {"bootstrap: {recovery: {recoveryTarget: {targetTime: 31.01.2030}}}",
+       "spec.bootstrap.recovery.recoveryTarget.targetTime"},
+      {"bootstrap: {recovery: {recoveryTarget: {targetName: n}}}", "spec.bootstrap.recovery.recoveryTarget.backupID"},
+      {"bootstrap: {recovery: {recoveryTarget: {targetLSN: 0/1, targetTime: '2030-01-31 23:59:00.5+01'}}}",
+       "spec.bootstrap.recovery.recoveryTarget"},
+      {"backup: {barmanObjectStore: {s3Credentials: {accessKeyId: {name: s}}}}",
+       "spec.backup.barmanObjectStore.s3Credentials"},
+      {"backup: {retentionPolicy: 30y}", "spec.backup.retentionPolicy"},
+      {"plugins: [{name: a, isWALArchiver: true}, {name: b, isWALArchiver: true}]", "spec.plugins"},
+      {"externalClusters: [{name: ../x, plugin: {name: p}}]", "spec.externalClusters[0].name"},
+      {"{replica: {enabled: true, source: s}, externalClusters: [{name: s, plugin: {name: p}}]}", "spec.bootstrap"},
+      {"{replica: {enabled: false, source: s, promotionToken: e30=}, externalClusters: [{name: s, plugin: {name: p}}]}",
+       "spec.replica.promotionToken"},
+      {"certificates: {serverTLSSecret: s}", "spec.certificates.serverCASecret"},
+      {"managed: {roles: [{name: a}, {name: a}]}", "spec.managed.roles[1]"},
+      {"managed: {services: {additional: [{serviceTemplate: {metadata: {name: db-rw}}}]}}",
+       "spec.managed.services.additional[0].serviceTemplate.metadata.name"},
+      {"postgresql: {extensions: [{name: e, image: {reference: r}, bin_path: [a/../../b]}]}",
+       "spec.postgresql.extensions[0].bin_path"},
+      {"postgresql: {extensions: [{name: e, image: {reference: r}, env: [{name: A, value: '$${a}${b}'}]}]}",
+       "spec.postgresql.extensions[0].env[0].value"},
+      {"replicationSlots: {synchronizeReplicas: {excludePatterns: ['(?i)a', '(']}}",
+       "spec.replicationSlots.synchronizeReplicas.excludePatterns[1]"},
+      {"maxSyncReplicas: 3", "spec.maxSyncReplicas"},
+      {"{walStorage: {size: 1Gi}, postgresql: {parameters: {max_wal_size: 1GB}}}",
+       "spec.postgresql.parameters.max_wal_size"},
+      {"postgresql: {synchronous: {number: 1, failoverQuorum: true, standbyNamesPre: [a]}}",
+       "spec.postgresql.synchronous.failoverQuorum"},
       {"postgresql: {synchronous: {number: 3}}", "spec.postgresql.synchronous.number"},
       {"postgresql: {pg_hba: ['host all all ${podselector:x} md5']}", "spec.postgresql.pg_hba[0]"},
       {"postgresql: {parameters: {log_filename: x}}", "spec.postgresql.parameters.log_filename"},
       {"postgresql: {parameters: {a.b.c: x}}", "spec.postgresql.parameters.a.b.c"},
-      {"postgresql: {parameters: {pg_failover_slots.x: z}}", "spec.postgresql.parameters.pg_failover_slots.x"},
+      {"postgresql: {parameters: {pg_failover_slots.x: z}}", "spec.postgresql.parameters.hot_standby_feedback"},
       {"postgresql: {parameters: {wal_level: minimal}}", "spec.postgresql.parameters.wal_level"},
       {"postgresql: {parameters: {wal_log_hints: 'off'}}", "spec.postgresql.parameters.wal_log_hints"},
       {"postgresql: {parameters: {shared_buffers: 1Gi}}", "spec.postgresql.parameters.shared_buffers"},
@@ -71,7 +100,7 @@ TEST(PostgresValidation, NamesTheOneFieldAtFault) {
   for (const auto& [spec, field] : kFaults)
     EXPECT_THAT(fields(validate_cluster({cluster(spec)})), ElementsAre(field)) << spec;
   EXPECT_THAT(fields(validate_cluster({cluster().with("/metadata/name", "1db")})), ElementsAre("metadata.name"));
-  EXPECT_THAT(fields(validate_cluster({cluster().with("/metadata/annotations", yaml("cnpg.io/hibernation: 'on'"))})),
+  EXPECT_THAT(fields(validate_cluster({cluster().with("/metadata/annotations", yaml("cnpg.io/hibernation: 'yes'"))})),
               ElementsAre("metadata.annotations.cnpg.io/hibernation"));
 }
 
@@ -92,12 +121,12 @@ TEST(PostgresValidation, SomeChangesAreRefusedButNeverADeletion) {
                                     imageName: 'pg:15.9', postgresql: {parameters: {work_mem: 8MB}}})");
   EXPECT_THAT(fields(validate_cluster({changed, old})),
               ElementsAre("spec.storage.size", "spec.postgresUID", "spec.imageName"));
-  EXPECT_THAT(fields(validate_cluster({old, old.with("/status/pgDataImageInfo/majorVersion", 14)})),
+  EXPECT_THAT(fields(validate_cluster({old, old.with("/status/pgDataImageInfo/majorVersion", 16)})),
               ElementsAre("spec.imageName"));
   EXPECT_THAT(fields(validate_cluster({changed, old.with("/metadata/deletionTimestamp", "now")})), IsEmpty());
 }
 
-TEST(PostgresValidation, DefaultsFollowRefusedFields) {
+TEST(PostgresValidation, DefaultsFollowOtherFields) {
   constexpr std::string_view kRows[][3] = {
       {"{imageName: null, imageCatalogRef: {name: c, major: 15}}", "/spec/imageName", "null"},
       {"replica: {enabled: true, source: s}", "/spec/postgresql/parameters/archive_mode", "always"},
@@ -111,7 +140,6 @@ TEST(PostgresValidation, DefaultsFollowRefusedFields) {
   for (const auto& [spec, pointer, wanted] : kRows) {
     const Value defaulted = default_cluster({cluster(spec)});
     EXPECT_EQ(defaulted.at(pointer), yaml(wanted)) << spec;
-    EXPECT_THAT(validate_cluster({defaulted}).problems, ::testing::SizeIs(1)) << spec;
   }
   const Value annotated = cluster("postgresql: {synchronous: {number: 1}}")
                               .with("/metadata/annotations", yaml("alpha.cnpg.io/failoverQuorum: 'True'"));
@@ -121,10 +149,11 @@ TEST(PostgresValidation, DefaultsFollowRefusedFields) {
 }
 
 TEST(PostgresValidation, OfTheOtherKinds) {
-  const Value pooler = yaml(R"({metadata: {name: db}, spec: {cluster: {name: db}, serviceAccountName: s,
+  const Value pooler = yaml(R"({metadata: {name: db}, spec: {cluster: {name: db}, aFutureField: s,
       pgbouncer: {authQuery: q, parameters: {listen_port: '1', verbose: '1'}}}})");
-  EXPECT_THAT(fields(validate_pooler({pooler})), ElementsAre("spec.pgbouncer.authQuery", "spec.serviceAccountName",
-                                                             "metadata.name", "spec.pgbouncer.parameters.listen_port"));
+  EXPECT_THAT(fields(validate_pooler({pooler})),
+              ElementsAre("spec.aFutureField", "metadata.name", "spec.pgbouncer.authQuery",
+                          "spec.pgbouncer.parameters.listen_port"));
   const Value backup =
       yaml("{metadata: {annotations: {cnpg.io/volumeSnapshotDeadline: soon}}, spec: {method: volumeSnapshot}}");
   EXPECT_THAT(fields(validate_backup({backup, {}, yaml("capabilities: {volumeSnapshots: false}")})),

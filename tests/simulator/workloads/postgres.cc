@@ -25,7 +25,9 @@ Cluster:
   /spec/imageName: ["pg:15.1", "pg:15.2"]
   /spec/postgresql/parameters/max_connections: ["100", "200"]
   /spec/primaryUpdateMethod: [restart, switchover]
-  /spec/monitoring/enablePodMonitor: [true, null, null]
+  /spec/monitoring/aLaterField: [true, null, null]
+  /spec/walStorage/size: [1Gi]
+  /metadata/annotations/cnpg.io~1hibernation: ["on", null, null]
 )";
 
 constexpr std::string_view kServedObjects = R"(
@@ -84,7 +86,7 @@ class Postgres : public Workload {
     return {.controller = "postgres",
             .objects = std::string(kObjects),
             .edits = kEdits,
-            .calm = "Cluster: {/spec/monitoring/enablePodMonitor: null}",
+            .calm = "Cluster: {/spec/monitoring/aLaterField: null, /metadata/annotations/cnpg.io~1hibernation: null}",
             .children = {"Pod", "Service", "PodDisruptionBudget"},
             .undeletable = {"Cluster"},
             .survives_restore = false};

@@ -6,7 +6,6 @@
 
 #include "controllers/postgres/cluster/cluster_pass.h"
 #include "controllers/postgres/cluster/fence.h"
-#include "controllers/postgres/cluster/pod_specs.h"
 #include "controllers/postgres/cluster/quorum.h"
 #include "controllers/postgres/cluster/rules/diverged.h"
 #include "controllers/postgres/cluster/rules/switchover.h"
@@ -78,8 +77,8 @@ void mark_passed_over(ClusterPass& pass) {
   const std::vector<Object> left_out = passed_over(pass);
   const Value timeline = std::to_string(pass.cluster.at("/status/timelineID").integer());
   for (const Object& volume : pass.instances.volumes) {
-    pass.keep(Change::edit(volume).annotate(kPassedOverAnnotation, named(left_out, volume.name()) ? timeline : Value()),
-              volume);
+    pass.keep(
+        Change::edit(volume).annotate(kPassedOverAnnotation, named(left_out, volume.name()) ? timeline : Value()));
   }
 }
 
@@ -129,7 +128,8 @@ bool ran_out_of_disk(const Object& pod) {
 
 Step hold_if_disk_full(ClusterPass& pass, const Object& pod) {
   if (!ran_out_of_disk(pod)) return Step::kContinue;
-  return pass.wait_in(kPhaseDiskFull, fmt::format("{} has no room for WAL; raise spec.storage.size", pod.name()));
+  return pass.wait_in(kPhaseDiskFull, fmt::format("{} has no room for WAL; raise spec.{}.size", pod.name(),
+                                                  pass.spec()["walStorage"] ? "walStorage" : "storage"));
 }
 
 // A target that keeps crashing would otherwise be awaited for ever.
@@ -144,10 +144,15 @@ bool stays_unready(ClusterPass& pass, const Object& target) {
 
 // While the primary's Pod is replaced on purpose, there is no failover.
 Step recreate_primary(ClusterPass& pass) {
+  if (!pass.plugins.phase.empty()) {  // No Pod can be made, so a failover must be possible again.
+    pass.enter(pass.plugins.phase, pass.plugins.obstacle);
+    return Step::kStop;
+  }
   const Object pod = named(pass.instances.pods, pass.current());
   if (!pod || !named(pass.instances.volumes, pod.name())) return Step::kContinue;
-  if (spec_is_outdated(pass.view, pass.cluster, pod)) return pass.act(Change::remove(pod));
-  const bool is_back = is_ready(pod) && pass.round.of(pod.name()).says("isPrimary");
+  if (!pass.wanted_pod(pod.name())) return pass.wait_for_plugins();
+  if (!pass.why_outdated(pod).empty()) return pass.act(Change::remove(pod));
+  const bool is_back = is_ready(pod) && pass.round.of(pod.name()).leads();
   if (!is_back || pass.instances.ready_count() == pass.wanted()) return Step::kContinue;
   pass.enter(kPhaseInactivePods, "The primary is back, and a standby is not Ready");
   return Step::kStop;
@@ -230,23 +235,26 @@ Step label_roles(ClusterPass& pass) {
   }
   const Value labels = common_labels(pass.view, pass.cluster);
   const Value annotations = common_annotations(pass.view, pass.cluster);
-  const auto label = [&](const Object& object) {
+  const auto label = [&](const Object& object, std::string_view instance) {
     Change change = pass.current().empty() ? Change::edit(object)
-                                           : with_role(object, object.name() == pass.current() ? "primary" : "replica");
+                                           : with_role(object, instance == pass.current() ? "primary" : "replica");
     // The role goes first, since a policy may forbid what is inherited.
     if (change.label(kManagedByLabel, kManagedBy).settled()) {
       add_labels(change, labels);
       add_annotations(change, annotations);
     }
     if (change.refusal()) {
-      pass.keep(change, object);
+      pass.keep(change);
       return Step::kContinue;
     }
     return pass.act(change);
   };
   Step step = Step::kContinue;
-  for (const Report& report : pass.round.ranking) step |= label(report.pod);
-  for (const Object& volume : pass.instances.volumes) step |= label(volume);
+  for (const Report& report : pass.round.ranking) step |= label(report.pod, report.pod.name());
+  for (const Object& volume : pass.instances.volumes) step |= label(volume, volume.name());
+  for (const Object& volume : pass.instances.extra_volumes) {
+    if (named(pass.instances.volumes, instance_of(volume))) step |= label(volume, instance_of(volume));
+  }
   return step;
 }
 
@@ -279,6 +287,8 @@ Step fail_over(ClusterPass& pass) {
     return Step::kContinue;
   }
   if (is_fenced(pass.cluster, pass.current()) || primary.says("mightBeUnavailable")) return Step::kContinue;
+  // A replica cluster is being promoted. Its other standbys have only what came through this one.
+  if (primary.answered() && is_ready(primary.pod)) return Step::kContinue;
   const std::vector<Report> best = candidates(pass);
   if (best.empty() || best.front().pod.name() == pass.current() || !is_ready(best.front().pod)) return Step::kContinue;
   if (const std::string holders = sole_holders(pass); !holders.empty()) {

@@ -5,16 +5,27 @@
 
 #include "controllers/postgres/cluster/cluster_pass.h"
 #include "controllers/postgres/cluster/fence.h"
-#include "controllers/postgres/cluster/pod_specs.h"
+#include "controllers/postgres/lists.h"
 #include "controllers/postgres/metadata.h"
+#include "controllers/postgres/protocol/spec.h"
 #include "reckon/text.h"
 
 namespace reckon::postgres {
 namespace {
 
-bool is_outdated(const ClusterPass& pass, const Report& report) {
+bool is_outdated(ClusterPass& pass, const Report& report) {
   return !is_fenced(pass.cluster, report.pod.name()) &&
-         (report.says("pendingRestart") || spec_is_outdated(pass.view, pass.cluster, report.pod));
+         (report.says("pendingRestart") || !pass.why_outdated(report.pod).empty());
+}
+
+// A primary that is demoted archives its last WAL, which it cannot do without the sidecar that it has yet to get.
+bool lacks_archiver(ClusterPass& pass, const Object& pod) {
+  if (!archives_by_plugin(pass.spec())) return false;
+  const auto containers = [](const Value& spec) { return concatenated(spec["initContainers"], spec["containers"]); };
+  const Value wanted = containers(pass.wanted_pod(pod.name())["spec"]);
+  return std::ranges::any_of(wanted.children(), [&](const Value& container) {
+    return !item_named(containers(pod.at("/spec")), container["name"]);
+  });
 }
 
 Step switch_to_best_standby(ClusterPass& pass) {
@@ -48,7 +59,7 @@ Step await_agreement(ClusterPass& pass) {
       return pass.wait("its instances to load the same configuration");
     }
   }
-  if (!pass.round.of(pass.current()).says("isPrimary")) return pass.wait("a primary");
+  if (!pass.round.of(pass.current()).leads()) return pass.wait("a primary");
   if (pass.phase() == kPhaseRestartInPlace) return pass.wait("the primary to restart itself");
   return Step::kContinue;
 }
@@ -72,10 +83,9 @@ Step roll_primary(ClusterPass& pass) {
     pass.enter(kPhaseUserAction, reason + "; switch over to go on");
     return pass.wait("a switchover");
   }
-  if (pass.cluster.at("/spec/primaryUpdateMethod") != "switchover") {
+  if (pass.cluster.at("/spec/primaryUpdateMethod") != "switchover" || lacks_archiver(pass, primary.pod)) {
     // The instance manager acts on the one phase, and fail_over() on the other.
-    pass.enter(spec_is_outdated(pass.view, pass.cluster, primary.pod) ? kPhaseRecreatePrimary : kPhaseRestartInPlace,
-               reason);
+    pass.enter(pass.why_outdated(primary.pod).empty() ? kPhaseRestartInPlace : kPhaseRecreatePrimary, reason);
     return Step::kStop;
   }
   if (pass.round.ranking.size() > 1) return switch_to_best_standby(pass);
@@ -92,17 +102,14 @@ Step declare_healthy(ClusterPass& pass) {
     pass.enter(kPhaseCannotCreate, join(pass.troubles, "; "));
     return pass.wait("its supporting objects");
   }
+  if (!pass.images.error.empty()) {
+    pass.enter(kPhaseBadCatalog, pass.images.error);
+    return pass.wait("its image catalog");
+  }
+  if (!pass.plugins.call("Post", pass.plan)) return pass.wait_for_plugins();
   pass.enter(kPhaseHealthy, {});
-  // A create whose reply was lost can land up to 34 s late. Until then the finished Job holds the name, or the copy
-  // would run on a volume that has data.
   for (const Object& job : pass.instances.jobs) {
-    const Time safe = parse_time(job.str("/metadata/creationTimestamp")).value_or(0) + kMinute;
-    const bool clocks_disagree = safe > pass.view.now() + (2 * kMinute);
-    if (pass.view.now() >= safe || clocks_disagree) {
-      if (!has_unmarked_volume(pass, job)) pass.add(Change::remove(job));
-    } else {
-      pass.plan.wake_at(safe);
-    }
+    if (!has_unmarked_volume(pass, job)) pass.add(Change::remove(job));
   }
   return Step::kStop;
 }
