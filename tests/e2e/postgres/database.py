@@ -56,7 +56,7 @@ class Database:
         return {name_of(claim): claim for claim in self.api.items(CLAIMS, NAMESPACE, f"cnpg.io/cluster={self.name}")}
 
     def condition(self, kind: str) -> str | None:
-        found: str | None = self.status(f"conditions/[type={kind}]/status")
+        found: str | None = self.status(f"conditions/[type={kind.replace('/', '~1')}]/status")
         return found
 
     def annotate(self, name: str, value: str | None) -> None:

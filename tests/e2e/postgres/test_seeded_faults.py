@@ -17,7 +17,7 @@ pytestmark = pytest.mark.postgres
 
 RUNS = int(os.environ.get("RECKON_POSTGRES_SEEDS", "3"))
 FIRST_SEED = int(os.environ.get("RECKON_POSTGRES_FIRST_SEED") or random.randrange(10**6))
-RUNS_PER_CLUSTER = 25
+RUNS_PER_CLUSTER = 17  # A run mostly waits, so several Clusters share the seeds.
 LONGEST_FAULT_SECONDS = 20  # Some faults rightly cause no failover.
 
 

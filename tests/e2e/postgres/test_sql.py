@@ -153,14 +153,14 @@ def test_a_deleted_primary_fails_over_and_comes_back(db, site):
 
 def test_a_refused_field_stops_no_failover(db, site):
     old = db.status("currentPrimary")
-    db.change({"monitoring": {"enablePodMonitor": True}})
+    db.annotate("cnpg.io/podPatch", json.dumps([{"op": "add", "path": "/spec/hostIPC", "value": False}]))
     db.until(lambda: db.status("phase") == "Invalid cluster definition", "the refusal")
     with Writer(db) as writer, site.killing_reckon():
         db.api.delete(db.pods()[old])
         db.wait_for_new_primary(old)
         writer.wait_for_more(20)
         db.until(lambda: f"no Pod is made for {old}" in db.status("phaseReason"), "the lost Pod to be named")
-    db.change({"monitoring": {"enablePodMonitor": False}})
+    db.annotate("cnpg.io/podPatch", None)
     check_nothing_lost(db, writer)
 
 
