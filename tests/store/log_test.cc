@@ -174,9 +174,10 @@ TEST(Retention, BySizeFreesTheDisk) {
     recorder.commit(
         ObjectSeen{{kWidget, "a", "w"}, {}, Origin::kWatch, Value::object({{"noise", random_bytes(10'000)}})});
     ASSERT_TRUE(writer->sync());
+    // In step with the log: an index that catches up only at the end is counted too late.
+    if (i % 5 == 4) storage.index_upkeep->finish();
   }
   uintmax_t on_disk = 0;
-  storage.index_upkeep->finish();
   for (const auto& file : std::filesystem::recursive_directory_iterator(root / "data"))
     on_disk += file.is_regular_file() ? file.file_size() : 0;
   EXPECT_LT(on_disk, 600'000);
