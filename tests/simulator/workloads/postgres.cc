@@ -123,9 +123,10 @@ class Postgres : public Workload {
     const Value cluster = home.find("Cluster", "db");
     expect(cluster, "/status/phase", "Cluster in healthy state");
     expect(cluster, "/status/readyInstances", cluster.at("/spec/instances"));
-    for (const char* kind : {"Pod", "PersistentVolumeClaim"})
-      expect_that(Value(home.all(kind).size()) == cluster.at("/spec/instances"), cluster,
-                  fmt::format("have one {} an instance", kind));
+    const auto instances = static_cast<size_t>(cluster.at("/spec/instances").integer());
+    expect_that(home.all("Pod").size() == instances, cluster, "have one Pod an instance");
+    expect_that(home.all("PersistentVolumeClaim").size() == instances * (cluster.at("/spec/walStorage") ? 2 : 1),
+                cluster, "have each volume of each instance, and no other");
     for (const Value& pod : home.all("Pod")) {
       expect(pod, kRole, name_in(pod) == cluster.at("/status/currentPrimary").str() ? "primary" : "replica");
       expect(pod, "/spec/containers/[name=postgres]/image", cluster.at("/spec/imageName"));
