@@ -20,6 +20,13 @@ if [[ ${1:-} == history ]]; then
   PYTHONPATH=bench exec python3 -m offline.history --build "$build_dir" "${@:2}"
 fi
 
+if [[ ${1:-} == page ]]; then
+  install_packages build python test
+  install_python_tools
+  RECKON_BUILD_TYPE=${RECKON_BUILD_TYPE:-Release} build reckon
+  PYTHONPATH=bench:tests/e2e exec "$venv/bin/python" -m page --build "$build_dir" "${@:2}"
+fi
+
 if ! have go; then
   say "The comparison needs Go 1.26 or later, and Rust 1.95 or later for its kube-rs peer. Debian 12's are too old:"
   say "install them from go.dev and rustup.rs. './dev build reckon_benchmarks' builds the microbenchmarks without them."

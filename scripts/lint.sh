@@ -17,16 +17,18 @@ lint_layers() { build reckon_controllers && "$venv/bin/python" scripts/layers.py
 lint_tidy() { build reckon_schemas && "$venv/bin/python" scripts/tidy.py "$build_dir" "$cache/tidy"; }
 
 lint_javascript() {
-  local packages=(eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0) prefix
+  local packages=(eslint@9.39.1 @eslint/js@9.39.1 globals@16.5.0 typescript@5.9.3 prettier@3.6.2) prefix
   prefix=$cache/eslint-$(sha256sum <<<"${packages[*]}" | cut -c1-12)
-  have npm || { skip "ESLint needs npm"; return; }
+  have npm || { skip "ESLint, TypeScript and Prettier need npm"; return; }
   if [[ ! -f $prefix/complete ]]; then
     say "Installing ${packages[*]} with npm into $prefix"
     npm install --loglevel=error --no-audit --no-fund --ignore-scripts --prefix "$prefix" "${packages[@]}" >&2 &&
       touch "$prefix/complete" || return
   fi
   project_files '*.js' | NODE_PATH=$prefix/node_modules xargs -d '\n' \
-    "$prefix/node_modules/.bin/eslint" --config scripts/eslint.config.cjs --max-warnings 0
+    "$prefix/node_modules/.bin/eslint" --config scripts/eslint.config.cjs --max-warnings 0 &&
+    "$prefix/node_modules/.bin/tsc" --project replay/report/page &&
+    project_files '*.js' | xargs -d '\n' "$prefix/node_modules/.bin/prettier" --print-width 120 --log-level warn --check
 }
 
 # for_each MANIFEST TOOL CHECK runs CHECK in each folder that has a MANIFEST.

@@ -51,15 +51,19 @@ Value cause_value(const RootCause& cause, const Redactor& redactor, std::string_
            {"undo", Value(cause.is_repeated ? "" : undo_command(cause.change, redactor, connection)).unless_empty()}}));
 }
 
-std::string change_sentence(const Value& change) {
+std::string change_sentence(const Value& change, size_t longest_value) {
   const Value who = change["user"].or_else(change["manager"]).or_else("someone");
   std::string text = fmt::format("{} {} {}", who.str(), change["event"].str(), display_key(change));
   if (!change["field"]) return text;
   const std::string_view field = change["field"].str();
   const Value before = change["before"];
   const Value after = change["after"];
-  if (before && after) return fmt::format("{} {} from {} to {}", text, field, brief(before, 60), brief(after, 60));
-  if (before) return fmt::format("{}: removed {}, which was {}", text, field, brief(before, 80));
+  if (before && after) {
+    const auto [was, is] = brief_pair(before, after, longest_value);
+    return fmt::format("{} {} from {} to {}", text, field, was, is);
+  }
+  const size_t longest_alone = longest_value * 4 / 3;
+  if (before) return fmt::format("{}: removed {}, which was {}", text, field, brief(before, longest_alone));
   if (!after) return fmt::format("{}: removed {}", text, field);
   if (field.ends_with("kubernetes.io~1restartedAt"))
     return fmt::format("{} restarted {}", who.str(), display_key(change));
@@ -68,7 +72,7 @@ std::string change_sentence(const Value& change) {
                      is_added                       ? ": added"
                      : change["event"] == "changed" ? ": set"
                                                     : " with",
-                     field, brief(after, 80));
+                     field, brief(after, longest_alone));
 }
 
 }  // namespace reckon::diagnosis

@@ -11,6 +11,6 @@ Value root_change_value(const Change& change, const Redactor& redactor);
 Value cause_value(const RootCause& cause, const Redactor& redactor, std::string_view connection);
 
 // "alice changed ConfigMap shop/api /data/SIZE from 1 to 2", from either of those. It is not yet printable.
-std::string change_sentence(const Value& change);
+std::string change_sentence(const Value& change, size_t longest_value = 60);
 
 }  // namespace reckon::diagnosis

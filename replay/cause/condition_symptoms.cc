@@ -5,6 +5,7 @@
 
 #include "reckon/text.h"
 #include "replay/cause/detectors.h"
+#include "replay/cause/health.h"
 #include "replay/cause/words.h"
 #include "replay/cause/workloads.h"
 
@@ -100,6 +101,15 @@ void add_unreconciled(Objects& objects, const Life& life, SymptomList& found) {
 }
 
 }  // namespace
+
+std::string bad_condition_in(const Value& object) {
+  for (const auto& [type, condition] : conditions_of(object).members()) {
+    if (health_of_condition(condition) != Health::kBad) continue;
+    const Value reason = condition["reason"];
+    return fmt::format("{} is {}{}{}", type, condition["status"].str(), reason.empty() ? "" : ": ", reason.str());
+  }
+  return {};
+}
 
 void add_condition_symptoms(Objects& objects, const Life& life, SymptomList& found) {
   if (is_builtin(life.key) && !is_a(life.key, "HorizontalPodAutoscaler") && !is_a(life.key, "APIService")) return;

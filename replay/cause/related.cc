@@ -1,11 +1,13 @@
 #include "replay/cause/related.h"
 
 #include <algorithm>
+#include <optional>
 #include <unordered_set>
 
 #include "reckon/pointer.h"
 #include "reckon/text.h"
 #include "replay/cause/checks.h"
+#include "replay/cause/references.h"
 #include "replay/cause/words.h"
 #include "replay/cause/workloads.h"
 #include "replay/history/kind_names.h"
@@ -20,27 +22,6 @@ using Values = std::unordered_set<Value, ValueHash>;
 
 void add(const Life* life, const Relation& relation, Links& links) {
   if (life != nullptr) links.push_back({life->key, life, relation.role, relation.text});
-}
-
-// The kind whose name ends the words, as Secret does "adminPasswordSecret". The longest wins.
-Value type_ending(Objects& objects, const Key& from, std::string_view words, bool whole) {
-  const std::string lower = to_lower(words);
-  Value found;
-  const auto offer = [&](const Value& type) {
-    const Key key(type, "", "");
-    const size_t best = Key(found, "", "").kind().size();
-    const bool is_better = key.kind().size() > best || (key.kind().size() == best && key.group() == from.group());
-    if (is_better && lower.ends_with(to_lower(key.kind())) && (!whole || lower.size() == key.kind().size()))
-      found = type;
-  };
-  for (const BuiltinKind& kind : builtin_kinds()) {
-    if (words.size() >= kind.kind.size() && lower.ends_with(to_lower(kind.kind)))
-      offer(type_of(kind.group.empty() ? "v1" : std::string(kind.group) + "/v1", kind.kind, from.cluster()));
-  }
-  for (const Value& type : objects.types()) {
-    if (const Key key(type, "", ""); key.cluster() == from.cluster() && !is_builtin(key)) offer(type);
-  }
-  return found;
 }
 
 void add_reference(const Dependent& dependent, const Relation& relation, const Value& type, const std::string& pointer,
@@ -95,34 +76,21 @@ std::string settings_of(const Dependent& pod) {
 }  // namespace
 
 void by_name(const Dependent& dependent, const Relation& relation, Links& links) {
-  for_each_part(dependent.object, relation.path,
-                [&](const std::string& pointer, const Value& holder, const Value& name) {
-                  const Value type = relation.to != nullptr
-                                         ? sibling(dependent.key, *relation.to).type()
-                                         : type_ending(dependent.objects, dependent.key, holder["kind"].str(), true);
-                  add_reference(dependent, relation, type, pointer, holder, name, links);
-                });
+  for_each_part(
+      dependent.object, relation.path, [&](const std::string& pointer, const Value& holder, const Value& name) {
+        const Value type = relation.to != nullptr
+                               ? sibling(dependent.key, *relation.to).type()
+                               : type_ending(dependent.objects.types(), dependent.key, holder["kind"].str(), true);
+        add_reference(dependent, relation, type, pointer, holder, name, links);
+      });
 }
 
 void by_convention(const Dependent& dependent, const Relation& relation, Links& links) {
   const auto visit = [&](const std::string& pointer, const Value& holder, const Value& name) {
-    const std::vector<std::string_view> steps = split(pointer, '/');
-    const bool is_member = steps.back() == "name";
-    auto step = steps.rbegin() + (is_member ? 1 : 0);
-    if (picks_item(*step) || (holder.is_array() && !is_member)) ++step;
-    std::string_view stem = *step;
-    bool refers = false;
-    for (const std::string_view ending : {"s", "Reference", "Ref", "Name", "Key"}) {
-      if (!stem.ends_with(ending) || (ending == "s" && stem.ends_with("ss"))) continue;
-      stem.remove_suffix(ending.size());
-      refers = refers || (ending != "s" && ending != "Key");
-    }
-    if (name.str().empty() || (!refers && !is_member && !stem.ends_with("Secret"))) return;
-    const Value own = is_member ? holder : Value();
-    const bool has_kind = !own["kind"].empty();
-    const Value type = type_ending(dependent.objects, dependent.key, has_kind ? own["kind"].str() : stem, has_kind);
-    if (type || !refers || has_kind || step->ends_with("Name"))
-      return add_reference(dependent, relation, type, pointer, own, name, links);
+    const std::optional<Naming> naming = naming_at(dependent.objects.types(), dependent.key, pointer, holder, name);
+    if (!naming) return;
+    const Value& own = naming->holder;
+    if (naming->type) return add_reference(dependent, relation, naming->type, pointer, own, name, links);
     for (const Life* life : dependent.objects.list({{}, dependent.key.ns_value(), {}})) {
       if (life->key.name_value() == name)
         add_reference(dependent, relation, life->key.type(), pointer, own, name, links);

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "reckon/text.h"
+#include "replay/cause/references.h"
 #include "replay/cause/related.h"
 #include "replay/cause/workloads.h"
 
@@ -123,6 +124,15 @@ std::vector<Link> links_of(const Dependent& dependent, FunctionRef<bool(Role)> w
     if (wanted(relation.role) && applies(relation, dependent.key)) relation.find(dependent, relation, links);
   }
   return links;
+}
+
+std::vector<const Relation*> relations_by_name(const Key& key) {
+  std::vector<const Relation*> found;
+  for (const Relation& relation : kRelations) {
+    if ((relation.find == by_name || relation.find == by_convention) && applies(relation, key))
+      found.push_back(&relation);
+  }
+  return found;
 }
 
 const Life* definition_of(Objects& objects, const Key& key) {

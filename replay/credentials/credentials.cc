@@ -88,29 +88,35 @@ class Survey {
   std::unordered_set<Value, ValueHash> visited_;
 };
 
-struct Searcher {
-  explicit Searcher(const CredentialRules& rules) : objects(rules, known) {}
-
-  KnownValues known;
-  ObjectCredentials objects;
-};
-
 }  // namespace
 
-Redactor::Search credential_search(History& history, const Period& period, const CredentialRules& rules) {
-  const auto searcher = std::make_shared<Searcher>(rules);
-  Survey survey(rules, searcher->known);
+CredentialSurvey::CredentialSurvey(const CredentialRules& rules)
+    : rules_(rules), known_(std::make_shared<KnownValues>()) {}
+
+Result<void> CredentialSurvey::read(History& history, const Period& period, const Scopes& scopes) {
+  Survey survey(rules_, *known_);
   bool first = true;
-  static_cast<void>(history.scan(period, everything(), [&](const Record& record, const Moment& before) {
-    if (std::exchange(first, false)) {
-      for (const ObjectState* stored : before.objects()) survey.look_at(stored->key, stored->object);
-    }
+  return history.scan(period, scopes, [&](const Record& record, const Moment& before) {
+    if (std::exchange(first, false)) read(before);
     survey.look_at(record);
     return true;
-  }));
-  return [searcher](const Key& key, const Value& value, Replacer replace) {
-    return searcher->objects.replace_in(key, value, replace);
-  };
+  });
+}
+
+void CredentialSurvey::read(const Moment& moment) {
+  Survey survey(rules_, *known_);
+  for (const ObjectState* stored : moment.objects()) survey.look_at(stored->key, stored->object);
+}
+
+Redactor::Search CredentialSurvey::search() const {
+  return [known = known_, objects = std::make_shared<ObjectCredentials>(rules_, *known_)](
+             const Key& key, const Value& value, Replacer replace) { return objects->replace_in(key, value, replace); };
+}
+
+Redactor::Search credential_search(History& history, const Period& period, const CredentialRules& rules) {
+  CredentialSurvey survey(rules);
+  static_cast<void>(survey.read(history, period, everything()));
+  return survey.search();
 }
 
 }  // namespace reckon

@@ -20,6 +20,8 @@ struct DiagnoseOptions {
 
   std::string program = "reckon";
   std::string connection = {};  // The flags that lead kubectl to a live cluster, each after a space.
+
+  Seq earliest = 0;  // No cause is looked for before this record, which must not be later than `period.from`.
 };
 
 // An array of findings, masked.

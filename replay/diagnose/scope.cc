@@ -32,7 +32,7 @@ Result<Scopes> scopes_for(History& history, const ObjectQuery& query) {
 Result<Reading> reading_for(History& history, const DiagnoseOptions& options) {
   const Result<Scopes> scopes = history.is_indexed() ? scopes_for(history, options.query) : everything();
   RECKON_TRY(scopes);
-  Reading reading{*scopes, history.first_seq() - 1};
+  Reading reading{*scopes, std::max(history.first_seq(), options.earliest) - 1};
   const When& from = options.period.from;
   if (!from.seq && !from.time) return reading;
   // A period may begin before the history does.

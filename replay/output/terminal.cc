@@ -50,11 +50,10 @@ std::string display_moment(const Value& moment) {
   return moment["timeGuessed"] ? text + " (a guessed time)" : text;
 }
 
-std::string display_difference(const Difference& difference, const Palette& palette, size_t limit) {
-  // Long values that begin alike are shown from near where they part.
+std::pair<std::string, std::string> brief_pair(const Value& first, const Value& second, size_t limit) {
   constexpr size_t kContext = 20;
-  const std::string before = brief(difference.before, SIZE_MAX);
-  const std::string after = brief(difference.after, SIZE_MAX);
+  const std::string before = brief(first, SIZE_MAX);
+  const std::string after = brief(second, SIZE_MAX);
   const size_t alike = std::ranges::mismatch(before, after).in1 - before.begin();
   const bool cut = std::max(before.size(), after.size()) > limit && alike > std::max(kContext, limit / 2);
   const size_t skipped = cut ? clip(before, alike - kContext).size() : 0;
@@ -62,8 +61,13 @@ std::string display_difference(const Difference& difference, const Palette& pale
     text.remove_prefix(skipped);
     return fmt::format("{}{}{}", cut ? "..." : "", clip(text, limit), text.size() > limit ? "..." : "");
   };
+  return {shown(before), shown(after)};
+}
+
+std::string display_difference(const Difference& difference, const Palette& palette, size_t limit) {
+  const auto [before, after] = brief_pair(difference.before, difference.after, limit);
   return fmt::format("{}: {} -> {}", printable(difference.pointer.empty() ? "the object" : difference.pointer),
-                     palette(Ink::kRed, shown(before)), palette(Ink::kGreen, shown(after)));
+                     palette(Ink::kRed, before), palette(Ink::kGreen, after));
 }
 
 std::string display_table(const std::vector<std::vector<std::string>>& rows) {

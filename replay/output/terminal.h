@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <string>
 #include <string_view>
+#include <utility>
 #include <vector>
 
 #include "reckon/patch.h"
@@ -23,6 +24,9 @@ struct Palette {
 
 // One line of JSON, cut at `limit` bytes, or "(none)".
 std::string brief(const Value& value, size_t limit = 100);
+
+// The same for two values. Long ones that begin alike are shown from near where they part.
+std::pair<std::string, std::string> brief_pair(const Value& first, const Value& second, size_t limit);
 
 // The value as lines of YAML, each after `prefix`. Empty if it is absent.
 std::string display_block(std::string_view prefix, const Value& value, const Palette& palette = {},

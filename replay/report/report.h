@@ -1,4 +1,4 @@
-// The findings and the timeline as one page that needs no network.
+// The findings, the timeline and the objects as one page that needs no network.
 #pragma once
 
 #include <string>
@@ -6,9 +6,6 @@
 #include "replay/diagnose/diagnose.h"
 
 namespace reckon {
-
-// A page keeps the newest events, and says how many it left out.
-constexpr size_t kMostReportEvents = 250'000;
 
 struct Report {
   std::string page;
@@ -18,5 +15,8 @@ struct Report {
 
 // Unless `of_secrets` hides nothing, the page also lacks the credentials that a name or their shape marks.
 Result<Report> make_report(History& history, const DiagnoseOptions& options, const Masking& of_secrets);
+
+// The same page without data, which it asks its server for.
+std::string served_page();
 
 }  // namespace reckon

@@ -5,10 +5,12 @@ import secrets
 import pytest
 
 from harness import BUILD, SANITIZER_OPTIONS
+from harness.browser import Browser
 from harness.cases import play_case
 from harness.control_plane import ControlPlane, MissingProgram
 from harness.installed import shell
 from harness.reckon import Reckon
+from harness.small_log import AuditLog
 from steady_pool import SteadyPool
 
 
@@ -73,6 +75,17 @@ def new_plane(tmp_path_factory):
 def namespace():
     """A fresh name. Api.create makes the namespace."""
     return f"test-{secrets.token_hex(4)}"
+
+
+@pytest.fixture
+def log(tmp_path):
+    return AuditLog(tmp_path / "audit.log")
+
+
+@pytest.fixture(scope="module")
+def browser(tmp_path_factory):
+    with Browser(tmp_path_factory.mktemp("chromium")) as running:
+        yield running
 
 
 @pytest.fixture

@@ -3,69 +3,11 @@
 import json
 import shlex
 import subprocess
-from datetime import UTC, datetime, timedelta
 
 import pytest
 
 from harness.control_plane import find_program
-
-START = datetime(2026, 1, 1, tzinfo=UTC)
-KUBELET = "system:node:node-1"
-CONTROLLER = "system:serviceaccount:kube-system:statefulset-controller"
-READY = {"conditions": [{"type": "Ready", "status": "True"}], "phase": "Running"}
-
-
-class AuditLog:
-    def __init__(self, path):
-        self.path, self.seconds, self.entries, self.made = path, 0, [], {}
-
-    def time(self, ago=0):
-        return (START + timedelta(seconds=self.seconds - ago)).strftime("%Y-%m-%dT%H:%M:%SZ")
-
-    def write(self, user, kind, name, after=2, metadata=None, **parts):
-        self.seconds += after
-        group = "apps" if kind == "StatefulSet" else ""
-        verb = "update" if (kind, name) in self.made else "create"
-        own = {"name": name, "namespace": "shop", "uid": kind + name, "resourceVersion": str(len(self.entries) + 1)}
-        own["creationTimestamp"] = self.made.setdefault((kind, name), self.time())
-        body = {"apiVersion": f"{group}/v1".lstrip("/"), "kind": kind, "metadata": own | (metadata or {}), **parts}
-        resource = kind.lower().removesuffix("s") + "s"
-        self.entries.append({
-            "kind": "Event", "apiVersion": "audit.k8s.io/v1", "level": "RequestResponse", "stage": "ResponseComplete",
-            "auditID": str(len(self.entries)), "verb": verb, "user": {"username": user}, "responseObject": body,
-            "objectRef": {"resource": resource, "apiGroup": group, "apiVersion": "v1"} | own,
-            "responseStatus": {"code": 201 if verb == "create" else 200}, "stageTimestamp": self.time()[:-1] + ".5Z",
-        })  # fmt: skip
-
-    def deploy(self, user, name, **container):
-        spec = {"containers": [{"name": "app", "image": "app:1", **container}]}
-        template = {"metadata": {"labels": {"app": name}}, "spec": spec}
-        self.write(user, "StatefulSet", name, spec={"replicas": 1, "template": template})
-        return spec
-
-    def pod(self, name, number, spec, status, after=2):
-        owner = {"apiVersion": "apps/v1", "kind": "StatefulSet", "name": name, "controller": True}
-        metadata = {"labels": {"app": name}, "ownerReferences": [owner]}
-        if ("Pod", f"{name}-{number}") not in self.made:
-            self.write(CONTROLLER, "Pod", f"{name}-{number}", metadata=metadata, spec=spec)
-        placed = spec | {"nodeName": "node-1"}
-        self.write(KUBELET, "Pod", f"{name}-{number}", after, metadata, spec=placed, status=status)
-
-    def crashed(self, restarts=1, ran=1, ready=False):
-        ended = {"exitCode": 1, "startedAt": self.time(), "finishedAt": self.time(-ran)}
-        state = {"running": {}} if ready else {"waiting": {"reason": "CrashLoopBackOff"}}
-        own = {"name": "app", "ready": ready, "restartCount": restarts, "state": state}
-        conditions = [{"type": "Ready", "status": str(ready)}]
-        return {"conditions": conditions, "containerStatuses": [own | {"lastState": {"terminated": ended}}]}
-
-    def saved(self):
-        self.path.write_text("".join(json.dumps(entry) + "\n" for entry in self.entries))
-        return self.path
-
-
-@pytest.fixture
-def log(tmp_path):
-    return AuditLog(tmp_path / "audit.log")
+from harness.small_log import CONTROLLER, READY
 
 
 def findings(reckon, log, *arguments):

@@ -107,7 +107,8 @@ def test_it_needs_the_token_and_only_reads(serve):
     kubectl = serve(INCIDENT / "list.json")
     assert "logged in" in kubectl("--token wrong get --raw /api/v1/configmaps", fails=True)
     assert "read-only" in kubectl("-n shop delete cm settings", fails=True)
-    assert "nothing to watch" in kubectl("-n shop get cm -w", fails=True)
+    assert kubectl("auth can-i watch pods") == "yes\n"
+    assert "read-only" in kubectl("auth can-i delete pods", fails=True)
 
 
 def test_someone_elses_kubeconfig_is_not_replaced(reckon, tmp_path):

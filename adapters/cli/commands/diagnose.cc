@@ -89,7 +89,7 @@ Command diagnose_command() {
 Command report_command() {
   return {"report",
           "SOURCE|--live [KIND[/NAME]]",
-          "Write the findings and the timeline as one HTML page",
+          "Write the findings, the timeline and the objects as one HTML page",
           "reckon report ./data --out incident.html",
           1,
           3,

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <utility>
+
 #include "adapters/cli/commands/commands.h"
 #include "adapters/cli/flags/log.h"
 #include "adapters/cli/flags/query.h"
@@ -95,7 +97,9 @@ Result<LogStorage> import_for_reading(const std::string& path, const Arguments& 
   LogStorage storage = scratch_log();
   const Result<ImportSummary> summary = import_into(storage, path, arguments);
   RECKON_TRY(summary);
-  fmt::print(stderr, "{}", summary->caveats());
+  // `serve` imports a growing file again and again.
+  static std::string told;
+  if (std::exchange(told, summary->caveats()) != summary->caveats()) fmt::print(stderr, "{}", told);
   return storage;
 }
 

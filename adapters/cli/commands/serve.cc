@@ -1,121 +1,126 @@
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <cstdint>
+#include <memory>
+#include <string>
+#include <utility>
+
 #include "adapters/cli/commands/commands.h"
-#include "adapters/cli/flags/source.h"
+#include "adapters/cli/flags/query.h"
 #include "adapters/cli/progress.h"
-#include "adapters/external/x509.h"
-#include "adapters/http/server/server.h"
+#include "adapters/cli/serve/api_endpoint.h"
+#include "adapters/cli/serve/follower.h"
+#include "adapters/cli/serve/page_endpoint.h"
 #include "adapters/system/event_loop.h"
-#include "reckon/clock.h"
 #include "reckon/text.h"
-#include "reckon/yaml.h"
-#include "replay/output/terminal.h"
-#include "replay/query/object_query.h"
-#include "replay/serve/frozen_api.h"
-#include "store/seal.h"
+#include "replay/serve/player.h"
 
 namespace reckon {
 namespace {
 
-constexpr Flag kWriteKubeconfigFlag{"write-kubeconfig", "FILE", "Where to write the kubeconfig that reaches it"};
-constexpr Flag kPortFlag{"port", "PORT", "The port on 127.0.0.1 (default: a free one)"};
-constexpr std::string_view kKubeconfigHead = "# Written by reckon serve. It works until that process ends.\n";
-constexpr std::string_view kServerName = "localhost";
+constexpr Flag kWriteKubeconfigFlag{"write-kubeconfig", "FILE",
+                                    "Also serve a Kubernetes API, and write the kubeconfig that reaches it"};
+constexpr Flag kPortFlag{"port", "PORT",
+                         "The API's port on 127.0.0.1, or without an API, the page's (default: a free one)"};
+constexpr Flag kPagePortFlag{"page-port", "PORT", "The page's port on 127.0.0.1 (default: a free one)"};
+constexpr Flag kSpeedFlag{"speed", "N", "Let the API play the history on from --at, N times as fast as it happened"};
 
-// kubectl sends a token only over TLS. All is PEM in base64, and the keys never leave memory.
-struct Identity {
-  Value authority;
-  Value certificate;
-  Value key;
+constexpr Duration kFollowPeriod = 500 * kMillisecond;
+constexpr Duration kPlayPeriod = 100 * kMillisecond;
+constexpr int64_t kRestPerWork = 4;
+constexpr int64_t kHighestSpeed = 100'000;
+
+struct Serving {
+  std::string kubeconfig;  // Empty if there is no API.
+  uint16_t api_port = 0;
+  uint16_t page_port = 0;
+  When at;
+  int64_t speed = 0;
+
+  bool is_in_the_past() const { return at.seq || at.time; }
 };
 
-Identity make_identity() {
-  const auto issue = [](std::string_view usage, const Value& secret) {
-    const Value arguments = Value::object({{"usage", usage},
-                                           {"commonName", fmt::format("reckon serve {}", usage)},
-                                           {"dnsNames", usage == "ca" ? Value() : Value::array({kServerName})},
-                                           {"notBefore", format_time(wall_time() - kHour)},
-                                           {"notAfter", format_time(wall_time() + (365 * kDay))}});
-    return answer_issue_certificate(arguments, secret)["secret"];
-  };
-  const Value authority_key = answer_make_key({}, {})["secret"];
-  const Value key = answer_make_key({}, {})["secret"];
-  const Value authority = issue("ca", Value::object({{"key", authority_key}}));
-  return {authority,
-          issue("server", Value::object({{"key", key}, {"caCertificate", authority}, {"caKey", authority_key}})), key};
+Result<Serving> serving_flags(const Arguments& arguments) {
+  const std::string kubeconfig = arguments.text(kWriteKubeconfigFlag.name);
+  if (arguments.has(kWriteKubeconfigFlag.name)) {
+    RECKON_TRY(arguments.required(kWriteKubeconfigFlag.name));
+    RECKON_TRY(check_kubeconfig_path(kubeconfig));
+  }
+  const Result<int64_t> port = arguments.integer(kPortFlag.name, 0, 0, UINT16_MAX);
+  RECKON_TRY(port);
+  const Result<int64_t> page_port =
+      arguments.integer(kPagePortFlag.name, kubeconfig.empty() ? *port : 0, 0, UINT16_MAX);
+  RECKON_TRY(page_port);
+  const Result<When> at = at_flag(arguments);
+  RECKON_TRY(at);
+  const Result<int64_t> speed = arguments.integer(kSpeedFlag.name, 0, 1, kHighestSpeed);
+  RECKON_TRY(speed);
+  if (*speed != 0 && (kubeconfig.empty() || !arguments.has(kAtFlag.name)))
+    return fail("--speed plays the Kubernetes API on from a moment", "add --at and --write-kubeconfig");
+  return Serving{kubeconfig, static_cast<uint16_t>(*port), static_cast<uint16_t>(*page_port), *at, *speed};
 }
 
-std::string kubeconfig_for(const ListenAddress& address, const Identity& identity, std::string_view token) {
-  const auto only = [](std::string_view member, std::initializer_list<Value::Member> fields) {
-    return Value::array({Value::object({{"name", "reckon"}, {member, Value::object(fields)}})});
-  };
-  return std::string(kKubeconfigHead) +
-         to_yaml(Value::object({{"apiVersion", "v1"},
-                                {"kind", "Config"},
-                                {"current-context", "reckon"},
-                                {"contexts", only("context", {{"cluster", "reckon"}, {"user", "reckon"}})},
-                                {"users", only("user", {{"token", token}})},
-                                {"clusters", only("cluster", {{"server", "https://" + address.to_string()},
-                                                              {"tls-server-name", kServerName},
-                                                              {"certificate-authority-data", identity.authority}})}}));
-}
-
-FrozenApi::Reply answer(const FrozenApi& api, const std::string& token, const HttpServer::Request& request) {
-  const auto header = [&](std::string_view name) {
-    const auto found = request.headers.find(name);
-    return found == request.headers.end() ? std::string_view() : found->second;
-  };
-  // Comparing hashes under a secret key tells nothing by how long it takes.
-  if (keyed_hash(token, header("authorization")) != keyed_hash(token, "Bearer " + token))
-    return FrozenApi::refusal(401, "Unauthorized", "use the kubeconfig that this reckon serve wrote");
-  if (request.method != "GET") return FrozenApi::refusal(405, "MethodNotAllowed", "a history is read-only");
-  return api.get(request.path, request.query, header("accept"));
-}
-
-Result<FrozenApi> load_moment(const Arguments& arguments) {
-  const Result<When> when = at_flag(arguments);
-  RECKON_TRY(when);
-  Result<History> history = open_history(arguments);
-  RECKON_TRY(history);
-  const Result<Moment> found = history->at(*when, everything());
-  RECKON_TRY(found);
-  const Moment& moment = *found;
-  FrozenApi api(moment, redactor_for(arguments, moment.settings()));
-  reading_progress().clear();
-  fmt::print(stderr, "Loaded {} as of {}.\n", counted(api.objects(), "object"),
-             display_moment(moment.seq(), moment.time()));
-  return api;
+// Keeps the page and the API up with the history until Ctrl-C.
+void keep_serving(EventLoop& loop, const bool& stopped, const Serving& serving, Follower& follower,
+                  ServedHistory& served, PageEndpoint& page, Player& player) {
+  const Duration began = loop.now();
+  const Time played_from = serving.at.time.value_or(player.time());
+  Timer playing(loop, [&] {
+    const Result<bool> more =
+        player.play_until(serving.speed == 0 ? INT64_MAX : played_from + ((loop.now() - began) * serving.speed));
+    reading_progress().clear();
+    if (!more) return remark("warning: the API stays where it is: " + more.error().text());
+    playing.start(*more ? 0 : kPlayPeriod);
+  });
+  Timer following(loop, [&] {
+    const Duration started = loop.now();
+    const Result<bool> grew = follower.catch_up(served);
+    reading_progress().clear();
+    if (!grew) remark("warning: what is new cannot be read yet: " + grew.error().text());
+    if (grew.value_or(false)) page.note_growth();
+    following.start(std::max(kFollowPeriod, kRestPerWork * (loop.now() - started)));
+  });
+  if (!serving.kubeconfig.empty() && (serving.speed != 0 || !serving.is_in_the_past())) playing.start(kPlayPeriod);
+  following.start(kFollowPeriod);
+  loop.run_until([&] { return stopped; });
 }
 
 Result<Exit> run_serve(const Arguments& arguments) {
-  const Result<std::string> kubeconfig = arguments.required(kWriteKubeconfigFlag.name);
-  RECKON_TRY(kubeconfig);
-  RECKON_TRY(check_replaceable(*kubeconfig, "a kubeconfig that was written by reckon serve",
-                               [](std::string_view head) { return head.starts_with(kKubeconfigHead); }));
-  const Result<int64_t> port = arguments.integer(kPortFlag.name, 0, 0, UINT16_MAX);
-  RECKON_TRY(port);
-  const Result<FrozenApi> api = load_moment(arguments);
-  RECKON_TRY(api);
+  const Result<Serving> serving = serving_flags(arguments);
+  RECKON_TRY(serving);
+  Follower follower(arguments);
+  Result<History> history = open_history(arguments);
+  RECKON_TRY(history);
+  const Result<Moment> moment = history->at(serving->at, {});
+  RECKON_TRY(moment);
+  Result<ServedHistory> served = ServedHistory::open(std::move(*history), masking_for(arguments));
+  RECKON_TRY(served);
+  KubernetesApi api;
+  Player player(*served, api);
+  if (!serving->kubeconfig.empty()) RECKON_TRY(player.jump_to(serving->at));
+  reading_progress().clear();
 
   EventLoop loop;
   bool stopped = false;
   loop.on_stop_signal([&] { stopped = true; });
-  const std::string token = base64_encode(random_bytes(Seal::kKeyBytes));
-  const HttpServer::Options options{
-      .address = {"127.0.0.1", static_cast<uint16_t>(*port)}, .tls = true, .connection_limit = 256};
-  const Result<std::unique_ptr<HttpServer>> server =
-      HttpServer::start(options, [&](const HttpServer::Request& request) {
-        FrozenApi::Reply reply = answer(*api, token, request);
-        return HttpServer::Response{reply.status, std::move(reply.json), "application/json"};
-      });
-  RECKON_TRY(server);
-  const Identity identity = make_identity();
-  RECKON_TRY((*server)->set_certificate(base64_decode(identity.certificate.str()).value_or(""),
-                                        base64_decode(identity.key.str()).value_or("")));
-  RECKON_TRY(write_file(*kubeconfig, kubeconfig_for((*server)->address(), identity, token)));
-  fmt::print(stderr, "Serving on https://{} until Ctrl-C. Try:\n  kubectl --kubeconfig {} get all -A\n",
-             (*server)->address().to_string(), printable(shell_word(*kubeconfig)));
-  loop.run_until([&] { return stopped; });
+  const Gate gate;
+  PageEndpoint page(loop, *served, gate, {.source = source_words(arguments), .program = std::string(program_name())});
+  const Result<ListenAddress> address = page.listen(serving->page_port);
+  RECKON_TRY(address);
+  std::string greeting =
+      fmt::format("Serving until Ctrl-C. Open:\n  http://{}/?token={}{}\n", address->to_string(), gate.token(),
+                  serving->is_in_the_past() ? fmt::format("#until={}", moment->seq()) : "");
+  Result<std::unique_ptr<HttpServer>> api_server;
+  if (!serving->kubeconfig.empty()) {
+    api_server = serve_api(api, gate, serving->api_port, serving->kubeconfig);
+    RECKON_TRY(api_server);
+    greeting += fmt::format("The API on https://{} has {} as of {}. Try:\n  kubectl --kubeconfig {} get all -A\n",
+                            (*api_server)->address().to_string(), counted(api.objects(), "object"),
+                            display_moment(player.seq(), player.time()), printable(shell_word(serving->kubeconfig)));
+  }
+  fmt::print(stderr, "{}", greeting);
+  keep_serving(loop, stopped, *serving, follower, *served, page, player);
   return Exit::kSuccess;
 }
 
@@ -124,11 +129,12 @@ Result<Exit> run_serve(const Arguments& arguments) {
 Command serve_command() {
   return {"serve",
           "SOURCE",
-          "Serve one moment of a history to kubectl, read-only and on loopback",
+          "Serve a history to a browser, kubectl and k9s, read-only and on loopback",
           "reckon serve incident --at 2026-01-31T09:30:00Z --write-kubeconfig then.kubeconfig",
           1,
           1,
-          {kWriteKubeconfigFlag, kAtFlag, kPortFlag, kWithFlag, kSourceKeyFlag, kShowSecretsFlag},
+          {kWriteKubeconfigFlag, kAtFlag, kSpeedFlag, kPortFlag, kPagePortFlag, kWithFlag, kSourceKeyFlag,
+           kShowSecretsFlag},
           run_serve};
 }
 

@@ -4,6 +4,7 @@
 #include <fmt/core.h>
 #include <gnutls/abstract.h>
 #include <microhttpd.h>
+#include <poll.h>
 #include <sys/socket.h>
 
 #include <array>
@@ -98,6 +99,36 @@ HttpServer::Fields fields_of(MHD_Connection* handle, MHD_ValueKind kind) {
 Connection& connection_of(MHD_Connection* handle) {
   return *static_cast<Connection*>(MHD_get_connection_info(handle, MHD_CONNECTION_INFO_SOCKET_CONTEXT)->socket_context);
 }
+
+// A body that is made while it is sent.
+struct Stream {
+  static constexpr size_t kBufferSize = size_t{32} << 10;
+
+  Connection& connection;
+  const std::atomic<bool>& stopping;
+  Duration idle_timeout;
+  std::function<std::optional<std::string>()> more;
+  std::string made;
+  size_t sent = 0;
+
+  static ssize_t read(void* context, uint64_t /*position*/, char* buffer, size_t room) {
+    Stream& stream = *static_cast<Stream*>(context);
+    stream.connection.deadline = steady_time() + stream.idle_timeout;
+    if (stream.sent == stream.made.size()) {
+      // The library notices only on a write that the client has left.
+      pollfd client{stream.connection.socket, POLLRDHUP, 0};
+      std::optional<std::string> next = stream.stopping || poll(&client, 1, 0) > 0 ? std::nullopt : stream.more();
+      if (!next) return MHD_CONTENT_READER_END_OF_STREAM;
+      stream.made = std::move(*next);
+      stream.sent = 0;
+    }
+    const size_t count = stream.made.copy(buffer, room, stream.sent);
+    stream.sent += count;
+    return static_cast<ssize_t>(count);
+  }
+
+  static void free(void* context) { delete static_cast<Stream*>(context); }
+};
 
 class Server final : public HttpServer {
  public:
@@ -268,14 +299,21 @@ class Server final : public HttpServer {
     }
   }
 
+  MHD_Response* reply_for(Connection& connection, Response& response) const {
+    if (!response.more)
+      return MHD_create_response_from_buffer(response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
+    auto* stream =
+        new Stream{connection, stopping_, options_.idle_timeout, std::move(response.more), std::move(response.body)};
+    return MHD_create_response_from_callback(MHD_SIZE_UNKNOWN, Stream::kBufferSize, Stream::read, stream, Stream::free);
+  }
+
   MHD_Result respond(MHD_Connection* handle, Connection& connection) {
     connection.deadline = kNever;
     Response response = response_to(connection);
     connection.deadline = steady_time() + options_.idle_timeout;
     if (options_.on_response) options_.on_response(connection.request->path, response.status);
 
-    MHD_Response* reply =
-        MHD_create_response_from_buffer(response.body.size(), response.body.data(), MHD_RESPMEM_MUST_COPY);
+    MHD_Response* reply = reply_for(connection, response);
     response.headers.insert({{"Content-Type", response.content_type}, {"X-Content-Type-Options", "nosniff"}});
     for (const auto& [name, value] : response.headers) MHD_add_response_header(reply, name.c_str(), value.c_str());
     const MHD_Result queued = MHD_queue_response(handle, response.status, reply);
@@ -291,7 +329,7 @@ class Server final : public HttpServer {
   std::condition_variable changed_;
   std::shared_ptr<TlsIdentity> identity_;
   std::set<Connection*> open_;
-  bool stopping_ = false;
+  std::atomic<bool> stopping_ = false;
   std::thread sweeper_;
 };
 

@@ -5,6 +5,7 @@
 #include <functional>
 #include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 
@@ -41,6 +42,10 @@ class HttpServer {
     std::string body = {};
     std::string content_type = "text/plain; charset=utf-8";
     Fields headers = {};
+
+    // The rest of the body, for a concurrent server. Each call waits a moment at most, and gives more of it, or "", or
+    // nothing at its end.
+    std::function<std::optional<std::string>()> more = {};
   };
 
   // It must not touch another thread's Values. An exception becomes a 500.

@@ -1,11 +1,12 @@
-#include "replay/serve/frozen_api.h"
+#include "replay/serve/kubernetes_api.h"
 
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <mutex>
+#include <set>
 
 #include "reckon/json.h"
-#include "reckon/selector.h"
 #include "reckon/text.h"
 #include "replay/history/kind_names.h"
 #include "replay/serve/table.h"
@@ -13,74 +14,84 @@
 namespace reckon {
 namespace {
 
-using Reply = FrozenApi::Reply;
+using Reply = KubernetesApi::Reply;
 
 Reply found(const Value& body) { return {200, to_json(body)}; }
 
 Reply no_such_path() {
-  return FrozenApi::refusal(404, "NotFound", "a history has objects only: no logs, metrics or other subresources");
+  return KubernetesApi::refusal(404, "NotFound", "a history has objects only: no logs, metrics or other subresources");
 }
 
-std::string_view parameter(const FrozenApi::Query& query, std::string_view name) {
-  const auto entry = query.find(name);
-  return entry == query.end() ? std::string_view() : entry->second;
-}
-
-// Typed clients, such as `kubectl describe`, refuse a Secret whose data is not base64.
-Value with_decodable_masks(const Value& secret) {
-  return replace_parts(secret, "/data/*", [](const Value& value) {
-    return value.str().starts_with("<masked") ? Value(base64_encode(value.str())) : value;
+// Typed clients, such as `kubectl describe`, refuse data that is not base64.
+Value with_decodable_masks(const Value& object, std::string_view pattern) {
+  return replace_parts(object, pattern, [](const Value& value) {
+    return holds_mask(value) ? Value(base64_encode(value.str())) : value;
   });
 }
 
-struct FieldTerm {
-  std::string pointer;
-  std::string_view value;
-  bool equal = true;
-
-  bool holds_for(const Value& object) const {
-    const Value field = object.at(pointer);
-    const bool same = field.is_string() ? field.str() == value
-                      : field.empty()   ? value.empty() || value == "false" || value == "0"
-                                        : to_json(field) == value;
-    return same == equal;
-  }
-};
-
-// Any field will do, not only those that the API server indexes.
-Result<std::vector<FieldTerm>> parse_field_selector(std::string_view selector) {
-  std::vector<FieldTerm> terms;
-  for (const std::string_view term : split(selector, ',')) {
-    if (term.empty()) continue;
-    const size_t sign = term.find('=');
-    if (sign == 0 || sign == std::string_view::npos)
-      return fail("a field selector has the form field=value or field!=value");
-    const bool equal = term[sign - 1] != '!';
-    std::string pointer = fmt::format("/{}", trim(term.substr(0, equal ? sign : sign - 1)));
-    std::ranges::replace(pointer, '.', '/');
-    terms.push_back({std::move(pointer), term.substr(sign + (term.substr(sign).starts_with("==") ? 2 : 1)), equal});
-  }
-  return terms;
+std::string text_of(const Key& key, Value masked) {
+  if (!masked) return {};
+  if (key.type() == type_of(kSecret)) masked = with_decodable_masks(masked, "/data/*");
+  if (key.type() == type_of(kConfigMap)) masked = with_decodable_masks(masked, "/binaryData/*");
+  return to_json(masked.with_member("apiVersion", key.api_version()).with_member("kind", key.kind()));
 }
 
 }  // namespace
 
-FrozenApi::FrozenApi(const Moment& moment, const Redactor& redactor) : now_(moment.time()) {
+void KubernetesApi::show(const Moment& moment, const Redactor& redactor) {
+  const std::scoped_lock lock(mutex_);
+  std::map<Collection*, std::set<Name>> shown;
   for (const ObjectState* stored : moment.objects()) {
     const Key& key = stored->key;
     if (key.is_question() || !key.cluster().empty()) continue;
-    Value object = redactor.object(key, stored->object);
-    if (key.type() == type_of(kSecret)) object = with_decodable_masks(object);
     Collection& collection = collection_for(key.type(), moment.settings());
-    collection.namespaced = !key.ns().empty() || (!collection.objects.empty() && collection.namespaced);
-    collection.objects[{std::string(key.ns()), std::string(key.name())}] =
-        to_json(object.with_member("apiVersion", key.api_version()).with_member("kind", key.kind()));
-    ++objects_;
+    const Name name(key.ns(), key.name());
+    shown[&collection].insert(name);
+    store(collection, name, text_of(key, redactor.object(key, stored->object)));
+  }
+  for (auto& [api_version, resources] : versions_) {
+    for (auto& [resource, collection] : resources) {
+      std::vector<Name> gone;
+      for (const auto& [name, text] : collection.objects) {
+        if (!shown[&collection].contains(name)) gone.push_back(name);
+      }
+      for (const Name& name : gone) store(collection, name, "");
+    }
   }
   add_builtin_kinds(moment.settings());
+  now_ = moment.time();
+  has_begun_ = true;
 }
 
-FrozenApi::Collection& FrozenApi::collection_for(const Value& type, const EngineSettings& settings) {
+void KubernetesApi::set(const Key& key, const Value& masked, const EngineSettings& settings) {
+  if (!key.cluster().empty()) return;
+  const std::scoped_lock lock(mutex_);
+  store(collection_for(key.type(), settings), Name(key.ns(), key.name()), text_of(key, masked));
+}
+
+void KubernetesApi::store(Collection& collection, const Name& name, std::string text) {
+  const auto held = collection.objects.find(name);
+  std::string before = held == collection.objects.end() ? "" : held->second;
+  if (before == text) return;
+  if (text.empty()) {
+    collection.objects.erase(held);
+  } else {
+    collection.namespaced = !name.first.empty() || (!collection.objects.empty() && collection.namespaced);
+    collection.objects[name] = text;
+  }
+  if (has_begun_) changes_.add({&collection, std::move(before), std::move(text)});
+}
+
+size_t KubernetesApi::objects() const {
+  const std::shared_lock lock(mutex_);
+  size_t count = 0;
+  for (const auto& [api_version, resources] : versions_) {
+    for (const auto& [resource, collection] : resources) count += collection.objects.size();
+  }
+  return count;
+}
+
+KubernetesApi::Collection& KubernetesApi::collection_for(const Value& type, const EngineSettings& settings) {
   const Key key(type, {}, {});
   const auto [entry, is_new] = versions_[std::string(key.api_version())].try_emplace(resource_of(type, settings));
   if (is_new)
@@ -91,7 +102,7 @@ FrozenApi::Collection& FrozenApi::collection_for(const Value& type, const Engine
 
 // A kind without objects gets an empty list, which `kubectl describe` needs for Events and Pods. It is offered in no
 // second version, where kubectl might look instead of the one that has the objects.
-void FrozenApi::add_builtin_kinds(const EngineSettings& settings) {
+void KubernetesApi::add_builtin_kinds(const EngineSettings& settings) {
   const auto offer = [&](const Value& type, bool namespaced) {
     const Key key(type, {}, {});
     const std::string resource = resource_of(type, settings);
@@ -107,7 +118,7 @@ void FrozenApi::add_builtin_kinds(const EngineSettings& settings) {
           kind.scope == Scope::kNamespaced);
 }
 
-Reply FrozenApi::refusal(int status, std::string_view reason, std::string_view message) {
+Reply KubernetesApi::refusal(int status, std::string_view reason, std::string_view message) {
   return {status, to_json(Value::object({{"apiVersion", "v1"},
                                          {"kind", "Status"},
                                          {"metadata", Value::object()},
@@ -118,7 +129,7 @@ Reply FrozenApi::refusal(int status, std::string_view reason, std::string_view m
 }
 
 // By name.
-Value FrozenApi::groups() const {
+Value KubernetesApi::groups() const {
   Value groups = Value::object();
   for (const auto& [api_version, resources] : versions_) {
     const std::string_view name = group_of(api_version);
@@ -132,7 +143,7 @@ Value FrozenApi::groups() const {
   return groups;
 }
 
-Value FrozenApi::resource_list(std::string_view api_version, const Resources& resources) {
+Value KubernetesApi::resource_list(std::string_view api_version, const Resources& resources) {
   std::vector<Value> listed;
   for (const auto& [name, collection] : resources) {
     const bool in_all = (api_version == "v1" && (name == "pods" || name == "services")) || api_version == "batch/v1" ||
@@ -143,7 +154,7 @@ Value FrozenApi::resource_list(std::string_view api_version, const Resources& re
                                     {"namespaced", collection.namespaced},
                                     {"shortNames", parse_json(collection.short_names).value_or(Value())},
                                     {"categories", in_all ? Value::array({"all"}) : Value()},
-                                    {"verbs", Value::array({"get", "list"})}}));
+                                    {"verbs", Value::array({"get", "list", "watch"})}}));
   }
   return Value::object({{"apiVersion", "v1"},
                         {"kind", "APIResourceList"},
@@ -151,9 +162,10 @@ Value FrozenApi::resource_list(std::string_view api_version, const Resources& re
                         {"resources", Value::array(listed)}});
 }
 
-Reply FrozenApi::get(std::string_view path, const Query& query, std::string_view accept) const {
+Reply KubernetesApi::get(std::string_view path, const Query& query, std::string_view accept) const {
   std::vector<std::string_view> steps = split(path, '/');
   std::erase(steps, std::string_view());
+  const std::shared_lock lock(mutex_);
   // A history does not know its cluster's version, but some clients will not start without an answer.
   if (path == "/version")
     return found(Value::object({{"major", "0"}, {"minor", "0"}, {"gitVersion", "v0.0.0+reckon"}}));
@@ -170,15 +182,15 @@ Reply FrozenApi::get(std::string_view path, const Query& query, std::string_view
   if (version == versions_.end()) return no_such_path();
   const std::span<const std::string_view> rest = std::span(steps).subspan(core ? 2 : 3);
   if (rest.empty()) return found(resource_list(version->first, version->second));
-  if (rest[0] == "watch" || parameter(query, "watch") == "true" || parameter(query, "watch") == "1")
-    return refusal(405, "MethodNotAllowed",
-                   "this is one moment of a history, so there is nothing to watch; 'reckon log' shows changes");
-  return read(version->second, rest, query, accept.find("as=Table") != std::string_view::npos);
+  return read(version->second, rest, query, accept);
 }
 
-// `steps` is [namespaces NAMESPACE] RESOURCE [NAME [status]].
-Reply FrozenApi::read(const Resources& resources, std::span<const std::string_view> steps, const Query& query,
-                      bool table) const {
+// `steps` is [watch] [namespaces NAMESPACE] RESOURCE [NAME [status]].
+Reply KubernetesApi::read(const Resources& resources, std::span<const std::string_view> steps, const Query& query,
+                          std::string_view accept) const {
+  const bool is_watch = steps[0] == "watch" || is_on(query, "watch");
+  if (steps[0] == "watch") steps = steps.subspan(1);
+  if (steps.empty()) return no_such_path();
   std::string ns;
   if (steps.size() > 2 && steps[0] == "namespaces" && steps[2] != "status") {
     ns = steps[1];
@@ -188,37 +200,39 @@ Reply FrozenApi::read(const Resources& resources, std::span<const std::string_vi
   if (resource == resources.end() || steps.size() > 3 || (steps.size() == 3 && steps[2] != "status"))
     return no_such_path();
   const Collection& collection = resource->second;
-  const std::string_view labels = parameter(query, "labelSelector");
-  const Result<std::vector<FieldTerm>> fields = parse_field_selector(parameter(query, "fieldSelector"));
-  if (!fields) return refusal(400, "BadRequest", fields.error().text());
-  if (const Result<void> valid = check_selector(labels); !valid)
-    return refusal(400, "BadRequest", valid.error().text());
+  const Result<Selection> selection = Selection::parse(ns, steps.size() > 1 ? steps[1] : "", query, accept);
+  if (!selection) return refusal(400, "BadRequest", selection.error().text());
+  if (is_watch) return watch(collection, *selection, query);
 
-  std::vector<Value> items;
   if (steps.size() > 1) {
     const auto named = collection.objects.find({ns, std::string(steps[1])});
     if (named == collection.objects.end()) return missing(collection, steps[0], steps[1]);
-    if (!table) return {200, named->second};
-    items.push_back(parse_json(named->second).value_or(Value()));
+    if (!selection->as_table) return {200, named->second};
   }
-  for (auto entry = collection.objects.lower_bound({ns, ""}); steps.size() == 1 && entry != collection.objects.end();
-       ++entry) {
-    if (!ns.empty() && entry->first.first != ns) break;
-    const Value object = parse_json(entry->second).value_or(Value());
-    const auto holds = [&](const FieldTerm& term) { return term.holds_for(object); };
-    if (selector_matches(labels, object.at("/metadata/labels")) && std::ranges::all_of(*fields, holds))
-      items.push_back(object);
-  }
+  const std::vector<Value> items = selected(collection, *selection);
+  const Value metadata = Value::object({{"resourceVersion", std::to_string(changes_.revision())}});
   const Key type(type_of(collection.api_version, collection.kind), {}, {});
-  if (table) return found(table_of(type, items, now_, parameter(query, "includeObject") == "Object"));
+  if (selection->as_table)
+    return found(table_of(type, items, now_, selection->with_whole_objects).with_member("metadata", metadata));
   return found(Value::object({{"apiVersion", collection.api_version},
                               {"kind", collection.kind + "List"},
-                              {"metadata", Value::object()},
+                              {"metadata", metadata},
                               {"items", Value::array(items)}}));
 }
 
+std::vector<Value> KubernetesApi::selected(const Collection& collection, const Selection& selection) {
+  std::vector<Value> items;
+  for (auto entry = collection.objects.lower_bound({selection.ns, ""}); entry != collection.objects.end(); ++entry) {
+    const auto& [ns, name] = entry->first;
+    if (!selection.ns.empty() && ns != selection.ns) break;
+    if (!selection.name.empty() && name != selection.name) continue;
+    if (const Value object = selection.object_in(entry->second)) items.push_back(object);
+  }
+  return items;
+}
+
 // After any 404, kubectl asks for the Namespace, and blames that if it gets another.
-Reply FrozenApi::missing(const Collection& collection, std::string_view resource, std::string_view name) const {
+Reply KubernetesApi::missing(const Collection& collection, std::string_view resource, std::string_view name) const {
   const auto has_objects_there = [&](const auto& version) {
     return std::ranges::any_of(version.second, [&](const auto& other) {
       const auto first = other.second.objects.lower_bound({std::string(name), ""});
