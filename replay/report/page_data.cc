@@ -86,6 +86,7 @@ class Gatherer {
                              {"findings", findings->size()},
                              {"dropped", rows_.dropped},
                              {"start", rows_.start},
+                             {"hasRecords", history_.has_records(question.period).value_or(true)},
                              {"before", objects_before()},
                              {"earlier", *earlier},
                              {"rows", Value::array(rows)}}));

@@ -30,14 +30,15 @@ Value change_step(std::string_view role, const Value& change) {
   const Value difference =
       Value::object({{"pointer", change["field"]}, {"before", change["before"]}, {"after", change["after"]}});
   const Value who = change["user"].or_else(change["manager"]).or_else("someone");
+  const bool restarts = change["after"] && change["field"].str().ends_with("kubernetes.io~1restartedAt");
   return Value::object({{"role", change["confidence"] == "possible" ? "possible cause" : role},
                         {"subject", subject_value(key_in(change))},
                         {"seq", change["seq"]},
                         {"time", milliseconds(change["time"])},
                         {"inferred", change["inferred"]},
                         {"sentence", diagnosis::change_sentence(change, kLongestValue)},
-                        {"text", fmt::format("{} by {}", change["event"].str(), who.str())},
-                        {"change", change["field"] ? difference : Value()}});
+                        {"text", fmt::format("{} by {}", restarts ? "restarted" : change["event"].str(), who.str())},
+                        {"change", change["field"] && !restarts ? difference : Value()}});
 }
 
 Value symptom_step(const Value& symptom, const Redactor& redactor) {

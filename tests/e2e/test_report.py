@@ -48,7 +48,7 @@ def test_it_opens_on_the_story_and_each_step_leads_to_its_change(reckon, browser
     assert '- "256"+ "4096"' in browser.text("#diff")
     for role, title, shown in [
         ("trigger", "Deployment shop/api", "restartedAt"),
-        ("symptom", "Pod shop/api-5745995884-5ctjl", "CrashLoopBackOff"),
+        ("symptom", "Pod shop/api-5745995884-5ctjl", "OOMKilled"),
         ("via", "Deployment shop/api", "ConfigMap shop/api-config"),
         ("cause", "ConfigMap shop/api-config", "4096"),
     ]:
@@ -208,8 +208,8 @@ def test_a_fight_is_on_top_and_the_timeline_zooms(reckon, browser):
     assert browser.text("#count") == "8 of 13"
     browser.press("0", "/", *"step-1", "Enter")
     assert browser.text("#count") == "2 of 13" and '+ "step-1"' in browser.text("#diff")
-    browser.press("0", "+", "+")
-    assert browser.text("#count") == "4 of 13"
+    browser.press("0", "+")
+    assert browser.text("#count") == "7 of 13"
     browser.press("0")
     browser.evaluate("scrollTo(0, 0)")
     browser.drag("#ticks", (0.85, 0.5), (0.999, 0.5))
@@ -345,7 +345,9 @@ def test_an_all_clear_names_its_scope_and_an_empty_scope_is_none(reckon, browser
     for flags in (["-n", "shpo"], ["--from", "1000"]):
         browser.open(report_of(reckon, log.path, *flags))
         browser.press("j", "]", "+", "o", "2", "0")
-        assert browser.text("#findings").startswith("Nothing to judge") and flags[1] in browser.text("#findings")
+        assert browser.text("#findings").startswith("No findings, but nothing to judge") and flags[1] in browser.text(
+            "#findings"
+        )
         assert not browser.texts("#findings .create") and browser.trouble() == []
 
 

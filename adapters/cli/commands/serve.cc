@@ -1,6 +1,8 @@
 #include <fmt/core.h>
+#include <pthread.h>
 
 #include <algorithm>
+#include <csignal>
 #include <cstdint>
 #include <memory>
 #include <string>
@@ -61,6 +63,13 @@ Result<Serving> serving_flags(const Arguments& arguments) {
   return Serving{kubeconfig, static_cast<uint16_t>(*port), static_cast<uint16_t>(*page_port), *at, *speed};
 }
 
+// Opening a data directory starts RocksDB's threads, and a signal that one of those took would kill the process.
+void pass_stop_signals_to_this_thread() {
+  static const pthread_t thread = pthread_self();
+  for (const int stop : {SIGINT, SIGTERM})
+    static_cast<void>(std::signal(stop, [](int taken) { pthread_kill(thread, taken); }));
+}
+
 // Keeps the page and the API up with the history until Ctrl-C.
 void keep_serving(EventLoop& loop, const bool& stopped, const Serving& serving, Follower& follower,
                   ServedHistory& served, PageEndpoint& page, Player& player) {
@@ -104,6 +113,7 @@ Result<Exit> run_serve(const Arguments& arguments) {
   EventLoop loop;
   bool stopped = false;
   loop.on_stop_signal([&] { stopped = true; });
+  pass_stop_signals_to_this_thread();
   const Gate gate;
   PageEndpoint page(loop, *served, gate, {.source = source_words(arguments), .program = std::string(program_name())});
   const Result<ListenAddress> address = page.listen(serving->page_port);

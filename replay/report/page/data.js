@@ -19,7 +19,7 @@
  *            otherCauses: Step[], otherSymptoms: Step[], missing?: string, undo?: string, next: string}} Story
  * @typedef {{kinds?: string, name?: string, namespace?: string, cluster?: string, from?: string, to?: string}} Scope
  * @typedef {{program: string, source: string, scope: Scope, kinds: Record<string, string[]>, stories: Story[],
- *            findings: number, dropped: number, start: number, rows: Row[], earlier: Row[],
+ *            findings: number, dropped: number, start: number, hasRecords: boolean, rows: Row[], earlier: Row[],
  *            before: Pick<Row, "subject" | "state" | "object">[],
  *            window?: {first: number, last: number, end: number, step: number}}} Data
  */

@@ -3,7 +3,7 @@ import { address, addressOf, go } from "./address.js";
 import { changeTab } from "./change_tab.js";
 import { countUpTo, seqOf } from "./collections.js";
 import { compareTab } from "./compare_tab.js";
-import { $, $input, el, fill, having, link } from "./dom.js";
+import { $, $input, el, fill, having, link, showDetails } from "./dom.js";
 import { momentInput } from "./moment_input.js";
 import { objectTab } from "./object_tab.js";
 import { relatedTab } from "./related_tab.js";
@@ -80,5 +80,6 @@ export function drawDetails(selection) {
       }),
     ),
   );
+  $("tabs").onclick = showDetails;
   fill($("pane"), open.draw(selection));
 }

@@ -125,7 +125,8 @@ export function copyButton(label, text) {
 /** @param {string} name A length that page.css sets. */
 export const pixelsOf = (name) => parseFloat(getComputedStyle(document.body).getPropertyValue(name));
 
-/** @param {HTMLElement} box @param {number} top @param {number} height */
+/** What is far away comes to the upper part. @param {HTMLElement} box @param {number} top @param {number} height */
 export function scrollToShow(box, top, height) {
-  box.scrollTop = Math.max(Math.min(box.scrollTop, top), top + height - box.clientHeight);
+  const nearest = Math.max(Math.min(box.scrollTop, top), top + height - box.clientHeight);
+  box.scrollTop = Math.abs(nearest - box.scrollTop) > 2 * height ? top - box.clientHeight / 4 : nearest;
 }

@@ -140,16 +140,20 @@ function finding(model, story, index) {
 
 /** @param {Model} model */
 function allClear(model) {
-  const hasObjects = [...model.subjects.values()].some(
+  const objects = [...model.subjects.values()].filter(
     ({ key, versions, entries }) => key.words && versions.length + entries.length > 0,
   );
-  if (hasObjects && model.entries.length)
-    return el("p", "clear", el("strong", "create", "No findings"), ` in ${scopeOf(model)}.`);
+  if (!objects.length || !model.data.hasRecords) {
+    const lack = `: this history has no ${model.data.hasRecords ? "objects" : "records"} in ${scopeOf(model)}.`;
+    return el("p", "clear", el("strong", "wait", "No findings, but nothing to judge"), lack);
+  }
+  const unhealthy = objects.filter((object) => object.troubles.length).length;
   return el(
     "p",
     "clear",
-    el("strong", "wait", "Nothing to judge"),
-    `: this history has no ${hasObjects ? "events" : "objects"} in ${scopeOf(model)}.`,
+    el("strong", "create", "No findings"),
+    ` in ${scopeOf(model)}.`,
+    unhealthy > 0 && ` The timeline shows ${counted(unhealthy, "object")} unhealthy for a time.`,
   );
 }
 

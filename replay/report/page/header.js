@@ -7,7 +7,7 @@ import { counted, scopeOf } from "./words.js";
 /** @import {Model} from "./model.js" */
 
 const WINDOW_FIELDS = /** @type {const} */ (["in", "scope", "until"]);
-const AFRESH = { ...UNFILTERED, finding: "", object: "", at: "", nth: "", field: "", compare: "" };
+const AFRESH = { ...UNFILTERED, finding: "", object: "", at: "", nth: "", tab: "", field: "", compare: "" };
 
 /** @param {Model} model */
 export function drawHeader(model) {

@@ -7,11 +7,11 @@ import { countUpTo } from "./collections.js";
 
 /** Later tones are drawn over earlier ones. */
 export const TONES = {
-  other: "no change",
+  other: "other",
   change: "changed",
   create: "created",
   reckon: "by reckon",
-  wait: "waiting or gap",
+  wait: "waiting, warning or gap",
   trouble: "deleted or refused",
 };
 const MARK = 3;

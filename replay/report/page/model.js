@@ -31,7 +31,8 @@ const PROCESS = { kind: "", name: "reckon" };
 const NO_CHANGES = [];
 
 /** @param {Row} row */
-function toneOf({ event, result = event, decision }) {
+function toneOf({ event, result = event, decision, state, object }) {
+  if (state?.about) return object?.type === "Warning" ? "wait" : "other";
   if (["deleted", "error", "refused", "unreadable", "unknown", "call-failed"].includes(result)) return "trouble";
   if (["gap", "waiting", "deleting", "conflict", "throttled", "dropped", "left"].includes(result)) return "wait";
   if (decision) return "reckon";
@@ -100,7 +101,12 @@ export class Model {
     }
     for (const row of data.rows) this.moments.push(this.#add(row, (clock = Math.max(clock, row.time))));
     /** Causes from before the first event. They are in no list. */
-    this.earlier = data.earlier.map((row) => this.#entry(row, row.time));
+    this.earlier = data.earlier.map((row) => {
+      // What came between it and the first event is unknown, so it must not explain any later version.
+      const entry = { ...this.#entry(row, row.time), nth: 0, subject: new Subject(row.subject ?? PROCESS) };
+      entry.subject.fields.add(entry);
+      return entry;
+    });
     this.end = data.window?.end ?? Math.max(this.moments.at(-1)?.seq ?? 0, data.start - 1);
     for (const subject of [...this.subjects.values()]) this.#relate(subject);
     this.#markSymptoms();

@@ -2,7 +2,7 @@
 import { address } from "./address.js";
 import { button, copyButton, el, fill, having, link } from "./dom.js";
 import { fieldExplanation } from "./field.js";
-import { parseField, pointerOf, spellingsOf, valueAt, withoutMetadata } from "./pointer.js";
+import { isBookkeeping, parseField, pointerOf, spellingsOf, valueAt, withoutMetadata } from "./pointer.js";
 import { setterOf } from "./setters.js";
 import { momentOf } from "./words.js";
 import { yamlLines, yamlTexts } from "./yaml.js";
@@ -34,7 +34,9 @@ function lineOf({ indent, key, value, steps, isLeaf }, version, isOpen, previous
   const text = el("code", "", indent, el("span", "key", key), value);
   text.style.setProperty("--hang", `${indent.length + 2}ch`);
   const setter = el("span", `setter${entry ? "" : " managed"}${author === previous.author ? " again" : ""}`, author);
-  if (isLeaf) previous.author = author;
+  const hasSetter = isLeaf && !isBookkeeping(steps);
+  setter.classList.toggle("unknown", hasSetter && !author);
+  if (hasSetter) previous.author = author;
   const here = { object: version.subject.id, at: address.at ?? (address.object ? "" : String(version.seq)) };
   const row = link(
     { ...here, field: isOpen ? "" : pointer },
@@ -58,7 +60,7 @@ export function objectTab(selection) {
   const draw = (/** @type {number} */ most) => {
     const lines = yamlLines(shown());
     const open = field.length ? lines.findIndex(isInField) : -1;
-    const previous = { author: "" };
+    const previous = { author: "-" };
     /** @type {HTMLElement[]} */
     const rows = lines
       .slice(0, Math.max(most, open + 1))

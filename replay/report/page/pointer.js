@@ -71,6 +71,9 @@ export function childrenOf(value) {
 /** Fields that the API server changes on each write. */
 export const BOOKKEEPING = ["managedFields", "resourceVersion", "generation"];
 
+/** @param {string[]} steps */
+export const isBookkeeping = (steps) => steps[0] === "metadata" && BOOKKEEPING.includes(steps[1]);
+
 /** @param {Json} object @param {string[]} names @returns {Json} */
 export function withoutMetadata(object, names) {
   if (!isContainer(object?.metadata)) return object;

@@ -1,6 +1,6 @@
 // The object and the moment that the address names.
 import { address } from "./address.js";
-import { countUpTo, lastUpTo, seqOf } from "./collections.js";
+import { countUpTo, lastUpTo, remembered, seqOf } from "./collections.js";
 import { keyOf } from "./model.js";
 
 /** @import {Entry, Model, Subject} from "./model.js" */
@@ -18,8 +18,8 @@ function firstShown(model) {
   return told ?? model.entries.findLast((entry) => entry.changes.length > 0) ?? model.entries.at(-1);
 }
 
-/** @type {Entry | undefined} It stays while a log grows. */
-let shownFirst;
+/** @type {Map<string, Entry | undefined>} By what the page has loaded. It stays while a log grows. */
+const shownFirst = new Map();
 
 /**
  * A text says why there is none.
@@ -34,7 +34,7 @@ export function selectionOf(source, page, id, when) {
   if (!subject) return `This page has no ${id}.`;
   const seq = when ? life.seqAt(when) : life.end;
   const own = subject.entries[countUpTo(subject.entries, seq - 1, seqOf) + (Number(address.nth) || 0)];
-  const earlier = life.earlier.find((entry) => entry.seq === seq && entry.subject === subject);
+  const earlier = life.earlier.find((entry) => entry.seq === seq && entry.subject.id === id);
   const entry = earlier ?? (own?.seq === seq ? own : lastUpTo(subject.entries, seq));
   return {
     source,
@@ -51,9 +51,8 @@ export function selectionOf(source, page, id, when) {
 export function selected(source, page) {
   const { object, at = "" } = address;
   if (object) return selectionOf(source, page, object, at);
-  if (!shownFirst || !page.subjects.has(shownFirst.subject.id) || shownFirst.seq > page.end)
-    shownFirst = firstShown(page);
-  const entry = at ? (page.entryIn(page.seqAt(at)) ?? lastUpTo(page.entries, page.seqAt(at))) : shownFirst;
+  const first = remembered(shownFirst, [address.in, address.scope, address.until].join(), () => firstShown(page));
+  const entry = at ? (page.entryIn(page.seqAt(at)) ?? lastUpTo(page.entries, page.seqAt(at))) : first;
   if (!entry) return at ? `This page has no event at or before ${at}.` : "There are no events.";
   return selectionOf(source, page, entry.subject.id, at || String(entry.seq));
 }

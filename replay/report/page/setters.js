@@ -1,6 +1,6 @@
 // Who set a field of an object, and when.
 import { countUpTo, remembered, seqOf } from "./collections.js";
-import { BOOKKEEPING, isContainer, pointerOf, spellingsOf, stepInto, stepsOf, valueAt } from "./pointer.js";
+import { isBookkeeping, isContainer, pointerOf, spellingsOf, stepInto, stepsOf, valueAt } from "./pointer.js";
 
 /** @import {Change, Json} from "./data.js" */
 /** @import {Entry} from "./model.js" */
@@ -37,7 +37,7 @@ export class FieldIndex {
    * @param {Json} object @param {string[]} steps @param {number} seq @returns {Generator<Setting>}
    */
   *changesTo(object, steps, seq) {
-    if (steps[0] === "metadata" && BOOKKEEPING.includes(steps[1])) return;
+    if (isBookkeeping(steps)) return;
     /** @type {{settings: Setting[], depth: number, left: number}[]} */
     const cursors = [];
     let branches = [this.#root];

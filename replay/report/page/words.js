@@ -8,6 +8,7 @@ import { isContainer } from "./pointer.js";
 export const GUESS_NOTE = "~ marks a guessed time";
 const KEPT_END = 12;
 const CONTEXT = 16;
+const LONGEST_POINTER = 32;
 
 /** @param {number} count @param {string} noun */
 export const counted = (count, noun) => `${count.toLocaleString("en")} ${noun}${count === 1 ? "" : "s"}`;
@@ -79,11 +80,12 @@ export function commonStart(a, b) {
 export function shortChange({ before, after }, limit) {
   const texts = [before, after].map((value) => (value === undefined ? "(none)" : jsonOf(value)));
   const isLong = texts.some((text) => text.length > limit);
-  const skipped = isLong ? Math.max(0, commonStart(texts[0], texts[1]) - CONTEXT) : 0;
+  const context = Math.min(CONTEXT, limit >> 2);
+  const skipped = isLong ? Math.max(0, commonStart(texts[0], texts[1]) - context) : 0;
   return texts
     .map((text) => {
       const rest = skipped > 1 ? `…${text.slice(skipped)}` : text;
-      return rest.length > limit ? `${rest.slice(0, limit - CONTEXT)}…${rest.slice(-CONTEXT)}` : rest;
+      return rest.length > limit ? `${rest.slice(0, limit - context)}…${rest.slice(-context)}` : rest;
     })
     .join(" → ");
 }
@@ -91,7 +93,11 @@ export function shortChange({ before, after }, limit) {
 /** The end of a pointer, which says the most. @param {string} pointer */
 export function shortPointer(pointer) {
   const steps = pointer.split("/");
-  return steps.length > 3 ? `…/${steps.slice(-2).join("/")}` : pointer;
+  if (pointer.length <= LONGEST_POINTER) return pointer;
+  const end = steps.slice(-2).join("/");
+  return end.length <= LONGEST_POINTER
+    ? `…/${end}`
+    : `…/${steps[steps.length - 1].replace(/.*~1/, "").slice(-LONGEST_POINTER)}`;
 }
 
 /** @param {string} word */
