@@ -25,23 +25,37 @@ CLICKS = {
     "Only its events": ("", "#title .only"),
     "Zoom in": ("", "#zoom-in"),
     "Reset": ("kind=ConfigMap", "#reset"),
+    "A menu of filters": ("", "#author"),
+    "Typing a search": ("", "#search"),
 }
 
-# From the click until the frame that shows its result is drawn. The wait for that frame to begin is left out.
-TIMED_CLICK = """(async (start, selector, round) => {
-  const drawn = () => new Promise((done) => requestAnimationFrame(() => setTimeout(done)));
-  location.hash = `object=ConfigMap/shop/map-${round %% 10}&${start}`;
-  await drawn();
-  await drawn();
-  const before = location.hash;
-  const targets = document.querySelectorAll(selector);
-  await new Promise(requestAnimationFrame);
-  const began = performance.now();
-  targets[(round + 1) %% targets.length].click();
-  await new Promise((done) => setTimeout(done));
-  if (location.hash === before) throw new Error(`a click on ${selector} did nothing`);
-  return performance.now() - began;
-})(%r, %r, %d)"""
+DRAWN = "new Promise((done) => requestAnimationFrame(() => setTimeout(done)))"
+CLICK = """{
+  const [before, targets, turn] = [location.hash, document.querySelectorAll(%r), %d];
+  const target = targets[(turn + 1) %% targets.length];
+  if (target.matches("input, select")) {
+    target.value = target.matches("input") ? `map-${turn}` : "operator";
+    target.dispatchEvent(new Event(target.matches("input") ? "input" : "change"));
+  } else {
+    target.click();
+  }
+  if (location.hash === before) throw new Error("the click did nothing");
+}"""
+
+
+def cpu_milliseconds(browser: Browser) -> float:
+    metrics = {metric["name"]: metric["value"] for metric in browser.call("Performance.getMetrics")["metrics"]}
+    return 1000 * float(metrics["ThreadTime"])
+
+
+def time_click(browser: Browser, start: str, selector: str, turn: int) -> float:
+    # The page remembers its last filters. A search for another number of spaces makes this one new.
+    fresh = f"&q={'+' * (turn + 1)}" if selector == "#author" else ""
+    browser.evaluate(f"location.hash = 'object=ConfigMap/shop/map-{turn % 10}&{start}{fresh}'; {DRAWN}")
+    browser.evaluate(DRAWN)
+    began = cpu_milliseconds(browser)
+    browser.evaluate(CLICK % (selector, turn) + DRAWN)
+    return cpu_milliseconds(browser) - began
 
 
 def make_page(reckon: Reckon, size: int, objects: int) -> Path:
@@ -65,13 +79,15 @@ def main() -> None:
                 page = make_page(reckon, size, options.objects or size // EVENTS_AN_OBJECT)
                 began = time.monotonic()
                 browser.open(page)
+                browser.call("Performance.enable")
                 assert browser.text("#count") == f"{size:,} of {size:,}"
                 print(f"{size:,} events: {page.stat().st_size / 1e6:.1f} MB, opens in {time.monotonic() - began:.1f} s")
-            print(f"\n| Click | ms at {SIZES[0]:,} | ms at {SIZES[1]:,} | Ratio |\n|---|---|---|---|")
+            print(f"\n| Click | CPU ms at {SIZES[0]:,} | At {SIZES[1]:,} | Ratio |\n|---|---|---|---|")
             for label, (start, selector) in CLICKS.items():
                 # In turns, so that a busy spell slows both alike.
-                scripts = [TIMED_CLICK % (start, selector, number) for number in range(options.runs)]
-                rounds = [(small.evaluate(script), large.evaluate(script)) for script in scripts]
+                rounds = [
+                    [time_click(one, start, selector, turn) for one in (small, large)] for turn in range(options.runs)
+                ]
                 few, many = (median(times) for times in zip(*rounds, strict=True))
                 print(f"| {label} | {few:.1f} | {many:.1f} | {many / few:.1f} |", flush=True)
 

@@ -59,7 +59,7 @@ Result<std::string> stretch(ServedHistory& served, PageOptions options, const Sc
                                   {"last", last->seq()},
                                   {"end", end->seq()},
                                   {"step", std::max(kRecordsOfAPage, end->seq() + 1 - *start)}});
-  const Result<Masking> masking = served.masking_for({{question.earliest, {}}, {end->seq(), {}}}, scopes);
+  const Result<Masking> masking = served.masking_for(question.earliest, end->seq(), scopes);
   RECKON_TRY(masking);
   Result<PageData> data = page_data(history, options, *masking);
   RECKON_TRY(data);

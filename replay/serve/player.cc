@@ -35,8 +35,9 @@ Result<bool> Player::play_until(Time time) {
 }
 
 Result<void> Player::read_ahead() {
-  const Period period{{seq_ + 1, {}}, {std::min(seq_ + kRecordsReadAhead, served_.last_seq()), {}}};
-  const Result<Masking> masking = served_.masking_for(period, everything());
+  const Seq last = std::min(seq_ + kRecordsReadAhead, served_.last_seq());
+  const Period period{{seq_ + 1, {}}, {last, {}}};
+  const Result<Masking> masking = served_.masking_for(seq_ + 1, last, everything());
   RECKON_TRY(masking);
   Redactors redactors(*masking);
   const Result<Moment> end = served_.history().scan_all(period, [&](const Record& record, const Moment& before) {

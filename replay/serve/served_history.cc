@@ -20,6 +20,7 @@ Result<void> ServedHistory::reopen(History history, bool is_appended) {
   const Result<Moment> then = history.at({last_seq_, {}}, {});
   if (!is_appended || !then || then->seq() != last_seq_ || then->time() != last_time_) {
     last_seq_ = 0;
+    surveyed_ = {};
     ++numbering_;
   }
   history_ = std::move(history);
@@ -40,12 +41,18 @@ Result<void> ServedHistory::read_new_records() {
   return {};
 }
 
-Result<Masking> ServedHistory::masking_for(const Period& period, const Scopes& scopes) {
-  if (needs_no_more_survey_) return masking();
-  RECKON_TRY(survey_.read(history_, period, scopes));
-  const Result<Moment> last = history_.at(period.to, scopes);
-  RECKON_TRY(last);
-  return masking_for(*last);
+Result<Masking> ServedHistory::masking_for(Seq first, Seq last, const Scopes& scopes) {
+  const bool goes_on = surveyed_.second != 0 && first >= surveyed_.first && first <= surveyed_.second + 1;
+  if (needs_no_more_survey_ || (goes_on && last <= surveyed_.second)) return masking();
+  RECKON_TRY(survey_.read(history_, {{goes_on ? surveyed_.second + 1 : first, {}}, {last, {}}}, scopes));
+  if (scopes == everything()) {
+    surveyed_ = {goes_on ? surveyed_.first : first, last};
+    return masking();
+  }
+  // The scopes may have objects and no records.
+  const Result<Moment> end = history_.at({last, {}}, scopes);
+  RECKON_TRY(end);
+  return masking_for(*end);
 }
 
 Masking ServedHistory::masking_for(const Moment& moment) {

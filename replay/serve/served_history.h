@@ -24,7 +24,7 @@ class ServedHistory {
 
   // For an answer about these records, or about this moment. A short history is searched for credentials whole. Of a
   // long one, that is done for all Secrets, and for what has been asked about.
-  Result<Masking> masking_for(const Period& period, const Scopes& scopes);
+  Result<Masking> masking_for(Seq first, Seq last, const Scopes& scopes);
   Masking masking_for(const Moment& moment);
 
  private:
@@ -37,6 +37,7 @@ class ServedHistory {
   Masking of_secrets_;
   CredentialSurvey survey_;
   bool needs_no_more_survey_ = true;
+  std::pair<Seq, Seq> surveyed_;  // The latest run of records that was searched whole.
   Seq last_seq_ = 0;
   Time last_time_ = 0;
   uint64_t numbering_ = 0;

@@ -41,12 +41,19 @@ HttpServer::Response PageEndpoint::respond(const HttpServer::Request& request) {
   return {404, "there is no such page\n"};
 }
 
+Result<std::string> PageEndpoint::events(const HttpServer::Fields& query) {
+  if (last_events_ && last_events_->first == query) return last_events_->second;
+  Result<std::string> json = events_answer(served_, words_, query);
+  if (json) last_events_ = {query, *json};
+  return json;
+}
+
 HttpServer::Response PageEndpoint::from_history(const HttpServer::Request& request) {
   const auto promise = std::make_shared<std::promise<HttpServer::Response>>();
   std::future<HttpServer::Response> answered = promise->get_future();
   loop_.post([this, promise, is_object = request.path == "/object", query = request.query] {
     words_.now = wall_time();
-    Result<std::string> json = (is_object ? object_answer : events_answer)(served_, words_, query);
+    Result<std::string> json = is_object ? object_answer(served_, words_, query) : events(query);
     reading_progress().clear();
     if (json) return promise->set_value({200, std::move(*json), "application/json"});
     promise->set_value({json.error().code == ErrorCode::kCorrupt ? 500 : 400, printable(json.error().text()) + "\n"});

@@ -3,6 +3,8 @@
 #include <atomic>
 #include <cstdint>
 #include <memory>
+#include <optional>
+#include <string>
 #include <utility>
 
 #include "adapters/cli/serve/gate.h"
@@ -25,16 +27,21 @@ class PageEndpoint {
   Result<ListenAddress> listen(uint16_t port);
 
   // Open pages then load what is new.
-  void note_growth() { ++growths_; }
+  void note_growth() {
+    last_events_.reset();
+    ++growths_;
+  }
 
  private:
   HttpServer::Response respond(const HttpServer::Request& request);
   HttpServer::Response from_history(const HttpServer::Request& request);
+  Result<std::string> events(const HttpServer::Fields& query);
 
   Loop& loop_;
   ServedHistory& served_;
   const Gate& gate_;
   DiagnoseOptions words_;
+  std::optional<std::pair<HttpServer::Fields, std::string>> last_events_;  // For a reload, or a second tab.
   std::atomic<uint64_t> growths_ = 0;
   std::atomic<bool> stopping_ = false;
   std::unique_ptr<HttpServer> server_;

@@ -46,8 +46,11 @@ export function go(patch, gesture = "") {
   const fragment = fragmentOf({ ...address, ...patch });
   if (fragment === fragmentOf(address)) return;
   address = Object.fromEntries(Object.entries({ ...address, ...patch }).filter(([, value]) => value));
-  if (gesture && gesture === lastGesture) history.replaceState(null, "", fragment);
-  else history.pushState(null, "", fragment);
+  try {
+    history[gesture && gesture === lastGesture ? "replaceState" : "pushState"](null, "", fragment);
+  } catch {
+    // Some browsers allow only so many in a few seconds. The next one makes up for it.
+  }
   lastGesture = gesture;
   onChange();
 }

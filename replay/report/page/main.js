@@ -19,9 +19,17 @@ const source = json ? fileSource(json) : new ServerSource(() => draw(true));
 
 /** @type {View | undefined} */ let view;
 /** @type {Selection | undefined} */ let selection;
+let drawnOverview = "";
 let drawnDetails = "";
 let shownFinding = "";
 let hasArrived = false;
+
+/** @param {View} shown */
+function drawOverview(shown) {
+  drawToolbar(shown);
+  drawTimeline(shown, selection);
+  drawList(shown, selection?.entry);
+}
 
 /** @param {boolean} [hasNewData] */
 function draw(hasNewData = false) {
@@ -30,7 +38,10 @@ function draw(hasNewData = false) {
   fill($("notice"), typeof page === "string" ? page : source.notice);
   $("notice").className = page === LOADING ? "faint" : "trouble";
   $("report").hidden = typeof page === "string";
-  if (typeof page === "string") return;
+  if (typeof page === "string") {
+    drawnOverview = "";
+    return;
+  }
   if (page !== view?.model) {
     view = new View(page);
     drawHeader(page);
@@ -40,9 +51,9 @@ function draw(hasNewData = false) {
   view.update();
   const chosen = selected(source, page);
   selection = typeof chosen === "string" ? undefined : chosen;
-  drawToolbar(view);
-  drawTimeline(view, selection);
-  drawList(view, selection?.entry);
+  const overview = fragmentOf({ ...address, tab: "", field: "", compare: "", finding: "" });
+  if (overview !== drawnOverview || hasNewData) drawOverview(view);
+  drawnOverview = overview;
 
   const { object, at, nth, tab, field, compare, only, finding = "" } = address;
   const details =
@@ -72,6 +83,6 @@ listenToToolbar(controls.zoom, controls.pan);
 listenToTimeline();
 listenToList();
 listenToKeys(controls);
-addEventListener("resize", () => draw());
-matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => draw());
+addEventListener("resize", () => view && drawOverview(view));
+matchMedia("(prefers-color-scheme: dark)").addEventListener("change", () => view && drawOverview(view));
 draw();
