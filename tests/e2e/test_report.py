@@ -116,9 +116,10 @@ def test_each_field_names_who_last_set_it_and_a_click_explains_it(reckon, browse
 
 def test_a_field_from_before_the_history_goes_by_managed_fields(reckon, browser):
     first = version(1, "settings", "helm", {"a": "1"})
-    first["object"]["data"]["b"] = "2"
+    first["object"]["metadata"]["managedFields"].append({"manager": "overruled", "fieldsV1": {"f:data": {}}})
+    first["object"]["immutable"] = False
     browser.open(at(report_of(reckon, [first]), "tab=object"))
-    assert setters(browser).items() >= {"/data/a": "helm", "/data/b": ""}.items()
+    assert setters(browser).items() >= {"/data/a": "helm", "/immutable": ""}.items()
     assert "helm" in browser.texts(".setter.managed")
 
 

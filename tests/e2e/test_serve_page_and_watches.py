@@ -225,3 +225,20 @@ def test_a_long_history_comes_in_stretches(reckon, browser):
     browser.click("#window button")
     browser.wait_for("#diff", '- "first"+ "second"')
     assert browser.trouble() == []
+
+
+@pytest.mark.long
+def test_a_history_too_long_to_search_whole_still_hides_a_secret_that_is_long_gone(reckon):
+    secret = version(1, "db", "alice", {"password": base64.b64encode(CANARY.encode()).decode()}, "Secret")
+    events = [secret, version(2, "db", "alice", {}, "Secret")]
+    events += [version(i + 10, f"map-{i % 10}", "operator", {"count": str(i)}) for i in range(130_000)]
+    events += [version(200_000, "notes", "bob", {"note": f"it was {CANARY}", "url": f"x://a:{CANARY}2@db"})]
+    reckon("import", watch_file(reckon, events), "--data-dir", reckon.data_dir)
+    served = Served(reckon, reckon.data_dir)
+    for side, path in [
+        ("api", MAPS),
+        ("page", "/object?kind=ConfigMap&namespace=shop&name=notes"),
+        ("page", "/events"),
+    ]:
+        answer = served.ask(side, path).read()
+        assert b"it was " in answer and not leaks.holds(answer, CANARY), path

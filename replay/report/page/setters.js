@@ -91,22 +91,23 @@ function isEmpty(fields) {
  * @returns {string[]}
  */
 export function managersOf(object, steps) {
-  const owns = (/** @type {Json} */ fields) => {
+  const claimOf = (/** @type {Json} */ fields) => {
     let value = object;
     for (const step of steps) {
-      // An empty set owns a list or an atomic map whole.
-      if (!isContainer(fields) || isEmpty(fields)) return isContainer(fields) && value !== object;
+      if (!isContainer(fields)) return "none";
+      if (isEmpty(fields)) return value === object ? "none" : "parent";
       const child = stepInto(value, step);
       fields = Array.isArray(value) ? fieldsOfItem(fields, child) : fields[`f:${step}`];
       value = child;
     }
-    return fields !== undefined;
+    return fields === undefined ? "none" : "field";
   };
   const entries = object?.metadata?.managedFields;
   if (!Array.isArray(entries)) return [];
-  return [
-    ...new Set(entries.filter((entry) => entry?.manager && owns(entry.fieldsV1)).map((entry) => String(entry.manager))),
-  ];
+  const claims = entries.map((entry) => entry?.manager && claimOf(entry.fieldsV1));
+  // An empty set owns a list or an atomic map whole. It is also what remains when others have taken all of a map.
+  const best = claims.includes("field") ? "field" : "parent";
+  return [...new Set(entries.filter((_, index) => claims[index] === best).map((entry) => String(entry.manager)))];
 }
 
 /** Who made one of an event's changes, if that is known. @param {Setting} setting */

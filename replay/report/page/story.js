@@ -18,7 +18,7 @@ export function sentenceOf(model, step) {
   if (step.role === "symptom") {
     const period = step.ended
       ? `From ${time} to ${timeOf({ time: step.ended })}, `
-      : `${step.goesOn ? "Since" : "From"} ${time}, `;
+      : `${step.type === "deleted" ? "At" : step.goesOn ? "Since" : "From"} ${time}, `;
     return `${time && period}${nameOf(step.subject)}: ${step.text.replace(/\.$/, "")}.`;
   }
   const lead = { "possible cause": "A possible cause: ", trigger: "Then " }[step.role] ?? "";

@@ -12,7 +12,7 @@ from harness.reckon import Argument, Reckon
 def version(number: int, name: str, manager: str, data: Json, kind: str = "ConfigMap") -> Json:
     """A watch event, `number` seconds into 2026."""
     time = datetime.fromtimestamp(1_767_225_600 + number, UTC).strftime("%Y-%m-%dT%H:%M:%SZ")
-    fields = {"f:data": {f"f:{key}": {} for key in data}}
+    fields: Json = {"f:data": {f"f:{key}": {} for key in data}}
     metadata: Json = {"namespace": "shop", "name": name, "uid": name, "resourceVersion": str(number)}
     metadata["managedFields"] = [{"manager": manager, "operation": "Update", "time": time, "fieldsV1": fields}]
     return {"type": "MODIFIED", "object": {"apiVersion": "v1", "kind": kind, "metadata": metadata, "data": data}}
