@@ -210,7 +210,7 @@ def test_a_fight_is_on_top_and_the_timeline_zooms(reckon, browser):
     browser.press("0", "/", *"step-1", "Enter")
     assert browser.text("#count") == "2 of 13" and '+ "step-1"' in browser.text("#diff")
     browser.press("0", "+")
-    assert browser.text("#count") == "7 of 13"
+    assert browser.text("#count") == "6 of 13"
     browser.press("0")
     browser.evaluate("scrollTo(0, 0)")
     browser.drag("#ticks", (0.85, 0.5), (0.999, 0.5))

@@ -9,6 +9,7 @@ import { GUESS_NOTE, iso, nameTag, shortChange, shortPointer } from "./words.js"
 
 /** @type {View | undefined} */ let view;
 /** @type {Entry | undefined} */ let picked;
+let drawnAt = 0;
 let withDates = false;
 let hasGuesses = false;
 
@@ -59,7 +60,8 @@ function drawRows() {
   if (!view) return;
   const [start, end] = view.listed;
   const height = pixelsOf("--row");
-  const first = Math.floor($("events").scrollTop / height);
+  drawnAt = $("events").scrollTop;
+  const first = Math.floor(drawnAt / height);
   const visible = view.matching.slice(
     start + first,
     Math.min(end, start + first + Math.ceil($("events").clientHeight / height) + 1),
@@ -114,5 +116,6 @@ export function pickNext(by, among) {
 }
 
 export function listenToList() {
-  $("events").onscroll = drawRows;
+  // A scroll of its own is reported late, when new rows would lose a click that has begun.
+  $("events").onscroll = () => $("events").scrollTop !== drawnAt && drawRows();
 }

@@ -15,6 +15,7 @@ const SHORTEST_DRAG = 6;
 
 /** @type {View | undefined} */ let view;
 /** @type {Selection | undefined} */ let selection;
+let drawnAt = 0;
 
 /** @param {Lane} lane @param {number} place @param {View} shown @returns {Entry | undefined} */
 function nearest({ entries }, place, shown) {
@@ -59,8 +60,9 @@ function drawLanes() {
     [...Object.keys(TONES), "unhealthy", "text"].map((name) => [name, style.getPropertyValue(`--${name}`)]),
   );
   const look = { width: $("ticks").clientWidth, height: pixelsOf("--plot"), inks };
+  drawnAt = $("lanes").scrollTop;
   // One more at each end gives the arrow keys somewhere to go.
-  const first = Math.max(0, Math.floor($("lanes").scrollTop / height) - 1);
+  const first = Math.max(0, Math.floor(drawnAt / height) - 1);
   const lanes = shown.lanes.slice(first, first + Math.ceil($("lanes").clientHeight / height) + 2);
   drawAxis(shown, look.width);
   fill(
@@ -138,7 +140,7 @@ export function listenToTimeline() {
     },
     { passive: false },
   );
-  lanes.onscroll = drawLanes;
+  lanes.onscroll = () => lanes.scrollTop !== drawnAt && drawLanes();
   fill(
     $("legend"),
     Object.entries(TONES).map(([tone, label]) => el("span", tone, `▮ ${label}`)),

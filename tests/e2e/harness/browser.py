@@ -121,13 +121,14 @@ class Browser:
 
     def click(self, selector: str, text: str = "") -> None:
         """With the mouse, on the first that has this text."""
-        place = self.evaluate(f"""{{
-            const all = [...document.querySelectorAll({json.dumps(selector)})];
-            const found = all.find((one) => one.textContent.includes({json.dumps(text)}));
-            found.scrollIntoView({{block: "nearest"}});
-            const box = found.getClientRects()[0];
-            ({{x: box.x + box.width / 2, y: box.y + box.height / 2}});
-        }}""")
+        place = self.evaluate(f"""(async () => {{
+            const all = () => [...document.querySelectorAll({json.dumps(selector)})];
+            const found = () => all().find((one) => one.textContent.includes({json.dumps(text)}));
+            found().scrollIntoView({{block: "nearest"}});
+            await new Promise(requestAnimationFrame);  // A list that has scrolled is drawn anew.
+            const box = found().getClientRects()[0];
+            return {{x: box.x + box.width / 2, y: box.y + box.height / 2}};
+        }})()""")
         for kind in ("mousePressed", "mouseReleased"):
             self.call("Input.dispatchMouseEvent", type=kind, button="left", clickCount=1, **place)
 
