@@ -386,7 +386,7 @@ def test_it_fits_and_can_be_read(reckon, browser, width, scheme):
         const light = (colour) => colour.match(/[\\d.]+/g).slice(0, 3).map((part) => ((part / 255 + 0.055) / 1.055) ** 2.4)
             .reduce((sum, part, index) => sum + part * [0.2126, 0.7152, 0.0722][index], 0.05);
         const ground = (node) => getComputedStyle(node).backgroundColor.replace("rgba(0, 0, 0, 0)", "") || ground(node.parentNode);
-        Math.min(...[...document.querySelectorAll("main :is(p, a, span, code, pre, mark, strong)")]
+        Math.min(...[...document.querySelectorAll("main :is(p, a, span, code, pre, mark, strong):not(:empty)")]
             .map((node) => light(getComputedStyle(node).color) / light(ground(node))).map((ratio) => Math.max(ratio, 1 / ratio)));
     }"""  # noqa: E501
     for source in (AUDIT, HAND_EDIT):

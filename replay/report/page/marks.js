@@ -14,7 +14,7 @@ export const TONES = {
   wait: "waiting, warning or gap",
   trouble: "deleted or refused",
 };
-const MARK = 3;
+export const MARK = 3;
 
 /**
  * Visits the items from `first` on, but only one of those that share a mark.

@@ -3,7 +3,7 @@ import { addressOf, go } from "./address.js";
 import { drawAxis } from "./axis.js";
 import { countUpTo } from "./collections.js";
 import { $, el, fill, having, link, pixelsOf, scrollToShow } from "./dom.js";
-import { TONES, drawMarks } from "./marks.js";
+import { MARK, TONES, drawMarks } from "./marks.js";
 import { nameOf, nameTag } from "./words.js";
 
 /** @import {Lane} from "./lanes.js" */
@@ -125,7 +125,10 @@ export function listenToTimeline() {
     if (start === undefined || !view) return;
     const [from, to] = [Math.min(start, event.clientX), Math.max(start, event.clientX)];
     endDrag();
-    if (to - from >= SHORTEST_DRAG) return view.zoomTo(placeAt(view, from), placeAt(view, to));
+    if (to - from >= SHORTEST_DRAG) {
+      // With the marks that it touches.
+      return view.zoomTo(Math.max(view.from, placeAt(view, from - MARK)), Math.min(view.to, placeAt(view, to + MARK)));
+    }
     const lane = view.lanes[Math.floor((event.clientY - $("chart").getBoundingClientRect().top) / pixelsOf("--lane"))];
     const entry =
       event.clientY > $("scale").getBoundingClientRect().bottom && lane && nearest(lane, placeAt(view, to), view);
