@@ -131,6 +131,7 @@ class Gatherer {
 
   Value objects_before() {
     std::vector<Value> rows;
+    rows.reserve(rows_.before.size());
     for (const auto& [subject, row] : rows_.before) rows.push_back(row);
     std::ranges::sort(rows, [](const Value& a, const Value& b) { return compare(a["subject"], b["subject"]) < 0; });
     for (Value& row : rows) {
