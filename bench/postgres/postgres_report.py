@@ -24,11 +24,15 @@ def number(value: float) -> str:
     return f"{value:,.0f}" if value >= 100 else f"{value:.3g}"
 
 
+def spread(values: list[float]) -> str:
+    extremes = f" ({number(min(values))} to {number(max(values))})" if len(values) > 1 else ""
+    return number(median(values)) + extremes
+
+
 def comparison(label: list[str], ours: list[float], theirs: list[float], target: float | None) -> list[str]:
     ratio = median(ours) / median(theirs)
     verdict = "" if target is None else f"{target:.2f}: {'met' if ratio <= target else 'missed'}"
-    ranges = [f"{number(median(side))} ({number(min(side))} to {number(max(side))})" for side in (ours, theirs)]
-    return [*label, *ranges, f"{ratio:.2f}", verdict]
+    return [*label, spread(ours), spread(theirs), f"{ratio:.2f}", verdict]
 
 
 def report(trials: list[Trial]) -> str:
