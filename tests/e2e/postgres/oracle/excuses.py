@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 
 from postgres.oracle.objects import ABSENT, Difference
 
-QUANTITY_UNITS = {"": 1, "m": Fraction(1, 1000), "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30, "Ti": 1 << 40}
+QUANTITY_UNITS: dict[str, Fraction | int] = {"": 1, "m": Fraction(1, 1000), "Ki": 1 << 10, "Mi": 1 << 20, "Gi": 1 << 30}
 DURATION_UNITS = {"s": 1, "m": 60, "h": 3600}
 
 

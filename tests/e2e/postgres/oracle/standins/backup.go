@@ -14,9 +14,9 @@ func (w *world) completeBackup(namespace, name string) {
 		"type": "LastBackupSucceeded", "status": "True", "reason": "LastBackupSucceeded",
 		"message": "", "lastTransitionTime": now(),
 	}
-	w.setCondition(clusters.path(namespace, backup.Spec.Cluster.Name), succeeded)
 	status := object{"phase": "completed", "backupId": "20260101T000000", "stoppedAt": now()}
 	w.api.patchStatus(backups.path(namespace, name), status)
+	w.setCondition(clusters.path(namespace, backup.Spec.Cluster.Name), succeeded)
 }
 
 func (w *world) setCondition(path string, condition object) {
