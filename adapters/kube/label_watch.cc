@@ -152,7 +152,7 @@ void LabelWatch::serve_waiting() {
     }
   } else if (in_step_) {
     for (const Source& member : std::exchange(waiting_, {})) {
-      inputs_.step(input::ListBegan{member});
+      inputs_.step(input::ListBegan{member, true});
       end_list_of(member);
     }
   } else if (failure_) {

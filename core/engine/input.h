@@ -43,6 +43,7 @@ namespace input {
 // Before the first page is requested, and again when starting over.
 struct ListBegan {
   Source source;
+  bool cached = false;  // Then it may be older than anything that is known.
 };
 
 struct Listed {

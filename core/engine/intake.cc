@@ -105,7 +105,7 @@ void Intake::take(const Answered& answered) {
 }
 
 void Intake::take(const input::ListBegan& began) {
-  if (is_open(began.source)) lists_[began.source] = {state().last_seq(), {}};
+  if (is_open(began.source)) lists_[began.source] = {began.cached ? 0 : state().last_seq(), {}};
 }
 
 void Intake::take(const input::Listed& listed) {

@@ -79,6 +79,13 @@ TEST_F(Intake, AListThatBeganBeforeOurWriteDoesNotUndoIt) {
   EXPECT_THAT(log, ElementsAre("seen 10"));
 }
 
+TEST_F(Intake, ACachedListDoesNotBuryANewerNamesake) {
+  engine.step(input::Changed{parts, part(10, "new")});
+  engine.step(input::ListBegan{parts, true});
+  engine.step(input::Listed{parts, part(5, "old")});
+  EXPECT_THAT(log, ElementsAre("seen 10"));
+}
+
 TEST_F(Intake, ARelistLogsOnlyWhatDiffers) {
   list(parts, {part(1, "u1", "same"), part(2, "u2", "edited"), part(3, "u3", "deleted"), part(4, "u4", "recreated")});
   log.clear();
