@@ -193,9 +193,11 @@ Step await_plugins(ClusterPass& pass) { return consult_plugins(pass) ? Step::kCo
 std::vector<std::string> cluster_takeover_risks(const View& view) {
   const Object cluster = view.self();
   if (cluster.deleting() || reconciliation_disabled(cluster)) return {};
-  if (const Verdict verdict = validate_cluster(request_for(view, cluster)); !verdict.problems.empty())
-    return {describe(verdict)};
-  ClusterPass pass(view, cluster, Instances(view, cluster), {});
+  Verdict verdict = validate_cluster(request_for(view, cluster));
+  Instances instances(view, cluster);
+  check_extra_volumes(cluster, instances, verdict);
+  if (!verdict.problems.empty()) return {describe(verdict)};
+  ClusterPass pass(view, cluster, std::move(instances), {});
   keep_objects(pass);
   std::vector<std::string> risks = pass.troubles;
   note_disruptions(pass, risks);

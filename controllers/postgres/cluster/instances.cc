@@ -143,7 +143,8 @@ std::vector<Object> Instances::extra_volumes_of(std::string_view instance) const
 size_t Instances::ready_count() const { return std::ranges::count_if(pods, is_ready); }
 
 bool Instances::is_losing_storage(std::string_view instance) const {
-  return named(claims, instance).deleting() || std::ranges::any_of(extra_volumes_of(instance), &Object::deleting);
+  const auto is_going = [](const Object& claim) { return claim.deleting() || claim.at("/status/phase") == "Lost"; };
+  return named(claims, instance).deleting() || std::ranges::any_of(extra_volumes_of(instance), is_going);
 }
 
 // Instance managers of different versions hash the same configuration differently.

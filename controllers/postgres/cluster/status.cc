@@ -7,6 +7,7 @@
 #include "controllers/postgres/cluster/cluster_pass.h"
 #include "controllers/postgres/cluster/quorum.h"
 #include "controllers/postgres/cluster/rules/switchover.h"
+#include "controllers/postgres/cluster/volumes.h"
 #include "controllers/postgres/lists.h"
 #include "controllers/postgres/metadata.h"
 #include "controllers/postgres/protocol/questions.h"
@@ -95,6 +96,7 @@ void report_instances(ClusterPass& pass) {
     add_to(volumes, volume_group(instances, volume, instance_of(volume)), volume.name());
   report(pass, "instanceNames", volumes["instanceNames"]);
   for (const std::string_view group : kVolumeGroups) report(pass, group, sorted(volumes[group]));
+  report(pass, kLostVolumes, missing_volumes(pass));
   Value pods;
   for (const Object& pod : instances.pods) {
     if (!pod.deleting())

@@ -44,14 +44,20 @@ bool has_volume(const ClusterPass& pass, const Object& volume, const Storage& st
   return named(pass.instances.claims, name) || (!is_initializing(volume) && named(pass.instances.extra_volumes, name));
 }
 
-// As against storage that has just been added to the spec, which no Pod mounts yet.
+// Whether the stored status knows of it.
+bool has_existed(const Object& cluster, std::string_view name) {
+  const auto lists_it = [&](std::string_view group) {
+    return cluster.at(fmt::format("/status/{}", group)).contains(name);
+  };
+  return lists_it(kLostVolumes) || std::ranges::any_of(kVolumeGroups, lists_it);
+}
+
+// As against storage that has just been added to the spec, which its Pod does not mount yet.
 bool has_lost(const ClusterPass& pass, const Object& volume, const Storage& storage) {
   if (is_initializing(volume) || has_volume(pass, volume, storage)) return false;
-  const auto uses_it = [&](const Object& pod) { return mounts(pod, storage.name_for(pod.name())); };
-  if (const Object pod = named(pass.instances.pods, volume.name())) return uses_it(pod);
-  return std::ranges::any_of(pass.instances.pods, uses_it) ||
-         (storage.tablespace &&
-          item_named(pass.cluster.at("/status/tablespacesStatus"), storage.tablespace)["state"] == "reconciled");
+  const std::string name = storage.name_for(volume.name());
+  const Object pod = named(pass.instances.pods, volume.name());
+  return (pod ? mounts(pod, name) : has_existed(pass.cluster, name)) && !pass.view.get(kClaim, pass.cluster.ns(), name);
 }
 
 bool is_unschedulable(const Object& pod) { return pod.condition("PodScheduled", "reason") == "Unschedulable"; }
@@ -74,11 +80,24 @@ std::string_view why_broken(const ClusterPass& pass, const Object& volume) {
 
 bool is_marked_ready(const Object& volume) { return volume.annotation(kClaimStatusAnnotation) == "ready"; }
 
+Value missing_volumes(const ClusterPass& pass) {
+  Value names;
+  for (const Storage& storage : storage_in(pass.spec())) {
+    for (const Object& volume : pass.instances.volumes) {
+      const std::string name = storage.name_for(volume.name());
+      if (!is_initializing(volume) && !has_volume(pass, volume, storage) && has_existed(pass.cluster, name))
+        names = names.appended(name);
+    }
+  }
+  return names;
+}
+
 void check_extra_volumes(const Object& cluster, const Instances& instances, Verdict& verdict) {
   for (const Object& volume : instances.extra_volumes) {
     const std::string_view instance = instance_of(volume);
     const auto is_its = [&](const Storage& storage) { return volume.name() == storage.name_for(instance); };
     if (!named(instances.volumes, instance) || std::ranges::any_of(storage_in(cluster.at("/spec")), is_its)) continue;
+    if (!is_owned(volume, cluster) && !mounts(named(instances.pods, instance), volume.name())) continue;
     const char* field =
         volume.name().substr(instance.size()).starts_with("-tbs-") ? "spec.tablespaces" : "spec.walStorage";
     if (std::ranges::count(verdict.problems, field, &Verdict::Problem::field) != 0) continue;

@@ -20,4 +20,8 @@ Step create_instance(ClusterPass& pass, std::string_view instance, const Origin*
 // Creates its other volumes. It never puts an empty one in the place of one that held data.
 Step complete_volumes(ClusterPass& pass, const Object& volume, const Origin* origin = nullptr);
 
+// The status keeps the names of lost volumes here, since nothing else tells them from new ones while there is no Pod.
+constexpr std::string_view kLostVolumes = "unusablePVC";
+Value missing_volumes(const ClusterPass& pass);
+
 }  // namespace reckon::postgres

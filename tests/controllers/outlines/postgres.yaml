@@ -29,7 +29,7 @@
        targetPgDataImageInfo: *image, pluginStatus: [{capabilities: [], name, version}],
        podSelectorRefs: [{ips: [], name}], topology: {instances: {"*": {"*"}}, nodesUsed, successfullyExtracted}, phase, phaseReason,
        poolerIntegrations: {pgBouncerIntegration: {secrets: []}}, pvcCount, readService, readyInstances,
-       resizingPVC: [],
+       resizingPVC: [], unusablePVC: [],
        secretsResourceVersion: {applicationSecretVersion, clientCaSecretVersion, metrics: {"*"},
                                 replicationSecretVersion, serverCaSecretVersion, serverSecretVersion,
                                 superuserSecretVersion, barmanEndpointCA, externalClusterSecretVersion: {"*"},

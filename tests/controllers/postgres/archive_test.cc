@@ -163,6 +163,16 @@ TEST_F(PostgresPlugins, OneThatIsDownRestartsNothingAndHoldsUpNoFailover) {
   EXPECT_THAT(writes_starting("delete"), IsEmpty());
 }
 
+TEST_F(PostgresPlugins, OneThatIsDownHoldsUpAMajorUpgradeWhileThePodsRun) {
+  install();
+  healthy_cluster(kSpec);
+  scenario.fail_sources(postgres::kLifecycleHook.name, kCallFailed);
+  scenario.restart();
+  change("spec: {imageName: 'pg:17.1'}");
+  EXPECT_THAT(status("phase").str(), HasSubstr("interacting with plugins"));
+  EXPECT_THAT(writes_starting("delete"), IsEmpty());
+}
+
 TEST_F(PostgresPlugins, APrimaryWithoutTheArchiverIsRestartedRatherThanDemoted) {
   install();
   healthy_cluster("primaryUpdateMethod: switchover");

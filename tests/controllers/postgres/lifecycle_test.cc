@@ -50,16 +50,36 @@ TEST_F(PostgresVolumes, AStandbyThatLosesOneIsClonedAgain) {
   EXPECT_THAT(writes_starting("create Job"), ElementsAre("create Job a/db-2-join"));
 }
 
-TEST_F(PostgresVolumes, ThePrimarysTablespaceIsNeverReplacedByAnEmptyOne) {
-  healthy_cluster("{instances: 1, tablespaces: [{name: t, storage: {size: 1Gi}}]}");
-  change(
-      "{status: {tablespacesStatus: [{name: t, state: reconciled}]}, metadata: {annotations: {cnpg.io/hibernation: "
-      "'on'}}}");
-  scenario.remove("PersistentVolumeClaim/db-1-tbs-t");
+TEST_F(PostgresVolumes, OnesThatThePrimaryLosesWithoutAPodAreNeverReplacedByEmptyOnes) {
+  healthy_cluster("{instances: 1, walStorage: {size: 1Gi}}");
+  change("metadata: {annotations: {cnpg.io/hibernation: 'on'}}");
+  scenario.remove("PersistentVolumeClaim/db-1-wal");
   run();
+  scenario.restart();
   change("metadata: {annotations: null}");
-  EXPECT_THAT(status("phaseReason").str(), HasSubstr("db-1-tbs-t is lost"));
+  EXPECT_THAT(status("phaseReason").str(), HasSubstr("db-1-wal is lost"));
   EXPECT_THAT(writes_starting("create"), IsEmpty());
+}
+
+TEST_F(PostgresVolumes, AreAddedDuringAHibernationWithoutAClone) {
+  healthy_cluster();
+  change("metadata: {annotations: {cnpg.io/hibernation: 'on'}}");
+  change(fmt::format("spec: {}", kStorage));
+  change("metadata: {annotations: null}");
+  EXPECT_EQ(status("phase"), kHealthy);
+  EXPECT_THAT(writes_starting("create Job"), IsEmpty());
+}
+
+TEST_F(PostgresVolumes, OneThatIsKeptApartFromARunningClusterIsNotAdoptedLater) {
+  healthy_cluster("instances: 1");
+  const Value apart =
+      scenario.get("PersistentVolumeClaim/db-1").without("/metadata/ownerReferences").without("/metadata/uid");
+  scenario.given_object(apart.with("/metadata/name", "db-7"));
+  scenario.remove("Pod/db-1");
+  run();
+  EXPECT_EQ(status("phase"), kHealthy);
+  EXPECT_TRUE(scenario.get("PersistentVolumeClaim/db-7"));
+  EXPECT_FALSE(scenario.get("PersistentVolumeClaim/db-7", "/metadata/ownerReferences"));
 }
 
 TEST_F(PostgresVolumes, RestoredWithoutTheirOwnerAreAdopted) {
@@ -156,6 +176,20 @@ TEST_F(PostgresImages, AFailedMajorUpgradeIsTakenBackWithEveryVolume) {
   change("spec: {imageName: 'pg:15.1'}");
   EXPECT_EQ(status("phase"), kHealthy);
   EXPECT_THAT(writes_starting("delete PersistentVolumeClaim"), IsEmpty());
+}
+
+TEST_F(PostgresImages, AMajorUpgradeThatHasSucceededIsNotTakenBackBeforeItsJobSaysSo) {
+  healthy_cluster();
+  world.stuck = {"db-1-major-upgrade"};
+  change("spec: {imageName: 'pg:17.1', walStorage: {size: 1Gi}}");
+  EXPECT_TRUE(scenario.get("PersistentVolumeClaim/db-1-wal"));
+  scenario.given(R"({apiVersion: v1, kind: Pod, status: {phase: Succeeded}, metadata: {namespace: a, name: upgrader,
+    labels: {cnpg.io/cluster: db, cnpg.io/instanceName: db-1, cnpg.io/jobRole: major-upgrade}}})");
+  scenario.patch("Cluster/db", "spec: {imageName: 'pg:15.1'}").settle();
+  EXPECT_TRUE(scenario.get("Job/db-1-major-upgrade"));
+  scenario.patch("Job/db-1-major-upgrade", "status: {succeeded: 1}").settle();
+  EXPECT_EQ(status("pgDataImageInfo/majorVersion"), 17);
+  EXPECT_FALSE(scenario.get("Pod/db-1"));
 }
 
 class PostgresReplicaCluster : public PostgresStory {

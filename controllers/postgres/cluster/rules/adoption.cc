@@ -28,7 +28,9 @@ bool is_being_filled(const Object& pod) {
 }  // namespace
 
 Step adopt_volumes(ClusterPass& pass) {
-  if (!pass.instances.pods.empty() || !pass.instances.jobs.empty()) return Step::kContinue;
+  // Beside a Cluster that has its data, a volume without an owner is one that someone wants kept apart.
+  if (!pass.instances.pods.empty() || !pass.instances.jobs.empty() || named(pass.instances.volumes, pass.current()))
+    return Step::kContinue;
   std::vector<Object> orphans = pass.instances.foreign_claims;
   std::erase_if(orphans, [&](const Object& claim) { return !may_adopt(pass, claim); });
   if (orphans.empty()) return Step::kContinue;
@@ -40,6 +42,7 @@ Step adopt_volumes(ClusterPass& pass) {
   if (!pods.empty()) return pass.wait(fmt::format("the restored Pod {} to go", pods.front().name()));
   // A cold backup is taken under a fence, which the restored Cluster then has.
   if (stops(pass.act(Change::edit(pass.cluster).annotate(kFenceAnnotation, {})))) return Step::kStop;
+  std::ranges::stable_partition(orphans, [&](const Object& claim) { return claim.name() != pass.current(); });
   for (const Object& claim : orphans) {
     Change change = ensure_owned(pass.view, pass.cluster, claim);
     if (!is_initializing(claim)) change.annotate(kClaimStatusAnnotation, "ready");

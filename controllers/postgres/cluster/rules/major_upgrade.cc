@@ -36,7 +36,11 @@ Step finish(ClusterPass& pass, const Object& job, const Value& target) {
 
 // pg_upgrade is never interrupted, since it links the old files into the new directory.
 Step change_course(ClusterPass& pass, const Object& job) {
-  const auto runs = [](const Object& pod) { return pod.label(kJobRoleLabel) == kMajorUpgradeRole && is_active(pod); };
+  // The Pod tells of its success before the Job does.
+  const auto runs = [&](const Object& pod) {
+    return pod.label(kJobRoleLabel) == kMajorUpgradeRole &&
+           (is_active(pod) || (job && pod.at("/status/phase") == "Succeeded"));
+  };
   if (std::ranges::any_of(pass.instances.job_pods, runs)) return pass.wait("pg_upgrade to end");
   if (job)
     return stops(pass.act(Change::remove(job))) ? Step::kStop : pass.wait(fmt::format("Job {} to go", job.name()));
@@ -45,9 +49,16 @@ Step change_course(ClusterPass& pass, const Object& job) {
   return Step::kStop;
 }
 
+Value shaped_job(ClusterPass& pass, const Value& target) {
+  return pass.plugins.shape("CREATE", major_upgrade_job(pass.inputs(pass.current()), target));
+}
+
 Step start_job(ClusterPass& pass, const Value& target) {
   if (stops(await_job_pods(pass, pass.current()))) return Step::kStop;
-  const Value job = pass.plugins.shape("CREATE", major_upgrade_job(pass.inputs(pass.current()), target));
+  if (const Object volume = named(pass.instances.volumes, pass.current());
+      volume && stops(complete_volumes(pass, volume)))
+    return Step::kStop;
+  const Value job = shaped_job(pass, target);
   return job ? create_job(pass, job) : pass.wait_for_plugins();
 }
 
@@ -61,6 +72,9 @@ Step begin_major_upgrade(ClusterPass& pass) {
   if (!pass.images.upgrades() || !is_marked_ready(named(pass.instances.volumes, pass.current())) ||
       (!stopped && !pass.round.of(pass.current()).leads()))
     return Step::kContinue;
+  // Without its plugins, neither the Job nor the old Pods could be made.
+  if (stops(await_plugins(pass))) return Step::kStop;
+  if (!shaped_job(pass, pass.images.requested)) return pass.wait_for_plugins();
   pass.enter(kPhaseMajorUpgrade,
              fmt::format("Upgrading to PostgreSQL {}", pass.images.requested["majorVersion"].integer()));
   pass.status.set(kTarget, pass.images.requested);

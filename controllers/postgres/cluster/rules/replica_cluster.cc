@@ -47,7 +47,7 @@ Step publish_token(ClusterPass& pass) {
   const Value archived =
       perform(pass.view, kArchivePartialWal, Value::object({{"pod", pod_address(pod)}, {"token", token}}), ca);
   if (archived["file"] != control_field(control, kRedoFile))
-    return pass.wait(fmt::format("{} to archive its last WAL file", pod.name()));
+    return pass.wait(fmt::format("{} to archive its last WAL file; its log has any error", pod.name()));
   pass.status.set("/status/demotionToken", token);
   return Step::kStop;
 }
