@@ -107,9 +107,10 @@ def test_explain_leads_from_reckons_write_to_the_person(reckon, plane, api, name
         return [(cause["kind"], cause.get("manager")) for cause in why["change"]["decision"]["causes"]]
 
     eventually(lambda: ("ManagedClustersAgentPool", "bob") in cause_of("/spec/vmSize"))
+    aks.report_ready(api, agent_pool, count=7)
+    eventually(lambda: reckon.json("diagnose", reckon.data_dir) == {"findings": []})
     operator.stop()
     assert ("MachinePool", "alice") in cause_of("/spec/count")
-    assert reckon.json("diagnose", reckon.data_dir) == {"findings": []}
 
 
 @pytest.fixture

@@ -37,7 +37,7 @@ if SAMPLES.exists():
             plane.api.wait_for(sample, accepted[sample["kind"]])
 
 
-def test_a_running_cluster_that_drops_its_wal_volumes_is_looked_after_and_counted_as_failing(plane, api, reckon, namespace):
+def test_a_cluster_that_drops_its_wal_volumes_is_looked_after_and_counted_as_failing(plane, api, reckon, namespace):
     api.install_crds(EXAMPLES / "crds/postgres")
     kind = {"apiVersion": "postgresql.cnpg.io/v1", "kind": "Cluster"}
     spec = {"instances": 2, "imageName": "registry.example/postgresql:15.8", "storage": {"size": "1Gi"}}
