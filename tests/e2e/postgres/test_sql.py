@@ -121,7 +121,12 @@ def test_failover_loses_no_acknowledged_row(db, site, killed):
     # The undisturbed run's bundle is what deploy/examples/incidents/postgres-failover.reckon is a copy of.
     bundle = site.reckon.folder / f"failover-{'killed' if killed else 'undisturbed'}.reckon"
     site.reckon("export", site.reckon.data_dir, "--from", str(began), "--out", bundle)
-    site.reckon.check_replay(bundle)
+    # A rolling update goes by the Pods' env and commands, which are masked unless they are kept.
+    masked = site.reckon.json("replay", bundle)
+    assert masked["diverged"] == 0 and masked["unverifiable"] < masked["decisions"] / 2, masked
+    kept = ("--keep-env", "--keep-commands", "--keep-configmaps")
+    site.reckon("export", site.reckon.data_dir, "--from", str(began), *kept, "--out", bundle.with_stem("kept"))
+    site.reckon.check_replay(bundle.with_stem("kept"))
     if not killed:  # A kill may lose the reply that ties the write to its decision.
         story = site.reckon("explain", bundle, "cluster/db", "-n", NAMESPACE, "--field", "/status/targetPrimary").stdout
         for standby in (ahead, behind):
