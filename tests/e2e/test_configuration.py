@@ -57,7 +57,7 @@ def test_each_source_overrides_the_one_before(plane, api, namespace, reckon):
         ({"VSPHERE_INSECURE": "maybe"}, {}, "VSPHERE_INSECURE in ConfigMap"),
         ({}, {"CERTIFICATE_DURATION": CANARY}, "CERTIFICATE_DURATION in Secret"),
         ({}, {"WATCH_NAMESPACE": f"a/{CANARY}"}, "WATCH_NAMESPACE in Secret"),
-        ({"INCLUDE_PLUGINS": "one"}, {}, "INCLUDE_PLUGINS in ConfigMap"),
+        ({"CREATE_ANY_SERVICE": "true"}, {}, "CREATE_ANY_SERVICE in ConfigMap"),
     ],
 )
 def test_a_wrong_value_is_refused_by_name(plane, api, namespace, reckon, plain, secret, complaint):
@@ -148,7 +148,7 @@ def test_capabilities_are_followed_and_logged(new_plane, reckon):
     constraints = define("securitycontextconstraints", "security.openshift.io")
     operator = reckon.run(plane.kubeconfig, ALL)
     operator.wait_for_output('"started"')
-    at_first = {"securityContextConstraints": True, "volumeSnapshots": False, "seccomp": True}
+    at_first = {"securityContextConstraints": True, "volumeSnapshots": False, "podMonitors": False, "seccomp": True}
     assert lines(operator, "started")[0]["capabilities"] == at_first
     api.call("DELETE", constraints)
     snapshots = define("volumesnapshots", "snapshot.storage.k8s.io")

@@ -84,7 +84,7 @@ def test_explain_shows_the_positions_that_chose_a_primary_before_all_else_that_w
     story = reckon("explain", recording, "cluster/db", "--field", "/status/targetPrimary").stdout
     cause = story.partition("\nBefore that")[0]
     counts = reckon.json("replay", recording)
-    assert counts["diverged"] == 0 and counts["unverifiable"] <= 3, counts
+    assert counts["diverged"] == 0 and counts["unverifiable"] <= 5, counts  # Those that look for outdated Pods.
     assert re.findall(r'/pods/(db-\d):.* receivedLsn="[0-9A-F]+/', cause) == ["db-2", "db-3"], cause
 
 

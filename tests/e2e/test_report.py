@@ -288,9 +288,9 @@ def test_the_change_of_the_primary_leads_to_the_decision_that_chose_it(reckon, b
     browser.click(".row", "/status/currentPrimary:")
     why = browser.text("#why")
     assert "This came from manager.Inferred" in why and '/status/targetPrimary: "pending" → "db-3"' in why
-    assert "postgres decided this in record 1407" in why
-    browser.click("#why a", "record 1407")
-    assert "write by postgres in record 1407" in browser.text("#pane") and "604FC90" in browser.text("#why")
+    assert "postgres decided this in record 1706" in why
+    browser.click("#why a", "record 1706")
+    assert "write by postgres in record 1706" in browser.text("#pane") and "6005FA8" in browser.text("#why")
 
 
 def test_a_controllers_write_leads_to_its_owners_and_a_persons_does_not(reckon, browser, log):
