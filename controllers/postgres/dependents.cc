@@ -32,7 +32,7 @@ Plan release(const View& view, std::string_view finalizer) {
 // Returns status.clientCertificate.
 Value keep_client_certificate(const View& view, const Object& self, Plan& plan) {
   const Value wish = self.at("/spec/clientCertificate");
-  const Value before = self.at("/status/clientCertificate");
+  Value before = self.at("/status/clientCertificate");
   if (!wish && !before) return {};
   const auto say = [](const std::string& why) { return Value::object({{"message", why}}); };
   const Object secret = view.get(kSecret, self.ns(), fmt::format("{}-client-cert", self.name()));

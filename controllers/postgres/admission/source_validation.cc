@@ -20,8 +20,9 @@ constexpr const char* kTargetTime =
     R"(\d{4}-\d\d-\d\d(( \d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d(:\d\d){0,2})?)|(T\d\d:\d\d:\d\d(\.\d+)?(Z|[+-]\d\d:\d\d)?))?)";
 
 int count_present(const Value& object, std::string_view fields) {
-  return static_cast<int>(std::ranges::count_if(
-      split(fields, ' '), [&](std::string_view field) { return object[field] && object[field] != ""; }));
+  return static_cast<int>(std::ranges::count_if(split(fields, ' '), [&](std::string_view field) {
+    return object[field] && !(object[field].is_string() && object[field].empty());
+  }));
 }
 
 void require_external(Review& review, const Value& name, std::string_view field) {

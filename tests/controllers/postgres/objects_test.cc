@@ -138,7 +138,7 @@ class PostgresTakeover : public PostgresStory {
     }
     shadow.answerer = [&](const Key& question) { return world.answer(question); };
     const Value verdict = shadow.settle().gauges("Cluster/db").at("/[name=takeover_safe]");
-    EXPECT_EQ(verdict["value"], verdict.at("/labels/risks") == "" ? 1 : 0);
+    EXPECT_EQ(verdict["value"], verdict.at("/labels/risks").empty() ? 1 : 0);
     return std::string(verdict.at("/labels/risks").str());
   }
 };
