@@ -71,6 +71,11 @@ ScheduledBackup:
   /spec/target: [primary, null]
 )";
 
+constexpr std::string_view kServedCalm = R"(
+Cluster: {/spec/monitoring/aLaterField: null, /metadata/annotations/cnpg.io~1hibernation: null}
+ScheduledBackup: {/spec/suspend: true}
+)";
+
 constexpr std::string_view kLastSchedule = R"(
 apiVersion: postgresql.cnpg.io/v1
 kind: ScheduledBackup
@@ -163,7 +168,7 @@ class ServedPostgres final : public Postgres {
     Script script = Postgres::script();
     script.objects = kServedObjects;
     script.edits = edits_;
-    script.calm = "{Cluster: {/spec/monitoring/enablePodMonitor: null}, ScheduledBackup: {/spec/suspend: true}}";
+    script.calm = kServedCalm;
     script.children.emplace_back("Deployment");
     return script;
   }
