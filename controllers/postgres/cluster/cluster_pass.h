@@ -140,6 +140,8 @@ Step roll_standbys(ClusterPass& pass);
 Step roll_primary(ClusterPass& pass);
 Step declare_healthy(ClusterPass& pass);
 
+void report_condition(ClusterPass& pass, const char* type, bool holds, const char* reason, const char* message);
+
 // Keeps the object as `shape` has it, unless a namesake is someone else's.
 void keep_owned(ClusterPass& pass, const Kind& kind, std::string_view name, FunctionRef<void(Change&)> shape);
 void remove_if_owned(ClusterPass& pass, const Object& object);

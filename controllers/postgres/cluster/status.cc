@@ -21,10 +21,6 @@ void report(ClusterPass& pass, std::string_view field, const Value& value) {
   pass.status.set(fmt::format("/status/{}", field), value == 0 ? Value() : value.unless_empty());
 }
 
-void report_condition(ClusterPass& pass, const char* type, bool holds, const char* reason, const char* message) {
-  pass.status.set_condition({type, holds ? "True" : "False", reason, {}, message}, ConditionStyle::kKubernetes);
-}
-
 void add_to(Value& groups, std::string_view group, std::string_view name) {
   groups = groups.with_member(group, groups[group].appended(name));
 }
@@ -157,6 +153,10 @@ void report_fingerprint(ClusterPass& pass, const std::vector<Object>& backups) {
 }
 
 }  // namespace
+
+void report_condition(ClusterPass& pass, const char* type, bool holds, const char* reason, const char* message) {
+  pass.status.set_condition({type, holds ? "True" : "False", reason, {}, message}, ConditionStyle::kKubernetes);
+}
 
 void report_status(ClusterPass& pass) {
   const std::string_view name = pass.cluster.name();

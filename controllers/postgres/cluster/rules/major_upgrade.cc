@@ -21,6 +21,10 @@ Object upgrade_job(const ClusterPass& pass) {
   return found == jobs.end() ? Object() : *found;
 }
 
+Step remove_job(ClusterPass& pass, const Object& job) {
+  return stops(pass.act(Change::remove(job))) ? Step::kStop : pass.wait(fmt::format("Job {} to go", job.name()));
+}
+
 Step finish(ClusterPass& pass, const Object& job, const Value& target) {
   const Value upgraded = job.label(kInstanceLabel);
   std::vector<Object> stale = pass.instances.volumes;
@@ -42,8 +46,7 @@ Step change_course(ClusterPass& pass, const Object& job) {
            (is_active(pod) || (job && pod.at("/status/phase") == "Succeeded"));
   };
   if (std::ranges::any_of(pass.instances.job_pods, runs)) return pass.wait("pg_upgrade to end");
-  if (job)
-    return stops(pass.act(Change::remove(job))) ? Step::kStop : pass.wait(fmt::format("Job {} to go", job.name()));
+  if (job) return remove_job(pass, job);
   if (stops(await_job_pods(pass, pass.current()))) return Step::kStop;
   pass.status.set(kTarget, {}).event("Normal", "MajorUpgradeRollback", "The spec no longer asks for this upgrade");
   return Step::kStop;
@@ -66,8 +69,7 @@ Step start_job(ClusterPass& pass, const Value& target) {
 
 Step begin_major_upgrade(ClusterPass& pass) {
   // Upstream's operator would take an old one for a new success, and delete the standbys' volumes.
-  if (const Object job = upgrade_job(pass))
-    return stops(pass.act(Change::remove(job))) ? Step::kStop : pass.wait(fmt::format("Job {} to go", job.name()));
+  if (const Object job = upgrade_job(pass)) return remove_job(pass, job);
   const bool stopped = std::ranges::none_of(pass.instances.pods, is_active);
   if (!pass.images.upgrades() || !is_marked_ready(named(pass.instances.volumes, pass.current())) ||
       (!stopped && !pass.round.of(pass.current()).leads()))

@@ -17,16 +17,12 @@ constexpr const char* kFencing = "ReplicaClusterFencing";
 constexpr const char* kSwitch = "ReplicaClusterSwitch";
 constexpr std::string_view kInProgress = "/status/switchReplicaClusterStatus/inProgress";
 
-void report(ClusterPass& pass, const char* type, bool holds, const char* reason, const char* message) {
-  pass.status.set_condition({type, holds ? "True" : "False", reason, {}, message}, ConditionStyle::kKubernetes);
-}
-
 Step begin_demotion(ClusterPass& pass) {
   if (!fenced_names(pass.cluster).contains("*"))
     return pass.act(Change::edit(pass.cluster).annotate(kFenceAnnotation, R"(["*"])"));
-  report(pass, kTransition, false, "ReplicaClusterAfterCreation", "The primary is to follow its source");
-  report(pass, kFencing, true, "ReplicaClusterAfterCreation", "All instances are fenced for the demotion");
-  report(pass, kSwitch, false, "ReplicaEnabledSetTrue", "The Cluster is becoming a replica cluster");
+  report_condition(pass, kTransition, false, "ReplicaClusterAfterCreation", "The primary is to follow its source");
+  report_condition(pass, kFencing, true, "ReplicaClusterAfterCreation", "All instances are fenced for the demotion");
+  report_condition(pass, kSwitch, false, "ReplicaEnabledSetTrue", "The Cluster is becoming a replica cluster");
   pass.status.set(kInProgress, true);
   return pass.wait("the primary to stop");
 }
@@ -57,7 +53,7 @@ Step end_demotion(ClusterPass& pass) {
     if (stops(publish_token(pass))) return Step::kStop;
     return pass.act(Change::edit(pass.cluster).annotate(kFenceAnnotation, {}));
   }
-  report(pass, kSwitch, true, "ReplicaEnabledSetTrue", "The Cluster has become a replica cluster");
+  report_condition(pass, kSwitch, true, "ReplicaEnabledSetTrue", "The Cluster has become a replica cluster");
   pass.status.remove_condition(kTransition).remove_condition(kFencing).set(kInProgress, {});
   return Step::kStop;
 }
