@@ -15,7 +15,7 @@ from http.client import HTTPConnection
 from pathlib import Path
 
 from harness import PATIENCE, Json
-from harness.control_plane import free_port
+from harness.control_plane import answers_ready, free_port
 from incidents.cases import Case
 from incidents.client import holds
 from incidents.files import Recording, question
@@ -64,17 +64,6 @@ def _environment(files: Recording) -> dict[str, str]:
     return {**os.environ, "XDG_CONFIG_HOME": str(files.config_home), "NO_PROXY": "127.0.0.1"}
 
 
-def _answers_ready(port: int) -> bool:
-    connection = HTTPConnection("127.0.0.1", port, timeout=PATIENCE)
-    try:
-        connection.request("GET", "/readyz")
-        return connection.getresponse().status == 200
-    except OSError:
-        return False
-    finally:
-        connection.close()
-
-
 @contextmanager
 def _recorder(s: Stage, reckon: Path, files: Recording) -> Iterator[None]:
     shutil.rmtree(files.record, ignore_errors=True)
@@ -86,7 +75,8 @@ def _recorder(s: Stage, reckon: Path, files: Recording) -> Iterator[None]:
             process = subprocess.Popen(command, env=_environment(files), stdout=output, stderr=output)
             stack.callback(process.wait)
             stack.callback(process.terminate)
-            s.until("reckon record", lambda: process.poll() is not None or _answers_ready(port))
+            probes = HTTPConnection("127.0.0.1", port, timeout=PATIENCE)  # It opens again for each request.
+            s.until("reckon record", lambda: process.poll() is not None or answers_ready(probes))
         assert process.poll() is None, log.read_text()
         yield
         assert process.poll() is None, log.read_text()

@@ -17,7 +17,7 @@ from pathlib import Path
 import yaml
 
 from harness import PATIENCE, Json, eventually
-from harness.control_plane import ControlPlane, MissingProgram, free_port
+from harness.control_plane import ControlPlane, MissingProgram, answers_ready, free_port
 from harness.pki import make_pair
 
 VERSION = "1.30.0"
@@ -141,14 +141,7 @@ class CloudNativePg:
     def _is_ready(self) -> bool:
         self.check_running()
         trusted = ssl.create_default_context(cafile=self.ca_file)
-        connection = HTTPSConnection("127.0.0.1", self.webhook_port, context=trusted, timeout=PATIENCE)
-        try:
-            connection.request("GET", "/readyz")
-            return connection.getresponse().status == 200
-        except OSError:
-            return False
-        finally:
-            connection.close()
+        return answers_ready(HTTPSConnection("127.0.0.1", self.webhook_port, context=trusted, timeout=PATIENCE))
 
     @property
     def output(self) -> str:

@@ -10,6 +10,7 @@ import shutil
 import socket
 import subprocess
 from collections.abc import Iterator, Sequence
+from http.client import HTTPConnection
 from pathlib import Path
 from typing import ClassVar
 
@@ -50,6 +51,16 @@ def _ports_of_this_worker() -> Iterator[int]:
 
 
 _PORTS = _ports_of_this_worker()
+
+
+def answers_ready(connection: HTTPConnection) -> bool:
+    try:
+        connection.request("GET", "/readyz")
+        return connection.getresponse().status == 200
+    except OSError:
+        return False
+    finally:
+        connection.close()
 
 
 def free_port() -> int:
