@@ -1,5 +1,6 @@
 #include "adapters/kube/label_watch.h"
 
+#include "core/engine/intake.h"
 #include "reckon/logging.h"
 #include "reckon/selector.h"
 #include "reckon/view.h"
@@ -48,11 +49,6 @@ void LabelWatch::remove(const Source& source) {
   if (group != members_.end() && group->second.erase(source) != 0 && group->second.empty()) members_.erase(group);
 }
 
-Key LabelWatch::key_of(const Value& object) const {
-  const Value& metadata = object.member("metadata");
-  return {all_.scope().type(), metadata["namespace"].or_else(""), metadata["name"]};
-}
-
 std::string LabelWatch::label_of(const Value& object) const {
   return std::string(object.member("metadata").member("labels").member(all_.selector()).str());
 }
@@ -67,14 +63,14 @@ std::vector<Source> LabelWatch::members_for(const Value& object) const {
   const auto group = members_.find(label_of(object));
   if (!in_step_ || group == members_.end()) return found;
   for (const Source& member : group->second) {
-    if (is_in(member, key_of(object)) && !waiting_.contains(member)) found.push_back(member);
+    if (is_in(member, key_in(all_.scope(), object)) && !waiting_.contains(member)) found.push_back(member);
   }
   return found;
 }
 
 // A member hears of an object that leaves its selection as it would from the API server: as a deletion.
 void LabelWatch::store(const Value& object, bool exists) {
-  const Key key = key_of(object);
+  const Key key = key_in(all_.scope(), object);
   if (const auto old = objects_.find(key);
       old != objects_.end() && (!exists || label_of(old->second) != label_of(object))) {
     const Value before = objects_.extract(old).mapped();

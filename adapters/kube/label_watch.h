@@ -41,7 +41,6 @@ class LabelWatch final : public WatchSharing, private InputSink {
 
   // Those that are in step and select the object.
   std::vector<Source> members_for(const Value& object) const;
-  Key key_of(const Value& object) const;
   std::string label_of(const Value& object) const;
 
   ApiServer& server_;

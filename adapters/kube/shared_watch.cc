@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/engine/intake.h"
 #include "reckon/logging.h"
 #include "reckon/view.h"
 
@@ -79,8 +80,7 @@ void SharedWatch::list_ended() {
 }
 
 void SharedWatch::mentioned(const Value& object, bool exists) {
-  const Value& metadata = object.member("metadata");
-  const Key key(scope_.type(), metadata["namespace"].or_else(""), metadata["name"]);
+  const Key key = key_in(scope_, object);
   if (exists) {
     versions_[key] = version_of(object);
   } else {

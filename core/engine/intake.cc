@@ -15,12 +15,6 @@ constexpr size_t kMostGraves = 8192;
 const Value& uid_of(const Value& object) { return object.member("metadata").member("uid"); }
 const Value& version_of(const Value& object) { return object.member("metadata").member("resourceVersion"); }
 
-Key key_in(const Key& scope, const Value& object) {
-  const Value& metadata = object.member("metadata");
-  const Value& ns = metadata.member("namespace");
-  return {scope.type(), ns.is_string() ? ns : Value(""), metadata.member("name")};
-}
-
 // A delete answers with a Status, or with the object. Removing the last finalizer answers with a body never stored.
 bool reply_means_gone(const Write& write, const Value& reply) {
   const Value metadata = reply["metadata"];
@@ -32,6 +26,12 @@ bool reply_means_gone(const Write& write, const Value& reply) {
 }
 
 }  // namespace
+
+Key key_in(const Key& scope, const Value& object) {
+  const Value& metadata = object.member("metadata");
+  const Value& ns = metadata.member("namespace");
+  return {scope.type(), ns.is_string() ? ns : Value(""), metadata.member("name")};
+}
 
 Value Intake::normalized(const Key& scope, Value object) const {
   if (!object.member("kind"))

@@ -12,6 +12,9 @@
 
 namespace reckon {
 
+// The key of an object of the scope's type.
+Key key_in(const Key& scope, const Value& object);
+
 // Turns inputs into records. It drops what is stale or already known, and finds what a list lacks, so the
 // log holds only news and the view never steps back. Its own state is lost at a restart, which lists everything again.
 class Intake {
