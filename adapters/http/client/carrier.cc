@@ -39,7 +39,11 @@ void Transfer::set_retry_after(int64_t seconds) {
 }
 
 void Transfer::set_date(const char* header) {
-  response.date = std::clamp<int64_t>(curl_getdate(header, nullptr), 0, kLastSecond) * kSecond;
+  // Parsing a date costs as much as the rest of a reply's headers, and it changes only once a second.
+  static thread_local std::pair<std::string, Time> last;
+  if (last.first != header)
+    last = {header, std::clamp<int64_t>(curl_getdate(header, nullptr), 0, kLastSecond) * kSecond};
+  response.date = last.second;
 }
 
 std::string_view Transfer::method() const { return kMethodNames.at(static_cast<size_t>(request.method)); }

@@ -31,7 +31,8 @@ class OpenSslStream final : public TlsStream {
       return;
     }
     ssl_ = std::move(*client);
-    deadline_.start(is_pod_ ? kLongestPodConnect : kLongestConnect);
+    // A Pod's shorter limit is for dialling alone: a start shakes hands with hundreds of them at once.
+    deadline_.start(kLongestConnect);
     dial(config);
   }
 
@@ -57,6 +58,8 @@ class OpenSslStream final : public TlsStream {
         more_.start(0);
         break;
       }
+      // So large a buffer ends with a record when it has emptied the socket. If not, the loop calls again.
+      if (!is_pod_ && BIO_pending(SSL_get_rbio(ssl_.get())) == 0 && SSL_has_pending(ssl_.get()) == 0) break;
     }
     send_pending();  // TLS may have an answer of its own.
   }
