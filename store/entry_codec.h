@@ -41,6 +41,7 @@ class EntryEncoder {
 // Each takes one entry off the front of `in`.
 Record decode_record(std::string_view& in, const State& before, ValueDecoder& values);
 StoredRecord decode_stored_record(std::string_view& in, Seq seq, Time now, const std::shared_ptr<ValueDecoder>& values);
+void skip_record(std::string_view& in, ValueDecoder& values);
 
 // It asks about each item but the head, by the key of its object or by its source, and decodes those that are wanted.
 using WantedItem = FunctionRef<bool(const Key& key, const Source& source, bool is_absent)>;

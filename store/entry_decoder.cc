@@ -276,6 +276,13 @@ StoredRecord decode_stored_record(std::string_view& in, Seq seq, Time now,
   });
 }
 
+void skip_record(std::string_view& in, ValueDecoder& values) {
+  take_message<schema::Entry>(in, [&](schema::Entry::Reader entry) {
+    values.add(as_text(entry.getValues()));
+    return true;
+  });
+}
+
 std::optional<SnapshotItem> decode_snapshot_item(std::string_view& in, ValueDecoder& values, WantedItem wanted) {
   return take_message<schema::Entry>(in, [&](schema::Entry::Reader entry) {
     values.add(as_text(entry.getValues()));

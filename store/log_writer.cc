@@ -21,6 +21,9 @@ constexpr int kSegmentsPerLimit = 8;
 // A snapshot takes time and room from history; a long segment makes a start slower.
 constexpr int kRecordsPerSnapshot = 2;
 
+// A segment that began before the first lists has a small snapshot, but the next would be as large as those lists.
+constexpr size_t kObjectsInSmallestSegment = 700;
+
 // Reading the records that are not indexed yet begins where their stream does.
 constexpr Seq kMostRecordsInStream = 4096;
 
@@ -89,11 +92,13 @@ uint64_t LogWriter::bytes() const {
   return total;
 }
 
-bool LogWriter::segment_is_full(Time now) const {
+bool LogWriter::segment_is_full(const State& state, Time now) const {
   const Segment& segment = segments_.back();
   const Retention& retention = options_.retention;
   if (retention.age != 0 && now - segment.start_time > retention.age / kSegmentsPerLimit) return true;
-  uint64_t wanted = std::max(options_.smallest_segment, kRecordsPerSnapshot * segment.snapshot_bytes);
+  const uint64_t smallest =
+      options_.smallest_segment * std::max<size_t>(state.objects().size() / kObjectsInSmallestSegment, 1);
+  uint64_t wanted = std::max(smallest, kRecordsPerSnapshot * segment.snapshot_bytes);
   if (retention.bytes != 0) wanted = std::min(wanted, retention.bytes / kSegmentsPerLimit);
   return segment.bytes - segment.snapshot_bytes > std::max(segment.snapshot_bytes, wanted);
 }
@@ -116,7 +121,7 @@ bool LogWriter::must_make_room(Time now) {
 void LogWriter::prepare_segment(const State& state, Time now) {
   if (must_make_room(now)) return start_segment(state, now);
   if (!snapshot_ || !snapshot_->follows(state)) {
-    if (!segment_is_full(now)) return;
+    if (!segment_is_full(state, now)) return;
     snapshot_.emplace(state, options_.smallest_slice);
     snapshot_began_ = now;
   }

@@ -26,7 +26,7 @@ Result<Retention> parse_retention(std::string_view text);
 struct LogOptions {
   Retention retention;
   Threading threading = Threading::kBackground;
-  uint64_t smallest_segment = uint64_t{1} << 20;  // In bytes of records.
+  uint64_t smallest_segment = uint64_t{1} << 20;  // In bytes of records, for each 700 objects.
   size_t smallest_slice = 256;                    // Of a snapshot, in objects.
   IndexUpkeep::Warn index_failed = {};
 };
@@ -77,7 +77,7 @@ class LogWriter : public Journal {
  private:
   LogWriter(LogStorage storage, const LogOptions& options, Seq last_seq);
 
-  bool segment_is_full(Time now) const;
+  bool segment_is_full(const State& state, Time now) const;
   bool must_make_room(Time now);
   uint64_t shortfall() const;
   void prepare_segment(const State& state, Time now);

@@ -101,7 +101,10 @@ Result<void> Indexer::update_segment(const LogReader& log, size_t segment) {
     run.reserve(run_bytes_ + (run_bytes_ / 4));
     SharedValues shared;
     EntryEncoder encoder(&shared);
-    const auto keep = [&](const StoredRecord& stored, std::string& out) { encode_row(stored, encoder, out); };
+    const auto keep = [&](const StoredRecord& stored, std::string& out) {
+      out = maker.pointer_if_listed(stored);
+      if (out.empty()) encode_row(stored, encoder, out);
+    };
     if (!maker.fill(run, run_bytes_, keep) || run.header.last_seq < run.header.first_seq) break;
     Place place = kFirstSharedPlace;
     for (const std::string& table : std::move(shared).tables()) run.add({place++, 0, 0, table});

@@ -19,6 +19,41 @@ std::string context_of(const BlockKey& key, std::string_view tag = "") {
   return std::string(kLayout).append(key.bytes()).append(tag);
 }
 
+// No entry starts with either.
+constexpr char kAtOtherPlace = 0;
+constexpr char kInLog = 1;
+
+// Reads the records of one stream of the log, in rising order.
+class StreamReader {
+ public:
+  StreamReader(const LogStorage& storage, std::string_view pointer) : storage_(storage), pointer_(pointer) {
+    pointer.remove_prefix(1);
+    segment_ = take_varint(pointer);
+    next_ = take_varint(pointer);
+  }
+
+  bool is_of(std::string_view pointer) const { return pointer == pointer_; }
+
+  StoredRecord read(Seq seq, Time time) {
+    require(seq >= next_, "a record is not in its stream");
+    for (;; ++next_) {
+      if (entries_.empty())
+        entries_ =
+            decoder_.load(unseal(storage_.seal, block_at(*storage_.blocks, {segment_, BlockPart::kRecords, next_})));
+      if (next_ == seq) return decode_stored_record(entries_, next_++, time, decoder_.values());
+      skip_record(entries_, *decoder_.values());
+    }
+  }
+
+ private:
+  const LogStorage& storage_;
+  std::string pointer_;
+  Seq segment_ = 0;
+  Seq next_ = 0;
+  BlockDecoder decoder_;
+  std::string_view entries_;
+};
+
 // A summary follows the runs of its segment.
 BlockKey summary_key(Seq end, uint64_t page = UINT64_MAX) { return {end, BlockPart::kRecords, page}; }
 
@@ -229,20 +264,27 @@ RunRows RunReader::summarize(const std::vector<RunHeader>& runs) {
 }
 
 std::string pointer_to(Place place) {
-  std::string bytes(1, '\0');  // No entry starts so.
+  std::string bytes(1, kAtOtherPlace);
   put_varint(place, bytes);
+  return bytes;
+}
+
+std::string pointer_to_log(Seq segment, Seq stream_first) {
+  std::string bytes(1, kInLog);
+  put_varint(segment, bytes);
+  put_varint(stream_first, bytes);
   return bytes;
 }
 
 void RunReader::decode(const RunHeader& run, RecordRows rows, FunctionRef<void(StoredRecord&&)> visit) {
   std::set<Place> others;
   for (const auto& [seq, row] : rows) {
-    if (std::string_view in = row.second; take_byte(in) == 0) others.insert(take_varint(in));
+    if (std::string_view in = row.second; take_byte(in) == kAtOtherPlace) others.insert(take_varint(in));
   }
   for (const Place place : others) {
     for_each(run, only(place), [&](const Row& row) {
       const auto found = rows.find(row.seq);
-      if (found != rows.end() && !row.bytes.starts_with('\0')) found->second.second = row.bytes;
+      if (found != rows.end() && !row.bytes.starts_with(kAtOtherPlace)) found->second.second = row.bytes;
     });
   }
   std::map<uint64_t, ValueDecoder> tables;
@@ -253,9 +295,15 @@ void RunReader::decode(const RunHeader& run, RecordRows rows, FunctionRef<void(S
     table->second.add(bytes);
     return table->second;
   };
+  std::optional<StreamReader> stream;
   for (const auto& [seq, row] : rows) {
     std::string_view in = row.second;
-    visit(decode_stored_record(in, seq, row.first, std::make_shared<ValueDecoder>(std::ref(shared))));
+    if (in.starts_with(kInLog)) {
+      if (!stream || !stream->is_of(in)) stream.emplace(storage_, in);
+      visit(stream->read(seq, row.first));
+    } else {
+      visit(decode_stored_record(in, seq, row.first, std::make_shared<ValueDecoder>(std::ref(shared))));
+    }
   }
 }
 

@@ -80,6 +80,9 @@ class RunRows {
 // The bytes of a row that stands for the same record's row at another place.
 std::string pointer_to(Place place);
 
+// The bytes of a row whose record is read from the log, from the stream that starts with record `stream_first`.
+std::string pointer_to_log(Seq segment, Seq stream_first);
+
 class RunReader {
  public:
   explicit RunReader(const LogStorage& storage) : storage_(storage) {}

@@ -6,6 +6,7 @@ namespace reckon {
 namespace {
 
 constexpr size_t kLongestCopiedRow = 200;
+constexpr size_t kLongBlockBytes = size_t{32} << 10;
 
 }  // namespace
 
@@ -77,7 +78,9 @@ bool RunMaker::add_block(RunRows& run, Keep keep) {
     stream_first_ = next_;
     stream_time_ = now_;
   }
-  for (std::string_view rest = decoder_.load(plain); !rest.empty(); ++next_) {
+  std::string_view rest = decoder_.load(plain);
+  in_long_block_ = rest.size() >= kLongBlockBytes;
+  for (; !rest.empty(); ++next_) {
     StoredRecord stored = decode_stored_record(rest, next_, now_, decoder_.values());
     now_ = stored.record.time;
     if (next_ >= first_new_) add_record(run, std::move(stored), keep);
@@ -85,6 +88,14 @@ bool RunMaker::add_block(RunRows& run, Keep keep) {
   run.header.last_block = block->key.index;
   run.header.tag = tag_of(*block);
   return true;
+}
+
+// A long list fills a stream with a few hundred objects, so it is read as quickly as a block of a snapshot.
+std::string RunMaker::pointer_if_listed(const StoredRecord& stored) const {
+  const auto* seen = stored.record.as<ObjectSeen>();
+  const bool listed =
+      in_long_block_ && seen != nullptr && seen->origin == Origin::kList && replaces_whole(stored.delta);
+  return listed ? pointer_to_log(log_.segments()[segment_].first_seq, stream_first_) : "";
 }
 
 void RunMaker::add_record(RunRows& run, StoredRecord stored, Keep keep) {

@@ -27,6 +27,9 @@ class RunMaker {
   // before the damage.
   Result<void> fill(RunRows& run, size_t most_bytes, Keep keep, Seq last = UINT64_MAX);
 
+  // During `keep`: the row of a record that is better read from the log, or nothing.
+  std::string pointer_if_listed(const StoredRecord& stored) const;
+
  private:
   void add_snapshot(RunRows& run);
   bool add_block(RunRows& run, Keep keep);
@@ -41,6 +44,7 @@ class RunMaker {
   Time now_;
   Seq stream_first_;
   Time stream_time_;
+  bool in_long_block_ = false;
   BlockDecoder decoder_;
   std::unordered_map<Value, size_t, ValueHash> types_;
   std::unordered_set<Key, KeyHash> named_;

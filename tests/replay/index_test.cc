@@ -37,6 +37,12 @@ LogStorage with_index(LogStorage storage, const MemoryBlocks& index) {
   return storage;
 }
 
+size_t bytes_in(const std::shared_ptr<Blocks>& blocks) {
+  size_t bytes = 0;
+  for (const auto& [key, block] : in_memory(blocks).all) bytes += block.size();
+  return bytes;
+}
+
 class CountedBlocks : public MemoryBlocks {
  public:
   explicit CountedBlocks(const MemoryBlocks& blocks) : MemoryBlocks(blocks) {}
@@ -127,13 +133,44 @@ TEST(Index, DoesNotRepeatALargeValue) {
   LogStorage storage = with_index(story.log({{0, 0}, Threading::kInline, 6000}).storage(), {});
   ASSERT_GT(opened(storage).segments().size(), 1);
   EXPECT_TRUE(Indexer().update(storage));
-  for (const auto& blocks : {storage.blocks, storage.index}) {
-    size_t bytes = 0;
-    for (const auto& [key, block] : in_memory(blocks).all) bytes += block.size();
-    EXPECT_LT(bytes, 4'000'000) << "a tenth of the 400 copies";
-  }
+  for (const auto& blocks : {storage.blocks, storage.index})
+    EXPECT_LT(bytes_in(blocks), 4'000'000) << "a tenth of the 400 copies";
   EXPECT_FALSE(verify(opened(storage)).index_damage);
   EXPECT_EQ(History(opened(storage)).object(story.key, story.last_seq())["data"].str(), noise(3));
+}
+
+// One turn that lists 2,100 objects of 1,000 bytes, and then a change to the first in each turn.
+Story long_list() {
+  std::minstd_rand dice(1);  // NOLINT(cert-msc32-c,cert-msc51-cpp)
+  Story story(kWeb);
+  story.after(kSecond);
+  for (int i = 0; i < 2100; ++i) {
+    std::string noise(1000, ' ');
+    for (char& letter : noise) letter = static_cast<char>('a' + (dice() % 26));
+    const Value object = yaml(kWeb).with("/metadata/name", std::to_string(i)).with("/data", noise);
+    story.record(ObjectSeen{Key::of(object), {}, Origin::kList, object});
+  }
+  for (int i = 0; i < 100; ++i) story.after(kSecond).set("scaler", "/spec/replicas", i);
+  return story;
+}
+
+TEST(Index, ReadsALongListFromTheLogAndDoesNotCopyIt) {
+  const Story story = long_list();
+  LogStorage storage = with_index(story.log({{0, 0}, Threading::kInline}).storage(), {});
+  EXPECT_EQ(opened(storage).segments().size(), 1) << "a snapshot would only repeat the list";
+  ASSERT_GT(bytes_in(storage.blocks), 1'100'000);
+  EXPECT_TRUE(Indexer().update(storage));
+  EXPECT_LT(bytes_in(storage.index), bytes_in(storage.blocks) / 10);
+  EXPECT_FALSE(verify(opened(storage)).index_damage);
+
+  LogCursor fold = opened(storage).read_from(0).value();
+  while (fold.next().value() != nullptr) {
+  }
+  for (const char* name : {"0", "1000", "2099"}) {
+    const Key key(story.key.type(), story.key.ns(), name);
+    ASSERT_TRUE(fold.state().objects().object(key));
+    EXPECT_EQ(History(opened(storage)).object(key, story.last_seq()), fold.state().objects().object(key));
+  }
 }
 
 TEST(Index, VerifiesSegmentsInWhichNamesComeLate) {
