@@ -1,20 +1,11 @@
 #include "adapters/kube/framing.h"
 
-#include <algorithm>
-#include <array>
-
 #include "reckon/text.h"
 
 namespace reckon {
 namespace {
 
 constexpr size_t kLargestKeptBuffer = size_t{64} << 10;
-
-constexpr std::array<bool, 256> kMatters = [] {
-  std::array<bool, 256> matters{};
-  for (const unsigned char c : std::string_view("\"\\{}")) matters[c] = true;
-  return matters;
-}();
 
 void append_bounded(std::string& buffer, std::string_view data) {
   buffer.append(data.substr(0, kLongestPiece - buffer.size()));
@@ -48,10 +39,10 @@ void LineSplitter::feed(std::string_view data, TakePiece take) {
 
 void ListSplitter::feed(std::string_view data, TakePiece take) {
   while (!data.empty()) {
-    if (item_depth_ == 0) data.remove_prefix(scan_envelope(data));
+    if (!item_.is_open()) data.remove_prefix(scan_envelope(data));
     if (data.empty()) return;
-    const size_t length = scan_item(data);
-    if (item_depth_ == 0) {
+    const size_t length = item_.scan(data);
+    if (!item_.is_open()) {
       finish_piece(partial_, data.substr(0, length), take);
     } else {
       append_bounded(partial_, data);
@@ -86,18 +77,6 @@ size_t ListSplitter::scan_envelope(std::string_view data) {
       if ((c == ']' || c == '}') && --depth_ == 1) in_items_ = false;
     }
     if (envelope_.size() < kLongestPiece) envelope_ += c;
-  }
-  return data.size();
-}
-
-// Up to the end of this item.
-size_t ListSplitter::scan_item(std::string_view data) {
-  for (const char* at = data.begin(); at != data.end(); ++at) {
-    if (!escaped_) at = std::find_if(at, data.end(), [](unsigned char c) { return kMatters[c]; });
-    if (at == data.end()) break;
-    if (in_text(*at)) continue;
-    if (*at == '{') ++item_depth_;
-    if (*at == '}' && --item_depth_ == 0) return at + 1 - data.begin();
   }
   return data.size();
 }

@@ -5,6 +5,7 @@
 #include <string>
 #include <string_view>
 
+#include "core/value/object_end.h"
 #include "reckon/function_ref.h"
 
 namespace reckon {
@@ -34,13 +35,13 @@ class ListSplitter {
 
  private:
   size_t scan_envelope(std::string_view data);
-  size_t scan_item(std::string_view data);
+
   bool in_text(char c);
 
   std::string envelope_;
   std::string partial_;
   size_t depth_ = 0;
-  size_t item_depth_ = 0;
+  ObjectEnd item_;
   bool in_items_ = false;
   bool in_string_ = false;
   bool escaped_ = false;

@@ -67,7 +67,7 @@ void Watcher::begin(Listing& state) {
   if (detail_ == Detail::kMetadata) request.accept = Accept::kMetadataList;
   if (state.continue_token.empty()) inputs_.step(input::ListBegan{source_});
   request.on_data = [this, &state](std::string_view data) {
-    state.page.feed(data, [this](std::string_view item) { take_item(item); });
+    state.page.feed(data, [&](std::string_view item) { take_item(state, item); });
   };
   call_ = server_.transport.send(std::move(request), [this](const HttpResponse& response) { page_ended(response); });
 }
@@ -78,10 +78,11 @@ Value Watcher::previous(std::string_view ns, std::string_view name) const {
   return inputs_.known({source_.scope().type(), ns, name});
 }
 
-void Watcher::take_item(std::string_view text) {
-  if (const Value object =
-          parse_object(text, [this](std::string_view ns, std::string_view name) { return previous(ns, name); })) {
-    inputs_.step(input::Listed{source_, object});
+void Watcher::take_item(Listing& state, std::string_view text) {
+  state.last_item = parse_object(
+      text, [this](std::string_view ns, std::string_view name) { return previous(ns, name); }, state.last_item);
+  if (state.last_item) {
+    inputs_.step(input::Listed{source_, state.last_item});
   } else {
     warn("left out a listed object that cannot be parsed", {});
   }

@@ -36,6 +36,7 @@ class Watcher {
   struct Listing {
     std::string continue_token = {};
     ListSplitter page = {};
+    Value last_item = {};
   };
   struct Watching {
     Duration asked_until = 0;
@@ -61,7 +62,7 @@ class Watcher {
 
   void resolved(const Discovery::Answer& answer);
   Value previous(std::string_view ns, std::string_view name) const;
-  void take_item(std::string_view text);
+  void take_item(Listing& state, std::string_view text);
   void page_ended(const HttpResponse& response);
   void take_event(Watching& state, std::string_view line);
   void watch_ended(const HttpResponse& response);

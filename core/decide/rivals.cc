@@ -24,13 +24,30 @@ constexpr Duration kRememberedFor = 15 * kMinute;
 constexpr size_t kMostRemembered = 16384;
 constexpr size_t kMostRivals = 8;
 
+// True for a creation, false for a removal, and absent for a patch.
+Value existence_after(const Write& write) {
+  return write.verb == Verb::kCreate || removes(write.verb) ? Value(write.verb == Verb::kCreate) : Value();
+}
+
+Value without_times(const Value& patch) {
+  return replace_parts(patch, "/status/**/conditions/*/lastTransitionTime", [](const Value&) { return Value(); });
+}
+
 // What a write asks for, less what differs each time: a new object's random parts, and its conditions' times.
 Value gist_of(const Write& write) {
-  if (write.verb == Verb::kCreate || removes(write.verb))
-    return Value::object({{"exists", write.verb == Verb::kCreate}});
-  const Value patch =
-      replace_parts(write.body, "/status/**/conditions/*/lastTransitionTime", [](const Value&) { return Value(); });
-  return Value::object({{"patch", patch}});
+  const Value exists = existence_after(write);
+  return exists ? Value::object({{"exists", exists}}) : Value::object({{"patch", without_times(write.body)}});
+}
+
+// False for nearly every patch that is new, and it makes no value. It is true if `part` is one but for its times.
+bool may_be_part_of(const Value& part, const Value& whole) {
+  if (part == whole) return true;
+  if (part.type() != whole.type() || (!part.is_object() && !part.is_array())) return false;
+  if (part.is_array()) return std::ranges::equal(part.children(), whole.children(), may_be_part_of);
+  for (const auto& [key, value] : part.members()) {
+    if (key != "lastTransitionTime" && !may_be_part_of(value, whole.member(key))) return false;
+  }
+  return true;
 }
 
 // Nothing tells who deleted an object, and mostly nothing tells who removed a field.
@@ -59,8 +76,12 @@ void Rivals::stored(const Write& write, const Value& reply, Time now) {
   }
   Memory* known = find(write.key);
   Memory& memory = known != nullptr ? *known : newer_[write.key];
-  const Value gist = gist_of(write);
-  memory.written = gist["exists"] ? gist : united(memory.written, gist);
+  if (const Value exists = existence_after(write)) {
+    memory.exists = exists;
+    memory.patch = {};
+  } else {
+    memory.patch = united(memory.patch, write.body);
+  }
   memory.managed_fields = reply.at(kManagedFields);
   memory.written_at = now;
   memory.judged = false;
@@ -69,8 +90,13 @@ void Rivals::stored(const Write& write, const Value& reply, Time now) {
 std::optional<Rivals::Verdict> Rivals::judge(const Write& write, const Value& live, Time now) {
   Memory* memory = find(write.key);
   if (memory == nullptr || now - memory->written_at > kRememberedFor) return std::nullopt;
+  const Value exists = existence_after(write);
+  const bool repeats = exists ? exists == memory->exists
+                              : may_be_part_of(write.body, memory->patch) &&
+                                    is_part_of(without_times(write.body), without_times(memory->patch));
+  if (!repeats) return std::nullopt;
+
   const Value gist = gist_of(write);
-  if (!is_part_of(gist, memory->written)) return std::nullopt;
 
   const Value rival = rival_behind(write, live, memory->managed_fields);
   auto fight = std::ranges::find(memory->fights, rival, &Fight::rival);

@@ -27,12 +27,13 @@ class Rivals {
  private:
   struct Fight {
     Value rival;
-    Value undone;  // A part of Memory::written.
+    Value undone;  // Those of our writes, as one.
     int rounds = 0;
     Duration usual_pause = 0;  // From our write to its undoing.
   };
   struct Memory {
-    Value written;         // All our recent writes as one: {exists, patch}.
+    Value exists;          // After our last creation or removal.
+    Value patch;           // All our patches since, as one.
     Value managed_fields;  // After the last.
     Time written_at = 0;
     bool judged = false;  // Since the last.

@@ -243,7 +243,7 @@ class Heap {
   [[gnu::noinline]] void add_chunk() {
     static std::atomic<uint32_t> next_number = 0;
     if (spare_.empty()) {
-      const size_t bytes = chunks_.size() < kHugePageBytes / kChunkBytes ? kChunkBytes : kHugePageBytes;
+      const size_t bytes = chunks_.size() < 4 * kHugePageBytes / kChunkBytes ? kChunkBytes : kHugePageBytes;
       spare_ = {
           static_cast<uint32_t*>(on_huge_pages(slabs_.emplace_back(new char[bytes + slack_for(bytes)]).get(), bytes)),
           bytes / sizeof(uint32_t)};

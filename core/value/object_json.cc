@@ -13,6 +13,7 @@
 #include <vector>
 
 #include "core/base/same_text.h"
+#include "core/value/object_end.h"
 #include "core/value/prefetch.h"
 #include "core/value/shape_cache.h"
 #include "reckon/check.h"
@@ -27,6 +28,11 @@ constexpr size_t kOpeningBytes = 32;
 constexpr ptrdiff_t kLongestRecent = 4096;
 constexpr size_t kLongestInteger = 18;
 constexpr size_t kLargestKeptStack = 4096;
+
+// Of metadata.managedFields[].fieldsV1. Its members, such as f:spec, are one deeper.
+constexpr int kFieldSetDepth = 4;
+constexpr size_t kFieldSetsKept = 2048;
+constexpr size_t kLongestKeptFieldSet = 16384;
 
 uint64_t word_at(const char* at) {
   uint64_t word = 0;
@@ -81,14 +87,15 @@ class CompactReader {
     text = {at_, end_};
     values_.clear();
     escaped_keys_.clear();
-    if (values_.capacity() > kLargestKeptStack) *this = CompactReader(key_);
+    if (values_.capacity() > kLargestKeptStack) {
+      values_ = std::vector<Value>();
+      keys_ = std::vector<std::string_view>();
+      escaped_keys_ = std::vector<Value>();
+    }
     return value;
   }
 
  private:
-  using Key = std::array<char, kTextHashKeyBytes>;
-  explicit CompactReader(const Key& key) : key_(key) {}
-
   bool skip(char wanted) {
     if (at_ == end_ || *at_ != wanted) return false;
     ++at_;
@@ -121,6 +128,20 @@ class CompactReader {
     for (size_t i = 0; i < kOpeningBytes; i += sizeof hash)
       hash = (std::rotl(hash, 29) ^ word_at(at_ + i)) * 0x9E3779B97F4A7C15;
     return &recent_[((hash >> 32) * recent_.size()) >> 32];
+  }
+
+  // A manager's fields are mostly the same in all objects of a kind, so they are looked up by their text.
+  bool read_field_set(const Value& like, int depth) {
+    if (at_ == end_ || *at_ != '{') return read(like, depth);
+    heap::Spelling seen;
+    if (take_unchanged(like, '}', seen)) return true;
+    const size_t length = ObjectEnd().scan({at_, std::min<size_t>(end_ - at_, kLongestKeptFieldSet)});
+    if (seen.length != length) seen = spelling_of(at_, length);
+    Value& kept = field_sets_[seen.hash_low % field_sets_.size()];
+    if (take_unchanged(kept, '}', seen)) return true;
+    if (!read_container(like, depth)) return false;
+    if (length < kLongestKeptFieldSet) kept = values_.back();
+    return true;
   }
 
   bool read_container(const Value& like, int depth) {
@@ -174,7 +195,10 @@ class CompactReader {
       if ((count > 0 && !skip(',')) || !read_key(key) || !skip(':')) return false;
       keys_.push_back(key);
       in_step = in_step && count < known_keys.size() && same_text(known_keys[count].str(), key);
-      if (!read(in_step ? known[count] : like.member(key), depth)) return false;
+      const Value& before = in_step ? known[count] : like.member(key);
+      const bool is_field_set =
+          depth == kFieldSetDepth ? key == "fieldsV1" : depth == kFieldSetDepth + 1 && key.starts_with("f:");
+      if (!(is_field_set ? read_field_set(before, depth) : read(before, depth))) return false;
     }
     const std::span<const Value> slots = std::span(values_).subspan(first);
     Value made;
@@ -245,7 +269,8 @@ class CompactReader {
     return static_cast<bool>(values_.back());
   }
 
-  Key key_{};
+  std::array<char, kTextHashKeyBytes> key_{};
+  std::array<Value, kFieldSetsKept> field_sets_;
   std::span<Value> recent_;
   const char* at_ = nullptr;
   const char* end_ = nullptr;
@@ -302,8 +327,8 @@ Value guess_previous(std::string_view text, FindPrevious previous) {
   return previous("", text_after(text, find_mark(text, kName), kName));
 }
 
-Value read_compact(std::string_view text, FindPrevious previous) {
-  const Value like = guess_previous(text, previous);
+Value read_compact(std::string_view text, FindPrevious previous, const Value& similar = {}) {
+  const Value like = guess_previous(text, previous).or_else(similar);
   const Value value = take_compact_json(text, like, {});
   return text.empty() ? value : Value();
 }
@@ -315,8 +340,8 @@ Value read_any(std::string_view text) {
 
 }  // namespace
 
-Value parse_object(std::string_view text, FindPrevious previous) {
-  Value object = read_compact(text.ends_with('\n') ? text.substr(0, text.size() - 1) : text, previous);
+Value parse_object(std::string_view text, FindPrevious previous, const Value& similar) {
+  Value object = read_compact(text.ends_with('\n') ? text.substr(0, text.size() - 1) : text, previous, similar);
   return object ? object : read_any(text);
 }
 

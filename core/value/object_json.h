@@ -16,7 +16,8 @@ namespace reckon {
 // It must not parse.
 using FindPrevious = FunctionRef<Value(std::string_view ns, std::string_view name)>;
 
-Value parse_object(std::string_view text, FindPrevious previous);
+// `similar`, such as the item before in a list, stands in if there is no previous version.
+Value parse_object(std::string_view text, FindPrevious previous, const Value& similar = {});
 
 struct WatchEvent {
   std::string type;

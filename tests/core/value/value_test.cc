@@ -107,6 +107,22 @@ TEST(Properties, ParsingAgainstAnotherVersionChangesNoResult) {
   }
 }
 
+TEST(Properties, ManagedFieldsAreReadRightWhetherOrNotTheyCameBefore) {
+  RandomValues random(6);
+  const auto none = [](std::string_view, std::string_view) { return Value(); };
+  std::vector<Value> sets{Value::object({{"f:" + std::string(20'000, 'x'), Value::object()}})};
+  Value last;
+  for (int i = 0; i < 5000; ++i) {
+    const auto any_set = [&] { return sets[random.below(sets.size())]; };
+    if (i % 3 == 0) sets.push_back(i % 2 == 0 ? random.any(2) : random.mutated(sets.back()));
+    const Value fields = i % 7 == 0 ? any_set() : Value::object({{"f:spec", any_set()}, {"f:status", any_set()}});
+    const Value object = Value().with("/metadata/managedFields", Value::array({Value().with("/fieldsV1", fields)}));
+    const std::string text = to_json(object);
+    ASSERT_FALSE(parse_object(text.substr(0, random.below(text.size())), none, last)) << text;
+    ASSERT_EQ(last = parse_object(text, none, last), object) << text;
+  }
+}
+
 TEST(Properties, ParsingAgainstTheLastResultAgreesWithAPlainParseEvenOfDamagedText) {
   RandomValues random(5);
   Value last = random.object();
