@@ -56,7 +56,10 @@ func (o *options) entrants(name string) []string {
 	if name == report.Flat || o.quick && (name == report.FeedMedium || name == report.FanOut) {
 		return []string{report.Reckon}
 	}
-	return report.Contestants
+	if name == report.FeedLarge && !o.quick {
+		return report.Contestants
+	}
+	return []string{report.Reckon, report.ControllerRuntime, report.KubeRS}
 }
 
 // runStage returns the runs that succeeded and an error for each that did not.

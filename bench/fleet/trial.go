@@ -58,7 +58,7 @@ func (t *trial) measure(ctx context.Context) (err error) {
 	if t.run.Contestant == report.Reckon {
 		arguments = append(slices.Insert(arguments, 1, "run"), "--controllers", "aks-pool", "--data-dir", t.path("data"), "--key-file", t.path("key"))
 	}
-	if t.contestant, err = process.Start(t.wrap, arguments, t.path("contestant.log"), fail); err != nil {
+	if t.contestant, err = process.Start(t.wrap, arguments, t.environment(), t.path("contestant.log"), fail); err != nil {
 		return err
 	}
 	defer t.contestant.Kill()
@@ -69,6 +69,17 @@ func (t *trial) measure(ctx context.Context) (err error) {
 		return t.stopAndReplay()
 	}
 	return t.contestant.Stop()
+}
+
+// environment is what the contestant gets beyond the driver's own.
+func (t *trial) environment() []string {
+	switch {
+	case t.run.Contestant == report.GOGC400:
+		return []string{"GOGC=400"}
+	case t.run.Contestant == report.KubeRS && t.run.Workload == report.FeedSmall:
+		return []string{"MIMALLOC_ALLOW_THP=0"} // Only memory is compared there, and huge pages add to it.
+	}
+	return nil
 }
 
 func (t *trial) serve(ctx context.Context, fail func(error)) (err error) {

@@ -70,7 +70,7 @@ func (s *Server) run(name string, arguments ...string) error {
 	if err != nil {
 		return err
 	}
-	started, err := process.Start("", append([]string{program}, arguments...), s.path(name+".log"), s.fail)
+	started, err := process.Start("", append([]string{program}, arguments...), nil, s.path(name+".log"), s.fail)
 	if err == nil {
 		s.processes = append(s.processes, started)
 	}

@@ -24,7 +24,7 @@ type Process struct {
 }
 
 // Start runs a program, under a wrapper's command line if there is one. It calls died when the command ends.
-func Start(wrapper string, arguments []string, log string, died func(error)) (*Process, error) {
+func Start(wrapper string, arguments, environment []string, log string, died func(error)) (*Process, error) {
 	output, err := os.Create(log)
 	if err != nil {
 		return nil, err
@@ -34,6 +34,7 @@ func Start(wrapper string, arguments []string, log string, died func(error)) (*P
 	if wrapper != "" {
 		command = exec.Command("sh", append([]string{"-c", "exec " + wrapper + ` "$@"`, "sh"}, arguments...)...)
 	}
+	command.Env = append(os.Environ(), environment...)
 	command.Stdout, command.Stderr = output, output
 	command.SysProcAttr = &syscall.SysProcAttr{Setpgid: true, Pdeathsig: syscall.SIGKILL}
 	if err := command.Start(); err != nil {

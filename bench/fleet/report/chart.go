@@ -20,7 +20,7 @@ var panels = []struct {
 
 // SVG draws a panel of bars for each headline figure. Every axis starts at zero.
 func (r *Result) SVG() string {
-	const width, left, longest, rowHeight = 720, 150.0, 470.0, 24
+	const width, left, longest, rowHeight = 720, 200.0, 420.0, 24
 	var body strings.Builder
 	y := 4
 	for _, panel := range panels {

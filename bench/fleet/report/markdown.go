@@ -88,7 +88,7 @@ var churnColumns = []column{
 	{"Conflicts", func(r Run) float64 { return float64(r.Conflicts) }},
 	{"p50 ms", func(r Run) float64 { return r.P50Millis }},
 	{"p99 ms", p99},
-	{"Start-up CPU s", func(r Run) float64 { return r.StartCPUSeconds }},
+	{"Start-up CPU s", startCPU},
 	{"Driver µs/event", func(r Run) float64 { return r.DriverCPUSeconds / float64(r.Events) * 1e6 }},
 }
 

@@ -10,11 +10,12 @@ import (
 const (
 	Reckon            = "reckon"
 	ControllerRuntime = "controller-runtime"
+	GOGC400           = "controller-runtime-gogc400" // The same program, trading memory for CPU.
 	KubeRS            = "kube-rs"
 )
 
 // Contestants is all of them, in the order of the tables.
-var Contestants = []string{Reckon, ControllerRuntime, KubeRS}
+var Contestants = []string{Reckon, ControllerRuntime, GOGC400, KubeRS}
 
 // The workloads' names.
 const (
@@ -84,6 +85,7 @@ type figure func(Run) float64
 
 func cpuPerEvent(r Run) float64 { return r.CPUSeconds / float64(r.Events) * 1e6 }
 func peakMiB(r Run) float64     { return float64(r.PeakRSSBytes) / (1 << 20) }
+func startCPU(r Run) float64    { return r.StartCPUSeconds }
 func p99(r Run) float64         { return r.P99Millis }
 
 // series names one figure of one contestant's runs on one workload.
@@ -121,13 +123,16 @@ func within(name, workload string, over, under figure, target float64) ratio {
 }
 
 var ratios = []ratio{
-	versus("feed_cpu_vs_controller_runtime", FeedLarge, ControllerRuntime, cpuPerEvent, 10),
+	versus("feed_cpu_vs_controller_runtime", FeedLarge, ControllerRuntime, cpuPerEvent, 15),
 	versus("feed_cpu_vs_kube_rs", FeedLarge, KubeRS, cpuPerEvent, 2),
 	versus("live_cpu_vs_controller_runtime", Live, ControllerRuntime, cpuPerEvent, 5),
+	versus("live_cpu_vs_kube_rs", Live, KubeRS, cpuPerEvent, 1.5),
+	versus("startup_cpu_vs_kube_rs", FeedLarge, KubeRS, startCPU, 1),
 	versus("live_p99_vs_controller_runtime", Live, ControllerRuntime, p99, 1),
 	versus("rss_vs_controller_runtime", FeedLarge, ControllerRuntime, peakMiB, 4),
 	versus("rss_vs_kube_rs", FeedLarge, KubeRS, peakMiB, 2),
 	versus("small_rss_vs_controller_runtime", FeedSmall, ControllerRuntime, peakMiB, 1),
+	versus("small_rss_vs_kube_rs", FeedSmall, KubeRS, peakMiB, 1),
 	within("log_vs_raw_json", FeedMedium,
 		func(r Run) float64 { return float64(r.StreamBytes) }, func(r Run) float64 { return float64(r.DiskBytes) }, 10),
 	// A replay covers the whole log, so the run's start-up counts too.

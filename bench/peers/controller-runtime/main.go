@@ -6,6 +6,7 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
+	"runtime/pprof"
 
 	"github.com/go-logr/logr"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -15,7 +16,17 @@ import (
 
 func run() error {
 	workers := flag.Int("workers", 32, "concurrent reconciles")
-	flag.Parse() // controller-runtime adds --kubeconfig.
+	flag.Parse()                                           // controller-runtime adds --kubeconfig.
+	if path := os.Getenv("PEER_CPU_PROFILE"); path != "" { // For bench/tune-peers.
+		profile, err := os.Create(path)
+		if err == nil {
+			err = pprof.StartCPUProfile(profile)
+		}
+		if err != nil {
+			return err
+		}
+		defer pprof.StopCPUProfile()
+	}
 	ctrl.SetLogger(logr.FromSlogHandler(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	config, err := ctrl.GetConfig()
 	if err != nil {
