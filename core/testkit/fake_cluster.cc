@@ -19,8 +19,10 @@ Value FakeCluster::get(const Key& key) const {
 
 std::vector<Value> FakeCluster::list(const Key& scope) const {
   std::vector<Value> items;
+  const bool names_one = !scope.ns().empty() && !scope.name().empty();
   for (auto at = objects_.lower_bound(scope); at != objects_.end() && at->first.type() == scope.type(); ++at) {
     if (!scope.ns().empty() && at->first.ns() != scope.ns()) break;
+    if (names_one && at->first.name() != scope.name()) break;
     if (scope.name().empty() || at->first.name() == scope.name()) items.push_back(at->second);
   }
   return items;

@@ -9,6 +9,12 @@
 #include "reckon/config.h"
 
 namespace reckon {
+namespace {
+
+// An absent namespace or name is the same as an empty one.
+Key plain_scope(const Key& scope) { return {scope.type(), scope.ns(), scope.name()}; }
+
+}  // namespace
 
 Scenario::Runner::Runner(std::vector<Controller> its_controllers, const std::function<void(Settings&)>& adjust)
     : controllers(std::move(its_controllers)) {
@@ -22,6 +28,8 @@ void Scenario::Runner::start(State state) {
   engine = std::make_unique<Engine>(controllers, std::move(state), static_cast<Journal&>(*this));
   pending_ = {};
   open_.clear();
+  questions_.clear();
+  watches_by_scope_.clear();
   writes.clear();
   actions.clear();
   decisions = 0;
@@ -85,6 +93,7 @@ void Scenario::Runner::fail_sources(std::string_view kind, std::string_view reas
 
 // Tells the engine if so.
 bool Scenario::Runner::fails(const Source& source) {
+  if (failing_.empty()) return false;
   const Key scope = source.scope();
   for (const std::string_view version : {std::string_view(), scope.api_version()}) {
     if (const std::string& reason = failing_[fmt::format("{} {}", scope.kind(), version)]; !reason.empty()) {
@@ -97,6 +106,7 @@ bool Scenario::Runner::fails(const Source& source) {
 
 void Scenario::Runner::open(const Source& source) {
   open_.insert(source);
+  (source.is_question() ? questions_ : watches_by_scope_[plain_scope(source.scope())]).insert(source);
   if (source.is_question() || fails(source)) return;
   if (!serves(source.scope().type())) {
     engine->step(input::Failed{source, kNotServed, "the test has another version of this kind"});
@@ -107,6 +117,23 @@ void Scenario::Runner::open(const Source& source) {
     if (ListSelector::parse(source.selector()).matches(object)) engine->step(input::Listed{source, object});
   }
   engine->step(input::ListEnded{source});
+}
+
+void Scenario::Runner::close(const Source& source) {
+  open_.erase(source);
+  (source.is_question() ? questions_ : watches_by_scope_[plain_scope(source.scope())]).erase(source);
+}
+
+// Those whose scope holds the key, in order.
+std::vector<Source> Scenario::Runner::watches_of(const Key& key) const {
+  std::set<Source> watches;
+  for (const std::string_view ns : {std::string_view(), key.ns()}) {
+    for (const std::string_view name : {std::string_view(), key.name()}) {
+      const auto found = watches_by_scope_.find({key.type(), ns, name});
+      if (found != watches_by_scope_.end()) watches.insert(found->second.begin(), found->second.end());
+    }
+  }
+  return {watches.begin(), watches.end()};
 }
 
 void Scenario::Runner::answer(const Source& question, const Answer& answerer) {
@@ -126,21 +153,19 @@ bool Scenario::Runner::turn(const Answer& answerer) {
     engine->step(serve_write(cluster, request, now));
   }
   for (const FakeCluster::Event& event : cluster.take_events()) {
-    for (const Source& source : open_) {
+    for (const Source& source : watches_of(event.key)) {
       if (state().sources().phase(source) == SourcePhase::kSynced) deliver(event, source, *engine);
     }
   }
   for (const Effects::SourceOrder& order : effects.sources) {
-    open_.erase(order.source);
+    close(order.source);
     if (order.open) open(order.source);
   }
   for (const Effects::Action& action : effects.actions) {
     actions.push_back(action.question);
     open(Source(action.question));
   }
-  for (const Source& source : open_) {
-    if (source.is_question()) answer(source, answerer);
-  }
+  for (const Source& question : questions_) answer(question, answerer);
   pending_ = engine->end_turn();
   events.insert(events.end(), pending_.events.begin(), pending_.events.end());
   check_paths(records_before);

@@ -2,6 +2,8 @@
 
 #include <map>
 #include <set>
+#include <unordered_map>
+#include <vector>
 
 #include "core/engine/engine.h"
 #include "core/testkit/schemas.h"
@@ -38,6 +40,8 @@ class Scenario::Runner : private Journal {
  private:
   void append(const Record& record, const State& before) override;
   void open(const Source& source);
+  void close(const Source& source);
+  std::vector<Source> watches_of(const Key& key) const;
   void answer(const Source& question, const Answer& answerer);
   void check_paths(size_t first_record) const;
   bool serves(const Value& type) const;
@@ -46,6 +50,8 @@ class Scenario::Runner : private Journal {
 
   Effects pending_;
   std::set<Source> open_;
+  std::set<Source> questions_;  // Those of `open_`, as are the watches.
+  std::unordered_map<Key, std::set<Source>, KeyHash> watches_by_scope_;
   Value served_;  // An array of types.
   std::map<std::string, std::string> failing_;
   std::vector<Schemas> schemas_;
