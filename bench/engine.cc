@@ -6,6 +6,7 @@
 #include "controllers/aks_pool/aks_pool.h"
 #include "controllers/aks_pool/family.h"
 #include "controllers/aks_pool/spec.h"
+#include "controllers/aks_pool/version.h"
 #include "core/state/state.h"
 #include "core/value/object_json.h"
 #include "reckon/check.h"
@@ -81,6 +82,13 @@ void build_agent_pool_spec(benchmark::State& state) {
 }
 BENCHMARK(build_agent_pool_spec);
 
+void choose_agent_pool_version(benchmark::State& state) {
+  const CountAllocations count(state);
+  for ([[maybe_unused]] auto _ : state)
+    benchmark::DoNotOptimize(aks_pool::choose_version("v1.29.2", "v1.29.4", "1.29.3"));
+}
+BENCHMARK(choose_agent_pool_version);
+
 // A control plane that eight pools read changes where none of them looks.
 void look_up_dependents(benchmark::State& state) {
   State folded = fold(fleet());
@@ -127,7 +135,7 @@ void whole_engine(benchmark::State& state) {
   };
   const CountAllocations count(state);
   for ([[maybe_unused]] auto _ : state)
-    state.SetIterationTime(measure_engine(log, controllers, nanoseconds).value()["seconds"].number());
+    state.SetIterationTime(measure_engine({&log, 1}, controllers, nanoseconds).value()["seconds"].number());
   state.SetItemsProcessed(state.iterations() * events_in(records));
 }
 BENCHMARK(whole_engine)->UseManualTime()->Unit(benchmark::kMillisecond);

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "controllers/aks_pool/family.h"
-#include "reckon/scenario.h"
+#include "reckon/workload.h"
 
 namespace reckon::aks_pool {
 namespace {
@@ -15,7 +15,7 @@ constexpr int kChangesPerTurn = 100;
 class Fleet {
  public:
   Fleet(Scenario& scenario, const WorkloadOptions& options)
-      : scenario_(scenario), options_(options), random_(options.seed) {}
+      : scenario_(scenario), options_(options), dice_(options.seed) {}
 
   void run() {
     for (int pool = 0; pool < options_.objects; ++pool) {
@@ -35,10 +35,7 @@ class Fleet {
   }
 
  private:
-  int below(int limit) {
-    random_ = (random_ * 6364136223846793005U) + 1442695040888963407U;
-    return static_cast<int>((random_ >> 33) % limit);
-  }
+  int below(int limit) { return dice_.below(limit); }
 
   static Key key(const Kind& kind, int pool) {
     return {kind, fmt::format("team-{}", pool / kPoolsPerCluster), fmt::format("p{}", pool)};
@@ -50,12 +47,12 @@ class Fleet {
     const Key named = key(kind, pool);
     const Value reference = Value::object(
         {{"apiVersion", owner["apiVersion"]}, {"kind", owner["kind"]}, {"name", owner.at("/metadata/name")}});
-    const Value metadata = Value::object(
-        {{"name", named.name()},
-         {"namespace", named.ns()},
-         {"uid", fmt::format("{:08x}-{:04x}-4000-8000-{:012x}", below(INT32_MAX), below(65536), random_ >> 16)},
-         {"labels", Value::object({{"cost-centre", std::to_string(below(500))}})},
-         {"ownerReferences", owner ? Value::array({reference}) : Value()}});
+    const Value metadata =
+        Value::object({{"name", named.name()},
+                       {"namespace", named.ns()},
+                       {"uid", fmt::format("{:08x}-0000-4000-8000-{:012x}", below(INT32_MAX), ++created_)},
+                       {"labels", Value::object({{"cost-centre", std::to_string(below(500))}})},
+                       {"ownerReferences", owner ? Value::array({reference}) : Value()}});
     scenario_.given_object(yaml(body)
                                .with_member("apiVersion", kind.api_version)
                                .with_member("kind", kind.kind)
@@ -68,7 +65,7 @@ class Fleet {
     create(kControlPlane, pool, {},
            fmt::format("{{spec: {{location: westeurope, resourceGroupName: rg-{}, subscriptionID: s{:x}}}, status: "
                        "{{initialized: true}}}}",
-                       pool, random_));
+                       pool, below(INT32_MAX)));
   }
 
   void create_pool(int pool) {
@@ -102,6 +99,8 @@ class Fleet {
       create_pool(pool);
     } else if (dice < 45) {
       report_ready(pool);
+    } else if (dice < 47 && get(kAgentPool, pool)) {
+      scenario_.given_object(get(kAgentPool, pool).with("/spec/osDiskSizeGB", below(60)));
     } else if (dice < 90) {
       scenario_.given_object(get(kMachinePool, pool).with("/status/readyReplicas", below(20)));
     } else if (dice < 99) {
@@ -113,7 +112,8 @@ class Fleet {
 
   Scenario& scenario_;
   WorkloadOptions options_;
-  uint64_t random_;
+  Dice dice_;
+  int created_ = 0;
 };
 
 }  // namespace

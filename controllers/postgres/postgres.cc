@@ -12,6 +12,7 @@
 #include "controllers/postgres/protocol/names.h"
 #include "controllers/postgres/protocol/questions.h"
 #include "controllers/postgres/protocol/settings.h"
+#include "controllers/postgres/workload/workload.h"
 #include "reckon/certificates.h"
 
 namespace reckon {
@@ -106,6 +107,7 @@ Controller postgres_controller() {
                        {.name = "seccomp", .since_minor_version = 24}},
       .unsupported_config = {std::begin(kUnsupportedConfig), std::end(kUnsupportedConfig)},
       .field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)},
+      .workload = play_databases,
   };
   return with_webhook_certificates(std::move(module), kWebhookCertificates);
 }

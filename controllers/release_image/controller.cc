@@ -5,6 +5,7 @@
 #include "controllers/release_image/field_types.h"
 #include "controllers/release_image/ignition.h"
 #include "controllers/release_image/kinds.h"
+#include "controllers/release_image/workload.h"
 #include "reckon/bcrypt.h"
 #include "reckon/json.h"
 #include "reckon/pointer.h"
@@ -231,6 +232,7 @@ Controller controller() {
       },
       {kBcryptVerify, kBcryptHash}};
   module.field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)};
+  module.workload = play_installations;
   return module;
 }
 

@@ -7,6 +7,7 @@
 #include "controllers/telemetry/kinds.h"
 #include "controllers/telemetry/routes.h"
 #include "controllers/telemetry/spec.h"
+#include "controllers/telemetry/workload.h"
 #include "reckon/text.h"
 
 namespace reckon::telemetry {
@@ -103,6 +104,7 @@ Controller controller() {
           {kSecret, Watch::kAsRead},
       }};
   module.field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)};
+  module.workload = play_control_planes;
   return module;
 }
 

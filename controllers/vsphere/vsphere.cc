@@ -8,6 +8,7 @@
 #include "controllers/vsphere/field_types.h"
 #include "controllers/vsphere/kinds.h"
 #include "controllers/vsphere/status.h"
+#include "controllers/vsphere/workload.h"
 #include "reckon/selector.h"
 #include "reckon/text.h"
 
@@ -201,7 +202,8 @@ Controller controller() {
                               "Must be empty: it is for Supervisor clusters, which vsphere leaves alone",
                               "network-provider"}},
       .flag_aliases = {{"max-concurrent-reconciles", "vspherecluster-concurrency,vsphereclusteridentity-concurrency"}},
-      .field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)}};
+      .field_types = {std::begin(kFieldTypes), std::end(kFieldTypes)},
+      .workload = play_clusters};
 }
 
 }  // namespace reckon::vsphere

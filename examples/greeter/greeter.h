@@ -2,6 +2,7 @@
 #pragma once
 
 #include <reckon/reckon.h>
+#include <reckon/workload.h>
 
 inline reckon::Plan greet(const reckon::View& view, const reckon::Key& key) {
   using reckon::Change;
@@ -14,10 +15,15 @@ inline reckon::Plan greet(const reckon::View& view, const reckon::Key& key) {
   return reckon::Plan().then(Change::ensure(greeting).set("/data/text", "Hello, " + name).owned_by(source));
 }
 
+inline void greet_many(reckon::Scenario& cluster, const reckon::WorkloadOptions& options) {
+  reckon::play_samples(cluster, options, "{apiVersion: v1, kind: ConfigMap, metadata: {name: ada}, data: {name: Ada}}");
+}
+
 inline reckon::Controller greeter() {
   return {
       .name = "greeter",
       .summary = "Greets the name in a ConfigMap",
       .reconcilers = {{reckon::kConfigMap, greet}},
-      .uses = {{reckon::kConfigMap, reckon::Watch::kAll, reckon::kMayCreate | reckon::kMayPatch | reckon::kMayDelete}}};
+      .uses = {{reckon::kConfigMap, reckon::Watch::kAll, reckon::kMayCreate | reckon::kMayPatch | reckon::kMayDelete}},
+      .workload = greet_many};
 }

@@ -3,6 +3,10 @@
 
 #include <reckon/http_client.h>
 #include <reckon/reckon.h>
+#include <reckon/workload.h>
+
+#include <map>
+#include <string>
 
 namespace records {
 using namespace reckon;
@@ -59,6 +63,16 @@ inline auto request(Method method) {
   };
 }
 
+// For `bench`. The answerer stands in for the service.
+inline void workload(Scenario& cluster, const WorkloadOptions& options) {
+  cluster.answerer = [texts = std::map<std::string, Value>()](const Key& asked) mutable {
+    Value& text = texts[std::string(question_arguments(asked)["uid"].str())];
+    if (asked.kind() == kPut.name) text = question_arguments(asked)["text"];
+    return Value::object({{"text", text}});
+  };
+  play_samples(cluster, options, "{apiVersion: example.com/v1, kind: Record, metadata: {name: r}, spec: {text: hi}}");
+}
+
 inline Controller controller() {
   return {.name = "records",
           .summary = "Keeps Records in an HTTP service",
@@ -67,7 +81,8 @@ inline Controller controller() {
           .config = {{"RECORDS_URL", "", ConfigKey::Type::kText, "Where the service is", "records-url"}},
           .externals = {{.type = kGet, .open = request(Method::kGet), .timeout = 5 * kSecond, .period = 5 * kSecond},
                         {.type = kPut, .open = request(Method::kPut), .timeout = 10 * kSecond},
-                        {.type = kDelete, .open = request(Method::kDelete), .timeout = 10 * kSecond}}};
+                        {.type = kDelete, .open = request(Method::kDelete), .timeout = 10 * kSecond}},
+          .workload = workload};
 }
 
 }  // namespace records

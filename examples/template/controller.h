@@ -1,6 +1,7 @@
 #pragma once
 
 #include <reckon/reckon.h>
+#include <reckon/workload.h>
 
 constexpr reckon::Kind kReconciled{"example.com/v1", "MyKind", "mykinds"};
 
@@ -26,11 +27,22 @@ inline reckon::Plan reconcile(const reckon::View& view, const reckon::Key& key) 
   return Plan().then(wanted).report(status(wanted.refusal()));
 }
 
+// What `my-kind bench` measures: many copies of this object, and changes to them and to their ConfigMaps.
+inline void workload(reckon::Scenario& cluster, const reckon::WorkloadOptions& options) {
+  reckon::play_samples(cluster, options, R"(
+apiVersion: example.com/v1
+kind: "MyKind"
+metadata: {name: sample}
+spec: {message: Hello}
+)");
+}
+
 inline reckon::Controller controller() {
   using namespace reckon;
   return {.name = "my-kind",
           .summary = "Gives each MyKind a ConfigMap",
           .reconcilers = {{kReconciled, reconcile}},
           .uses = {{kReconciled, Watch::kAll, kMayPatchStatus}, {kConfigMap, Watch::kAsRead, kMayCreate | kMayPatch}},
-          .lease_name = "my-kind"};
+          .lease_name = "my-kind",
+          .workload = workload};
 }

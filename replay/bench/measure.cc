@@ -3,174 +3,169 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
+#include <cstddef>
 #include <map>
+#include <memory>
+#include <string>
+#include <string_view>
 
 #include "core/decide/decide.h"
 #include "core/value/object_json.h"
 #include "reckon/json.h"
-#include "reckon/text.h"
+#include "replay/bench/tally.h"
+#include "replay/bench/yardstick.h"
 #include "store/log_writer.h"
 
 namespace reckon {
 namespace {
-
-double rounded(double number, double scale) { return std::round(number * scale) / scale; }
-
-// Counts durations in buckets 2% wide, so that its size does not depend on the log's.
-class Timings {
- public:
-  void add(int64_t nanoseconds) {
-    ++count_;
-    total_ += nanoseconds;
-    longest_ = std::max(longest_, nanoseconds);
-    ++buckets_[std::min<size_t>(static_cast<size_t>(std::log2(std::max<int64_t>(nanoseconds, 1)) * kPerDoubling),
-                                buckets_.size() - 1)];
-  }
-
-  uint64_t count() const { return count_; }
-  double seconds() const { return static_cast<double>(total_) / 1e9; }
-
-  Value to_value(std::string_view name, double all_seconds) const {
-    return Value::object({{"name", name},
-                          {"count", count_},
-                          {"seconds", rounded(seconds(), 1e6)},
-                          {"share", rounded(seconds() / all_seconds, 1e3)},
-                          {"p50Micros", percentile(0.5)},
-                          {"p99Micros", percentile(0.99)},
-                          {"maxMicros", rounded(static_cast<double>(longest_) / 1e3, 100)}});
-  }
-
- private:
-  static constexpr size_t kPerDoubling = 32;
-
-  double percentile(double fraction) const {
-    size_t bucket = 0;
-    for (uint64_t seen = buckets_[0]; static_cast<double>(seen) < fraction * static_cast<double>(count_);)
-      seen += buckets_[++bucket];
-    return count_ == 0 ? 0 : rounded(std::exp2(static_cast<double>(bucket) / kPerDoubling) / 1e3, 100);
-  }
-
-  uint64_t count_ = 0;
-  int64_t total_ = 0;
-  int64_t longest_ = 0;
-  std::array<uint64_t, 40 * kPerDoubling> buckets_{};
-};
 
 class DiscardedBlocks : public MemoryBlocks {
  public:
   Result<void> put(const BlockKey& /*key*/, std::string_view /*bytes*/) override { return {}; }
 };
 
-std::string table(std::string_view heading, const Value& rows) {
-  std::string text = fmt::format("\n{:<16} {:>10} {:>9} {:>6} {:>9} {:>9} {:>10}\n", heading, "COUNT", "SECONDS",
-                                 "SHARE", "P50 µs", "P99 µs", "MAX µs");
-  for (const Value& row : rows.items()) {
-    text += fmt::format("{:<16} {:>10} {:>9.3f} {:>5.0f}% {:>9.1f} {:>9.1f} {:>10.1f}\n", printable(row["name"].str()),
-                        row["count"].integer(), row["seconds"].number(), row["share"].number() * 100,
-                        row["p50Micros"].number(), row["p99Micros"].number(), row["maxMicros"].number());
-  }
-  return text;
+// "vsphere/VSphereCluster", with the group only if that tells two apart, and then any fixed name.
+std::string reconciler_name(const Controller& controller, const Reconciler& reconciler) {
+  const Kind& kind = reconciler.kind;
+  const bool has_namesake = std::ranges::any_of(controller.reconcilers, [&](const Reconciler& other) {
+    return other.kind.kind == kind.kind && group_of(other.kind.api_version) != group_of(kind.api_version);
+  });
+  std::string name = fmt::format("{}/{}", controller.name, kind.kind);
+  if (has_namesake && !group_of(kind.api_version).empty()) name.append(".").append(group_of(kind.api_version));
+  if (!reconciler.fixed_name.empty()) name.append("/").append(reconciler.fixed_name);
+  return name;
 }
 
 class Meter {
  public:
-  Meter(std::span<const Controller> controllers, FunctionRef<int64_t()> nanoseconds, const State& start)
-      : controllers_(controllers),
+  Meter(std::span<const Controller> controllers, FunctionRef<int64_t()> nanoseconds, const State& start, Tally& tally)
+      : controllers_(controllers.begin(), controllers.end()),
         nanoseconds_(nanoseconds),
+        yardstick_(nanoseconds),
         writer_(LogWriter::open({std::make_shared<DiscardedBlocks>(), Seal("bench")}, {{0, 0}, Threading::kInline})
                     .value()
-                    .writer) {
+                    .writer),
+        tally_(tally) {
     start.snapshot([&](const SnapshotItem& item) { state_.restore(item); });
+    for (Controller& controller : controllers_) {
+      for (Reconciler& reconciler : controller.reconcilers) {
+        names_[&reconciler] = reconciler_name(controller, reconciler);
+        reconciler.reduce = timed_reducer(reconciler.reduce);
+      }
+    }
   }
+  Meter(const Meter&) = delete;
+  Meter& operator=(const Meter&) = delete;
 
   void redo(const Record& record) {
     if (const auto* seen = record.as<ObjectSeen>()) {
       const std::string text = to_json(seen->object);
       const auto previous = [&](std::string_view, std::string_view) { return state_.objects().object(seen->key); };
-      parse_.add(timed([&] { parse_object(text, previous); }));
+      tally_.parse.add(timed([&] { parse_object(text, previous); }));
     }
-    events_ += record.as<ObjectSeen>() != nullptr || record.as<ObjectGone>() != nullptr ? 1 : 0;
+    tally_.events += record.as<ObjectSeen>() != nullptr || record.as<ObjectGone>() != nullptr ? 1 : 0;
     if (const auto* decision = record.as<Decision>()) reconcile(decision->task);
-    log_.add(timed([&] {
+    tally_.log.add(timed([&] {
       if (record.as<TurnBegan>() != nullptr) writer_->flush();
       writer_->append(record, state_);
     }));
-    fold_.add(timed([&] { state_.apply(record); }));
+    tally_.fold.add(timed([&] { state_.apply(record); }));
   }
 
-  Value result() {
+  void finish() {
     writer_->flush();
-    const double seconds = std::max(parse_.seconds() + fold_.seconds() + reduce_.seconds() + log_.seconds(), 1e-9);
-    Value controllers = Value::array();
-    for (const auto& [name, timings] : by_controller_)
-      controllers = controllers.appended(timings.to_value(name, seconds));
-    return Value::object(
-        {{"scope", "engine only: no network, no disk"},
-         {"events", events_},
-         {"reconciles", reduce_.count()},
-         {"seconds", rounded(seconds, 1e6)},
-         {"eventsPerSecond", std::round(static_cast<double>(events_) / seconds)},
-         {"reconcilesPerSecond", std::round(static_cast<double>(reduce_.count()) / seconds)},
-         {"logBytes", writer_->bytes()},
-         {"stages", Value::array({parse_.to_value("parse", seconds), fold_.to_value("fold", seconds),
-                                  reduce_.to_value("reduce", seconds), log_.to_value("log", seconds)})},
-         {"controllers", controllers}});
+    tally_.log_bytes += writer_->bytes();
   }
 
  private:
-  int64_t timed(FunctionRef<void()> work) const {
+  Timing timed(FunctionRef<void()> work) {
     const int64_t start = nanoseconds_();
     work();
-    return nanoseconds_() - start;
+    const int64_t took = nanoseconds_() - start;
+    return {took, yardstick_.after(took)};
+  }
+
+  // What decide() spends outside the reducer is the diff, so the operator's own path needs no clock.
+  Reducer timed_reducer(const Reducer& reduce) {
+    return [this, reduce](const View& view, const Key& key) {
+      const int64_t start = nanoseconds_();
+      try {
+        Plan plan = reduce(view, key);
+        reducing_ += nanoseconds_() - start;
+        return plan;
+      } catch (...) {
+        reducing_ += nanoseconds_() - start;
+        throw;
+      }
+    };
   }
 
   void reconcile(const TaskId& id) {
     const TaskState* task = state_.tasks().find(id);
-    if (task == nullptr || find_reconciler(controllers_, id) == nullptr) return;
-    const int64_t took = timed([&] { decide(controllers_, state_, *task); });
-    reduce_.add(took);
-    by_controller_[std::string(id.controller.str())].add(took);
+    const Reconciler* reconciler = find_reconciler(controllers_, id);
+    if (task == nullptr || reconciler == nullptr) return;
+    reducing_ = 0;
+    Decision decision;
+    const auto [took, yardstick] = timed([&] { decision = decide(controllers_, state_, *task); });
+    tally_.add_reconcile(names_[reconciler], decision, {reducing_, yardstick}, {took - reducing_, yardstick});
   }
 
-  std::span<const Controller> controllers_;
+  std::vector<Controller> controllers_;
+  std::map<const Reconciler*, std::string> names_;
   FunctionRef<int64_t()> nanoseconds_;
+  Yardstick yardstick_;
   std::unique_ptr<LogWriter> writer_;
   State state_;
-  uint64_t events_ = 0;
-  Timings parse_;
-  Timings fold_;
-  Timings reduce_;
-  Timings log_;
-  std::map<std::string, Timings> by_controller_;
+  Tally& tally_;
+  int64_t reducing_ = 0;
 };
+
+Result<Value> measure_round(std::span<const LogReader> logs, std::span<const Controller> controllers,
+                            FunctionRef<int64_t()> nanoseconds) {
+  Tally tally;
+  for (const LogReader& log : logs) {
+    Result<LogCursor> cursor = log.read_from(0);
+    RECKON_TRY(cursor);
+    Meter meter(controllers, nanoseconds, cursor->state(), tally);
+    for (;;) {
+      const Result<const Record*> record = cursor->next();
+      RECKON_TRY(record);
+      if (*record == nullptr) break;
+      meter.redo(**record);
+    }
+    meter.finish();
+  }
+  return tally.to_value();
+}
+
+// Of one cost's rounds: the median, with how far the others lie from it. The slowest quarter are left out of that,
+// since a disturbance only ever adds time.
+Value typical_cost(std::vector<Value> rounds) {
+  std::ranges::sort(rounds, {}, [](const Value& cost) { return cost["units"].number(); });
+  const auto units = [&](size_t round) { return rounds[round]["units"].number(); };
+  const size_t median = (rounds.size() - 1) / 2;
+  const double range = units(rounds.size() - 1 - (rounds.size() / 4)) - units(0);
+  return rounds[median].with_member("spread", units(median) > 0 ? rounded(range / 2 / units(median), 1e3) : 0);
+}
 
 }  // namespace
 
-Result<Value> measure_engine(const LogReader& log, std::span<const Controller> controllers,
-                             FunctionRef<int64_t()> nanoseconds) {
-  Result<LogCursor> cursor = log.read_from(0);
-  RECKON_TRY(cursor);
-  for (Meter meter(controllers, nanoseconds, cursor->state());;) {
-    const Result<const Record*> record = cursor->next();
-    RECKON_TRY(record);
-    if (*record == nullptr) return meter.result();
-    meter.redo(**record);
+Result<Value> measure_engine(std::span<const LogReader> logs, std::span<const Controller> controllers,
+                             FunctionRef<int64_t()> nanoseconds, int rounds) {
+  std::vector<Value> results;
+  for (int round = 0; round < rounds; ++round) {
+    const Result<Value> result = measure_round(logs, controllers, nanoseconds);
+    RECKON_TRY(result);
+    results.push_back(*result);
   }
-}
-
-std::string measurement_text(const Value& measurement) {
-  const auto whole = [&](std::string_view name) { return measurement[name].integer(); };
-  std::string text = fmt::format(
-      "Engine only: one thread, no network, no disk.\n{} events and {} reconciles in {:.3f} s: {} events/s, {} "
-      "reconciles/s. Log: {} bytes.\n",
-      whole("events"), whole("reconciles"), measurement["seconds"].number(), whole("eventsPerSecond"),
-      whole("reconcilesPerSecond"), whole("logBytes"));
-  text += table("STAGE", measurement["stages"]);
-  if (measurement["controllers"].empty())
-    return text + "\nNo reducer ran: the recording holds no decisions of these controllers.\n";
-  return text + table("CONTROLLER", measurement["controllers"]);
+  std::vector<Value> costs(results.front()["costs"].size());
+  for (size_t row = 0; row < costs.size(); ++row) {
+    std::vector<Value> of_row = results;
+    for (Value& result : of_row) result = result["costs"].item(row);
+    costs[row] = typical_cost(of_row);
+  }
+  std::ranges::sort(results, {}, [](const Value& result) { return result["seconds"].number(); });
+  return results[(results.size() - 1) / 2].with_member("rounds", rounds).with_member("costs", Value::array(costs));
 }
 
 Result<LogReader> log_in_memory(const std::vector<Record>& records) {

@@ -1,4 +1,4 @@
-"""plan, export, verify, bench and key handling, as a user meets them."""
+"""plan, export, verify and key handling, as a user meets them."""
 
 import json
 import shutil
@@ -124,14 +124,6 @@ def test_an_unreadable_log_is_refused_or_set_aside_and_never_lost(recorded, plan
     assert "lost its end" in reckon("replay", reckon.data_dir).stderr
     assert "ends early" in reckon("export", reckon.data_dir, "--out", tmp_path / "rest", exit_code=1).stderr
     reckon.check_replay(tmp_path / "rest")
-
-
-def test_bench_on_a_generated_fleet_says_what_it_measures(reckon):
-    result = reckon.json("bench", "--pools", "16", "--changes", "200")
-    assert result["scope"].startswith("engine only")
-    assert result["events"] > 200 and result["reconcilesPerSecond"] > 0
-    assert [stage["name"] for stage in result["stages"]] == ["parse", "fold", "reduce", "log"]
-    assert [controller["name"] for controller in result["controllers"]] == ["aks-pool"]
 
 
 def test_a_locked_foreign_or_newer_data_directory_is_refused_and_left_alone(recorded, plane, reckon, tmp_path):

@@ -78,7 +78,13 @@ def with_example_files(reckon, words):
     operands = list(itertools.takewhile(lambda word: not re.match("-.", word), words[1:]))
     if words[0] == "init":
         return words
-    if words[0] == "rotate-key":
+    if words[0] == "bench" and not operands:
+        words = [*words, "--objects=8"]
+        if "--baseline" in words:  # No timing may decide the test.
+            at = words.index("--baseline")
+            (reckon.folder / words[at + 1]).write_text(reckon(*words[:at], *words[at + 2 :], "-o", "json").stdout)
+            words.append("--tolerance=10000")
+    elif words[0] == "rotate-key":
         reckon("import", FIGHT, "--data-dir", operands[0])
         (reckon.folder / "new-key").write_text("another key of enough length")
     elif "--rebuild-index" in words:

@@ -41,6 +41,9 @@ def test_five_commands_lead_to_a_reconciled_object(prefix, new_plane, tmp_path):
     finally:
         program.kill_all()
     program.check_replay()
+    for source in ([], ["-f", project / "sample.yaml"]):
+        (measured,) = program.json("bench", *source)["reconcilers"]
+        assert measured["name"] == "traffic-policy/TrafficPolicy" and measured["writes"] > 400
     assert "trafficpolicies" in plane.api.path(ref(kind), named=False)
 
     for mode, flags in (("operator", []), ("shadow", ["--shadow"])):

@@ -36,6 +36,7 @@ def test_the_tutorial_is_short_and_its_controller_gets_every_command(tutorial, p
     greeter.check_replay()
     assert "/data/name" in greeter("explain", greeter.data_dir, "cm/ada-greeting", "--field", "/data/text").stdout
     assert "greet" in greeter("bench", greeter.data_dir).stdout
+    assert greeter.json("bench")["reconcilers"][0]["writes"] > 200
 
 
 def test_the_built_in_controllers_need_only_the_public_headers(prefix):

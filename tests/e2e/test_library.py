@@ -85,7 +85,12 @@ def test_a_header_stays_one_header(drainer, create, plane, api, namespace):
 
 
 def test_bench_says_what_it_lacks(drainer):
-    assert "workload" in drainer("bench", exit_code=2).stderr
+    assert "give sample manifests with -f" in drainer("bench", exit_code=2).stderr
+
+
+def test_bench_makes_a_workload_of_samples(drainer):
+    (drainer.folder / "order.yaml").write_text("{apiVersion: v1, kind: ConfigMap, metadata: {name: a}, data: {b: c}}")
+    assert drainer.json("bench", "-f", "order.yaml", "--objects", "30")["reconciles"] >= 30
 
 
 def test_a_password_in_a_configured_url_is_not_printed(drainer, plane, namespace):

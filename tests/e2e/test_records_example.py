@@ -43,6 +43,11 @@ def test_it_is_short_and_passes_its_own_test(example):
     shell(example / "build/records_test", cwd=example)
 
 
+def test_its_workload_stands_in_for_the_service(example, tmp_path):
+    program = Reckon(tmp_path / "home", program=example / "build/records")
+    assert program.json("bench")["reconcilers"][0]["writes"] > 300
+
+
 def test_it_survives_a_kill_between_each_call_and_its_answer(records, plane, api, namespace):
     with TextService() as service:
 

@@ -1,5 +1,5 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cc)
-add_executable(reckon_simulator ${sources} ../replay/history_check.cc ../support/fake_postgres.cc)
+add_executable(reckon_simulator ${sources} ../replay/history_check.cc ../support/postgres_violations.cc)
 target_link_libraries(reckon_simulator PRIVATE reckon_controllers)
 set_source_files_properties(main.cc PROPERTIES COMPILE_DEFINITIONS RECKON_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
 # Unlike other tests, it runs for much longer than it compiles.

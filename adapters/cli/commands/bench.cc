@@ -1,46 +1,68 @@
-#include <algorithm>
+#include <fmt/core.h>
+
+#include <cstdint>
 #include <ctime>
+#include <string>
+#include <vector>
 
 #include "adapters/cli/commands/commands.h"
 #include "adapters/cli/flags/source.h"
+#include "adapters/cli/flags/workload.h"
+#include "reckon/files.h"
+#include "replay/bench/baseline.h"
+#include "replay/bench/busy_clock.h"
 #include "replay/bench/measure.h"
-#include "replay/bench/workload.h"
+#include "replay/bench/measurement_text.h"
 
 namespace reckon {
 namespace {
 
-int64_t steady_nanoseconds() {
+template <clockid_t kClock>
+int64_t nanoseconds_of() {
   timespec reading{};
-  clock_gettime(CLOCK_MONOTONIC, &reading);
+  clock_gettime(kClock, &reading);
   return (reading.tv_sec * 1'000'000'000) + reading.tv_nsec;
 }
 
-Result<LogReader> generated_log(const Arguments& arguments) {
-  const auto controller =
-      std::ranges::find_if(arguments.controllers, [](const Controller& one) { return one.workload != nullptr; });
-  if (controller == arguments.controllers.end())
-    return fail("no controller of this program has a workload", "name a recording, or set Controller::workload");
-  const WorkloadOptions defaults;
-  const Result<int64_t> objects = arguments.integer("objects", defaults.objects, 1, 50'000);
-  RECKON_TRY(objects);
-  const Result<int64_t> changes = arguments.integer("changes", defaults.changes, 0, 5'000'000);
-  RECKON_TRY(changes);
-  const Result<int64_t> seed = arguments.integer("seed", 1, 0, INT64_MAX);
-  RECKON_TRY(seed);
-  return log_in_memory(workload_records(
-      *controller, {static_cast<int>(*objects), static_cast<int>(*changes), static_cast<uint64_t>(*seed)}));
+// Absent without the flag.
+Result<Value> read_baseline(const Arguments& arguments, const Value& workload, int64_t rounds) {
+  if (!arguments.has("baseline")) {
+    if (arguments.has("tolerance")) return fail("--tolerance is for a comparison", "drop it, or add --baseline");
+    return Value();
+  }
+  if (rounds < kFewestRoundsToCompare)
+    return fail(fmt::format("--baseline needs {} rounds to tell the noise", kFewestRoundsToCompare), "raise --rounds");
+  const Result<std::string> path = arguments.required("baseline");
+  RECKON_TRY(path);
+  const Result<std::string> text = read_file(*path);
+  RECKON_TRY(text);
+  Result<Value> baseline = parse_baseline(*text, workload);
+  if (!baseline) return fail("cannot compare with " + *path, baseline.error());
+  return baseline;
 }
 
 Result<Exit> run(const Arguments& arguments) {
-  const bool generated = arguments.operands.empty();
-  if (!generated && (arguments.has("objects") || arguments.has("changes") || arguments.has("seed")))
-    return fail("--objects, --changes and --seed shape a generated workload", "drop them, or the recording");
-  const Result<LogReader> log = generated ? generated_log(arguments) : open_source(arguments);
-  RECKON_TRY(log);
-  const Result<Value> measurement = measure_engine(*log, arguments.controllers, [] { return steady_nanoseconds(); });
+  const Result<int64_t> rounds = arguments.integer("rounds", 5, 1, 1000);
+  RECKON_TRY(rounds);
+  const Result<int64_t> tolerance = arguments.integer("tolerance", 25, 0, 10'000);
+  RECKON_TRY(tolerance);
+  const Result<ChosenWorkload> workload = choose_workload(arguments);
+  RECKON_TRY(workload);
+  const Result<Value> baseline = read_baseline(arguments, workload->description, *rounds);
+  RECKON_TRY(baseline);
+  const Result<std::vector<LogReader>> logs = workload_logs(arguments, *workload);
+  RECKON_TRY(logs);
+
+  BusyClock clock(nanoseconds_of<CLOCK_MONOTONIC>, nanoseconds_of<CLOCK_THREAD_CPUTIME_ID>);
+  const Result<Value> measurement =
+      measure_engine(*logs, workload->controllers, [&] { return clock.now(); }, static_cast<int>(*rounds));
   RECKON_TRY(measurement);
-  if (!print_structured(arguments, *measurement)) print(measurement_text(*measurement));
-  return Exit::kSuccess;
+  Value result = measurement->with_member("workload", workload->description);
+  if (*baseline)
+    result = result.with_member("comparison",
+                                compare_with_baseline(*baseline, result, static_cast<double>(*tolerance) / 100));
+  if (!print_structured(arguments, result)) print(measurement_text(result));
+  return result.at("/comparison/regressed").is_true() ? Exit::kFinding : Exit::kSuccess;
 }
 
 }  // namespace
@@ -48,13 +70,18 @@ Result<Exit> run(const Arguments& arguments) {
 Command bench_command() {
   return {"bench",
           "[SOURCE]",
-          "Measure reconcile throughput on a recording, or on a generated workload",
+          "Measure what reconciling costs, on a recording or on generated workloads",
           "reckon bench ./data",
           0,
           1,
-          {{"objects", "N", "The size of the generated workload (default 1000)"},
-           {"changes", "N", "How many changes it then takes (default 20000)"},
-           {"seed", "N", "Chooses another workload (default 1)"},
+          {{"controllers", "NAMES", "Which to measure, separated by commas (default all)"},
+           {"filename", "FILE", "Generate the workload from these sample manifests, or a folder of them", 'f'},
+           {"objects", "N", "How many objects each generated workload reconciles (default 100)"},
+           {"changes", "N", "How many changes it then takes (default 10 for each object)"},
+           {"seed", "N", "Chooses other changes (default 1)"},
+           {"rounds", "N", "How often to measure (default 5)"},
+           {"baseline", "FILE", "Compare with an earlier -o json or -o yaml, and exit 1 on a regression"},
+           {"tolerance", "PERCENT", "How much a cost may grow, on top of the measured noise (default 25)"},
            kOutputFlag,
            kSourceKeyFlag},
           run};

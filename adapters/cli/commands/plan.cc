@@ -1,62 +1,21 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 
 #include "adapters/cli/commands/commands.h"
+#include "adapters/cli/flags/manifests.h"
 #include "adapters/cli/flags/source.h"
 #include "adapters/external/functions.h"
 #include "reckon/clock.h"
 #include "reckon/config.h"
 #include "reckon/text.h"
 #include "replay/rerun/field_types.h"
-#include "replay/rerun/manifests.h"
 #include "replay/rerun/plan.h"
-#include "store/io/files.h"
 
 namespace reckon {
 namespace {
 
-// A folder stands for its manifests, as with kubectl.
-std::vector<std::string> files_named(const std::vector<std::string>& paths) {
-  std::vector<std::string> files;
-  for (const std::string& path : paths) {
-    std::error_code not_a_folder;
-    const auto first = static_cast<ptrdiff_t>(files.size());
-    for (const auto& entry : std::filesystem::directory_iterator(path, not_a_folder)) {
-      const std::string ending = entry.path().extension();
-      if (ending == ".yaml" || ending == ".yml" || ending == ".json") files.push_back(entry.path());
-    }
-    std::sort(files.begin() + first, files.end());
-    if (not_a_folder) files.push_back(path == "-" ? "/dev/stdin" : path);
-  }
-  return files;
-}
-
-struct Manifest {
-  std::string file;
-  Value object;
-
-  std::string place() const { return fmt::format("{}: {}", file, Key::of(object).to_string()); }
-};
-
 bool is_definition(const Value& object) { return object["kind"] == "CustomResourceDefinition"; }
-
-Result<std::vector<Manifest>> read_manifests(const Arguments& arguments, const EngineSettings& known) {
-  std::vector<std::string> paths = arguments.all("filename");
-  if (paths.empty()) return fail("name the manifests with -f", "see 'reckon plan --help'");
-  paths.insert(paths.end(), arguments.operands.begin(), arguments.operands.end());
-  std::vector<Manifest> all;
-  for (const std::string& file : files_named(paths)) {
-    const Result<std::string> text = read_file(file);
-    RECKON_TRY(text);
-    const Result<std::vector<Value>> objects = parse_manifests(*text, known, arguments.text("namespace", "default"));
-    if (!objects) return fail(file, with_advice(objects.error(), "give manifests as for kubectl apply"));
-    for (const Value& object : *objects) all.push_back({file, object});
-  }
-  if (all.empty()) return fail("the files hold no objects", "in a folder, only *.yaml, *.yml and *.json are read");
-  return all;
-}
 
 Result<void> check_types(const std::vector<Manifest>& manifests, std::span<const Controller> controllers) {
   std::vector<Value> definitions;

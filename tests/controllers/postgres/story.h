@@ -4,11 +4,12 @@
 #include <gmock/gmock.h>
 
 #include "controllers/postgres/postgres.h"
+#include "controllers/postgres/workload/fake_postgres.h"
 #include "reckon/admission.h"
 #include "reckon/patch.h"
 #include "reckon/scenario.h"
 #include "tests/controllers/crds.h"
-#include "tests/support/fake_postgres.h"
+#include "tests/support/postgres_violations.h"
 
 namespace reckon {
 

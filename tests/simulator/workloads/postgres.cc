@@ -1,11 +1,12 @@
 // A PostgreSQL Cluster, alone or with a Pooler and Backups.
-// Its neighbours are the kubelet and instance managers of tests/support/fake_postgres.h.
+// Its neighbours are the kubelet and instance managers of FakePostgres.
 #include <fmt/core.h>
 
 #include <algorithm>
 
+#include "controllers/postgres/workload/fake_postgres.h"
 #include "tests/simulator/workload.h"
-#include "tests/support/fake_postgres.h"
+#include "tests/support/postgres_violations.h"
 
 namespace reckon::sim {
 namespace {

@@ -1,20 +1,20 @@
-// The world around the postgres controller, for scenarios and the simulator.
+// The world around the postgres controller, for its workload, its tests and the simulator.
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <map>
 #include <set>
 #include <string>
-#include <vector>
+#include <string_view>
 
 #include "reckon/fake_cluster.h"
 #include "reckon/question.h"
 
 namespace reckon {
 
-// What must hold after every write: no two Pods of a Cluster are labelled primary, no unfinished Job would erase a
-// volume that holds data, and the primary's volume is not deleted. Returns a line for each breach.
-std::vector<std::string> postgres_violations(const FakeCluster& cluster);
+// The fake's own mark on a claim.
+constexpr std::string_view kHoldsData = "/status/holdsData";
 
 // A kubelet, a Job controller, a storage driver and the instance managers. It has no randomness and no clock.
 // `max_connections` is the one parameter that needs a restart.
@@ -79,6 +79,7 @@ class FakePostgres {
   FakeCluster& cluster_;
   std::map<std::string, Server, std::less<>> servers_;     // By the UID of their volume.
   std::map<std::string, int64_t, std::less<>> snapshots_;  // Their positions, by name.
+  std::map<std::string, Key, std::less<>> pods_;           // By UID, so that a poll need not search.
   Time now_ = 0;
   bool changed_ = false;
 };

@@ -1,8 +1,10 @@
-#include "tests/support/fake_postgres.h"
+#include "controllers/postgres/workload/fake_postgres.h"
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <tuple>
+#include <utility>
+#include <vector>
 
 #include "controllers/postgres/protocol/names.h"
 #include "controllers/postgres/protocol/questions.h"
@@ -18,7 +20,6 @@ using namespace postgres;
 constexpr std::string_view kName = "/metadata/name";
 constexpr std::string_view kUid = "/metadata/uid";
 constexpr std::string_view kFinalizers = "/metadata/finalizers";
-constexpr std::string_view kHoldsData = "/status/holdsData";  // The fake's own mark on a claim.
 constexpr std::string_view kRoleInPod = "/metadata/labels/cnpg.io~1instanceRole";
 constexpr std::string_view kClusterInObject = "/metadata/labels/cnpg.io~1cluster";
 constexpr std::string_view kRoleInJob = "/metadata/labels/cnpg.io~1jobRole";
@@ -56,31 +57,6 @@ Value answer_about_secrets(const Key& question) {
 }
 
 }  // namespace
-
-std::vector<std::string> postgres_violations(const FakeCluster& cluster) {
-  std::vector<std::string> breaches;
-  for (const Value& database : all(cluster, kCluster)) {
-    const std::string_view ns = ns_of(database);
-    const std::string title = Key::of(database).to_string();
-    const auto is_its_primary = [&](const Value& pod) {
-      return pod.at(kClusterInObject) == database.at(kName) && pod.at(kRoleInPod) == "primary";
-    };
-    if (std::ranges::count_if(all(cluster, kPod, ns), is_its_primary) > 1)
-      breaches.push_back(title + ": two Pods are labelled primary");
-    const Value primary = database.at("/status/currentPrimary");
-    const Value volume = cluster.get({kClaim, ns, primary.str()});
-    if (primary && !deleting(database) && (!volume || deleting(volume)))
-      breaches.push_back(title + ": the primary's volume is deleted");
-  }
-  for (const Value& job : all(cluster, kJob)) {
-    const Value volume = cluster.get({kClaim, ns_of(job), job.at(kClaimInJob).str()});
-    const bool erases = !job.at("/spec/suspend").is_true() && job.at(kRoleInJob) != kMajorUpgradeRole;
-    if (erases && !job.at("/status/succeeded") && volume.at(kHoldsData).is_true()) {
-      breaches.push_back(Key::of(job).to_string() + ": its volume holds data");
-    }
-  }
-  return breaches;
-}
 
 Value FakePostgres::get(const Kind& kind, const Value& beside, const Value& name) const {
   return cluster_.get({kind, ns_of(beside), name.str()});
@@ -222,10 +198,13 @@ int64_t FakePostgres::position(std::string_view ns, std::string_view instance) c
 FakePostgres::Server* FakePostgres::reach(const Value& address) {
   const Value name = address["name"];
   if (unreachable.contains(name.str()) || crashed.contains(name.str())) return nullptr;
-  for (const Value& pod : all(cluster_, kPod)) {
-    if (pod.at(kUid) == address["uid"]) return server_of(pod);
+  const Value uid = address["uid"];
+  if (!pods_.contains(uid.str())) {
+    for (const Value& pod : all(cluster_, kPod)) pods_.try_emplace(std::string(pod.at(kUid).str()), Key::of(pod));
   }
-  return nullptr;
+  const auto found = pods_.find(uid.str());
+  const Value pod = found == pods_.end() ? Value() : cluster_.get(found->second);
+  return pod && pod.at(kUid) == uid ? server_of(pod) : nullptr;
 }
 
 Value FakePostgres::poll(const Value& arguments) {
