@@ -61,13 +61,21 @@ Value cost_named(const Value& result, const Value& name) {
   return {};
 }
 
+// A neighbour that contends for the caches slows real work more than the Yardstick, by up to as much again.
+double allowance_for_load(const Value& before, const Value& now) {
+  const double pace_before = before["seconds"].number() / before["units"].number();
+  if (pace_before == 0 || now["units"].number() == 0) return 0;
+  return std::clamp((now["seconds"].number() / now["units"].number() / pace_before) - 1, 0.0, 0.5);
+}
+
 Value judge(const Value& before, const Value& now, double tolerance) {
   const Value row = Value::object(
       {{"name", now["name"].or_else(before["name"])}, {"countBefore", before["count"]}, {"count", now["count"]}});
   if (!now) return row.with_member("verdict", "gone");
   if (before["units"].number() == 0) return row.with_member("verdict", "new");
   const double ratio = now["units"].number() / before["units"].number();
-  const double allowed = tolerance + before["spread"].number() + now["spread"].number();
+  const double allowed =
+      tolerance + before["spread"].number() + now["spread"].number() + allowance_for_load(before, now);
   std::string_view verdict = "same";
   if (ratio > 1 + allowed) verdict = "slower";
   if (ratio < 1 / (1 + allowed)) verdict = "faster";

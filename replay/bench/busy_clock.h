@@ -20,9 +20,10 @@ class BusyClock {
     int64_t step = reading - last_;
     last_ = reading;
     if (step > kLongStep) {
-      const int64_t away = reading - thread_cpu_();
-      step -= std::clamp<int64_t>(away - away_, 0, step);
-      away_ = away;
+      const int64_t cpu = thread_cpu_();
+      step -= std::clamp<int64_t>(reading - cpu - away_, 0, step);
+      last_ = steady_();  // The next step must not pay for the call, in which the kernel may switch tasks.
+      away_ = last_ - cpu;
     }
     return busy_ += step;
   }

@@ -3,15 +3,16 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstddef>
 #include <map>
 #include <memory>
 #include <string>
 #include <string_view>
+#include <utility>
 
 #include "core/decide/decide.h"
 #include "core/value/object_json.h"
 #include "reckon/json.h"
+#include "replay/bench/rounds.h"
 #include "replay/bench/tally.h"
 #include "replay/bench/yardstick.h"
 #include "store/log_writer.h"
@@ -138,16 +139,6 @@ Result<Value> measure_round(std::span<const LogReader> logs, std::span<const Con
   return tally.to_value();
 }
 
-// Of one cost's rounds: the median, with how far the others lie from it. The slowest quarter are left out of that,
-// since a disturbance only ever adds time.
-Value typical_cost(std::vector<Value> rounds) {
-  std::ranges::sort(rounds, {}, [](const Value& cost) { return cost["units"].number(); });
-  const auto units = [&](size_t round) { return rounds[round]["units"].number(); };
-  const size_t median = (rounds.size() - 1) / 2;
-  const double range = units(rounds.size() - 1 - (rounds.size() / 4)) - units(0);
-  return rounds[median].with_member("spread", units(median) > 0 ? rounded(range / 2 / units(median), 1e3) : 0);
-}
-
 }  // namespace
 
 Result<Value> measure_engine(std::span<const LogReader> logs, std::span<const Controller> controllers,
@@ -158,14 +149,7 @@ Result<Value> measure_engine(std::span<const LogReader> logs, std::span<const Co
     RECKON_TRY(result);
     results.push_back(*result);
   }
-  std::vector<Value> costs(results.front()["costs"].size());
-  for (size_t row = 0; row < costs.size(); ++row) {
-    std::vector<Value> of_row = results;
-    for (Value& result : of_row) result = result["costs"].item(row);
-    costs[row] = typical_cost(of_row);
-  }
-  std::ranges::sort(results, {}, [](const Value& result) { return result["seconds"].number(); });
-  return results[(results.size() - 1) / 2].with_member("rounds", rounds).with_member("costs", Value::array(costs));
+  return combine_rounds(std::move(results));
 }
 
 Result<LogReader> log_in_memory(const std::vector<Record>& records) {

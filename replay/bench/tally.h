@@ -14,7 +14,7 @@ class Tally {
  public:
   void add_reconcile(const std::string& reconciler, const Decision& decision, Timing reducing, Timing diffing);
 
-  Value to_value() const;  // See measure_engine().
+  Value to_value() const;  // For combine_rounds().
 
   uint64_t events = 0;
   uint64_t log_bytes = 0;

@@ -8,10 +8,15 @@ namespace reckon {
 double rounded(double number, double scale) { return std::round(number * scale) / scale; }
 
 void Timings::add(const Timing& timing) {
-  ++count_;
+  if (count_ == kMostParts * part_length_) {
+    for (size_t i = 0; i < kMostParts / 2; ++i) parts_[i] = parts_[2 * i] + parts_[(2 * i) + 1];
+    parts_.resize(kMostParts / 2);
+    part_length_ *= 2;
+  }
+  if (count_++ % part_length_ == 0) parts_.push_back(0);
   total_ += timing.nanoseconds;
   longest_ = std::max(longest_, timing.nanoseconds);
-  units_ += static_cast<double>(timing.nanoseconds) / static_cast<double>(timing.yardstick);
+  parts_.back() += static_cast<double>(timing.nanoseconds) / static_cast<double>(timing.yardstick);
   const auto bucket = static_cast<size_t>(std::log2(std::max<int64_t>(timing.nanoseconds, 1)) * kPerDoubling);
   ++buckets_[std::min(bucket, buckets_.size() - 1)];
 }
@@ -27,8 +32,10 @@ Value Timings::to_value(std::string_view name, double all_seconds) const {
 }
 
 Value Timings::to_cost(std::string_view name) const {
+  std::vector<Value> parts(parts_.size());
+  std::ranges::transform(parts_, parts.begin(), [](double units) { return std::llround(units * kPartsPerUnit); });
   return Value::object(
-      {{"name", name}, {"count", count_}, {"seconds", rounded(seconds(), 1e6)}, {"units", rounded(units_, 1e3)}});
+      {{"name", name}, {"count", count_}, {"seconds", rounded(seconds(), 1e6)}, {"parts", Value::array(parts)}});
 }
 
 double Timings::percentile(double fraction) const {

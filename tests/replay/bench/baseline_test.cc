@@ -35,6 +35,12 @@ TEST(Baseline, ACostMayGrowByTheToleranceAndBothSpreads) {
   EXPECT_EQ(verdict("units: 70"), "faster");
 }
 
+TEST(Baseline, OnABusierMachineItMayGrowFurtherButNeverDouble) {
+  EXPECT_EQ(verdict("{units: 150, seconds: 0.15}"), "slower");
+  EXPECT_EQ(verdict("{units: 150, seconds: 0.18}"), "same");
+  EXPECT_EQ(verdict("{units: 200, seconds: 2}"), "slower");
+}
+
 TEST(Baseline, ABriefCostCountsOnlyOnceItIsLong) {
   const Value brief = saved().with("/costs/0/seconds", 0.0001);
   EXPECT_EQ(verdict("{units: 300, seconds: 0.0003}", brief), "too brief");

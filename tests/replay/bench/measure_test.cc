@@ -10,6 +10,7 @@
 #include "replay/bench/baseline.h"
 #include "replay/bench/busy_clock.h"
 #include "replay/bench/measurement_text.h"
+#include "replay/bench/timings.h"
 #include "tests/support/widget.h"
 
 namespace reckon {
@@ -90,6 +91,29 @@ TEST_F(Measure, ACostIsTheMedianOfItsRoundsAndTheSlowestIsNoNoise) {
   const Value cost = result.at("/costs/[name=reduce widget~1Widget]");
   EXPECT_EQ(cost["units"], 1050 * per_round);
   EXPECT_EQ(cost["spread"], 0.095);  // From 900 to 1100.
+}
+
+TEST_F(Measure, ADisturbanceInEachRoundAddsNothingToACost) {
+  const LogReader log = log_in_memory(records).value();
+  const int64_t per_round = measure(1)["reconciles"].integer();
+  int64_t now = 0;
+  int64_t runs = 0;
+  const Controller controller = widget_controller([&](const View&, const Key&) {
+    now += runs++ % (per_round + 1) == 0 ? 5'000'000 : 9000;
+    return Plan();
+  });
+  const Value result = measure_engine({&log, 1}, {&controller, 1}, [&] { return now += 1000; }, 3).value();
+  EXPECT_EQ(result.at("/costs/[name=reduce widget~1Widget]/units"), 10 * per_round);
+}
+
+TEST(Timings, KeepFewPartsOfMuchWorkAndLoseNone) {
+  Timings timings;
+  for (int i = 0; i < 100'001; ++i) timings.add({30, 10});
+  const Value parts = timings.to_cost("fold")["parts"];
+  double sum = 0;
+  for (const Value& part : parts.items()) sum += part.number();
+  EXPECT_LE(parts.size(), 4096);
+  EXPECT_EQ(sum / Timings::kPartsPerUnit, 300'003);
 }
 
 int64_t fake_steady = 0;
