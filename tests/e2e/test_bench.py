@@ -35,6 +35,8 @@ def test_samples_choose_their_controller(reckon):
     result = reckon.json("bench", "-f", EXAMPLES / "aks-pool.yaml", "--objects=20", "--rounds=1")
     assert result["workload"]["controllers"] == ["aks-pool"] and result["reconcilers"][0]["writes"] > 40
     assert "a call to an outside system" in reckon("bench", "-f", EXAMPLES / "postgres.yaml", exit_code=2).stderr
+    others = reckon("bench", "-f", EXAMPLES / "aks-pool.yaml", "--controllers=vsphere", exit_code=2)
+    assert "no controller reconciles any of the samples" in others.stderr
 
 
 def test_a_regression_is_named_and_exits_one(reckon):

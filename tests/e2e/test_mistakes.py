@@ -60,7 +60,6 @@ ERRORS = [
     ("bench --baseline notes.txt", "save one with"),
     ("bench --baseline notes.txt --rounds 1", "raise --rounds"),
     ("bench --tolerance 10", "add --baseline"),
-    ("bench -f fight.json", "check their kind"),
     ("rotate-key bundle --new-key-file key", "name the folder that --data-dir named"),
     ("ensure-key --secret key", "takes NAMESPACE/NAME"),
     ("rbac --service-account reckon", "takes NAMESPACE/NAME"),

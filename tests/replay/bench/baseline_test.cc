@@ -32,7 +32,7 @@ TEST(Baseline, ACostMayGrowByTheToleranceAndBothSpreads) {
   EXPECT_EQ(verdict("units: 134"), "same");
   EXPECT_EQ(verdict("units: 136"), "slower");
   EXPECT_EQ(verdict("{units: 136, spread: 0.1}"), "same");
-  EXPECT_EQ(verdict("units: 70"), "faster");
+  EXPECT_EQ(verdict("{units: 70, seconds: 0.07}"), "faster");
 }
 
 TEST(Baseline, OnABusierMachineItMayGrowFurtherButNeverDouble) {
