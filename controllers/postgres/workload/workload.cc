@@ -36,7 +36,8 @@ spec:
 ---
 {kind: Publication, spec: {cluster: {name: db}, name: orders, dbname: shop, target: {allTables: true}}}
 ---
-{kind: Subscription, spec: {cluster: {name: db}, name: stock, dbname: shop, publicationName: stock, externalClusterName: depot}}
+kind: Subscription
+spec: {cluster: {name: db}, name: stock, dbname: shop, publicationName: stock, externalClusterName: depot}
 ---
 {kind: DatabaseRole, spec: {cluster: {name: db}, name: reader, login: true, clientCertificate: {enabled: true}}}
 )";
