@@ -17,13 +17,15 @@ train() {
 }
 
 install_packages build
-if [[ ! -f $build_dir/trained || $(ninja -C "$build_dir" -n -d explain reckon 2>&1) == *Linking* ]]; then
+# A profile fits only the code and the compiler that made it.
+code=$({ c++ --version && project_files '*.cc' '*.h' '*.capnp' | grep -v '^tests/' | xargs -d '\n' cat; } | sha256sum)
+if [[ $(cat "$build_dir/trained" 2>/dev/null) != "$code" ]]; then
   rm -f "$build_dir/trained"
   cmake_options=(-DRECKON_PROFILE=generate)
   build reckon reckon_simulator generate_history
   say "Training"
   train >/dev/null
-  touch "$build_dir/trained"
+  echo "$code" >"$build_dir/trained"
 fi
 cmake_options=(-DRECKON_PROFILE=use)
 build reckon manual
