@@ -200,7 +200,7 @@ Reply KubernetesApi::read(const Resources& resources, std::span<const std::strin
   if (resource == resources.end() || steps.size() > 3 || (steps.size() == 3 && steps[2] != "status"))
     return no_such_path();
   const Collection& collection = resource->second;
-  const Result<Selection> selection = Selection::parse(ns, steps.size() > 1 ? steps[1] : "", query, accept);
+  const Result<ListOptions> selection = ListOptions::parse(ns, steps.size() > 1 ? steps[1] : "", query, accept);
   if (!selection) return refusal(400, "BadRequest", selection.error().text());
   if (is_watch) return watch(collection, *selection, query);
 
@@ -220,7 +220,7 @@ Reply KubernetesApi::read(const Resources& resources, std::span<const std::strin
                               {"items", Value::array(items)}}));
 }
 
-std::vector<Value> KubernetesApi::selected(const Collection& collection, const Selection& selection) {
+std::vector<Value> KubernetesApi::selected(const Collection& collection, const ListOptions& selection) {
   std::vector<Value> items;
   for (auto entry = collection.objects.lower_bound({selection.ns, ""}); entry != collection.objects.end(); ++entry) {
     const auto& [ns, name] = entry->first;

@@ -13,7 +13,7 @@
 
 #include "core/redact/redact.h"
 #include "replay/history/moment.h"
-#include "replay/serve/selection.h"
+#include "replay/serve/list_options.h"
 #include "replay/serve/watch_cache.h"
 
 namespace reckon {
@@ -62,10 +62,10 @@ class KubernetesApi {
   void store(Collection& collection, const Name& name, std::string text);
   Value groups() const;
   static Value resource_list(std::string_view api_version, const Resources& resources);
-  static std::vector<Value> selected(const Collection& collection, const Selection& selection);
+  static std::vector<Value> selected(const Collection& collection, const ListOptions& selection);
   Reply read(const Resources& resources, std::span<const std::string_view> steps, const Query& query,
              std::string_view accept) const;
-  Reply watch(const Collection& collection, const Selection& selection, const Query& query) const;
+  Reply watch(const Collection& collection, const ListOptions& selection, const Query& query) const;
   Reply missing(const Collection& collection, std::string_view resource, std::string_view name) const;
 
   mutable std::shared_mutex mutex_;                         // For the next two.

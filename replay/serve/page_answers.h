@@ -4,7 +4,7 @@
 #include <string>
 
 #include "replay/diagnose/diagnose.h"
-#include "replay/serve/selection.h"
+#include "replay/serve/list_options.h"
 #include "replay/serve/served_history.h"
 
 namespace reckon {

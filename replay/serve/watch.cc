@@ -32,7 +32,7 @@ std::string expired() {
 
 class KubernetesApi::Watch {
  public:
-  Watch(const KubernetesApi& api, const Collection& collection, Selection selection, uint64_t revision)
+  Watch(const KubernetesApi& api, const Collection& collection, ListOptions selection, uint64_t revision)
       : api_(api), collection_(collection), selection_(std::move(selection)), revision_(revision) {}
 
   std::optional<std::chrono::steady_clock::time_point> deadline;
@@ -76,12 +76,12 @@ class KubernetesApi::Watch {
 
   const KubernetesApi& api_;
   const Collection& collection_;
-  Selection selection_;
+  ListOptions selection_;
   uint64_t revision_;
   bool has_ended_ = false;
 };
 
-KubernetesApi::Reply KubernetesApi::watch(const Collection& collection, const Selection& selection,
+KubernetesApi::Reply KubernetesApi::watch(const Collection& collection, const ListOptions& selection,
                                           const Query& query) const {
   const std::string_view version = parameter(query, "resourceVersion");
   const std::string_view timeout = parameter(query, "timeoutSeconds");

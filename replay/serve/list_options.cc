@@ -1,4 +1,4 @@
-#include "replay/serve/selection.h"
+#include "replay/serve/list_options.h"
 
 #include <fmt/core.h>
 
@@ -12,7 +12,7 @@
 namespace reckon {
 namespace {
 
-bool holds_for(const Selection::FieldTerm& term, const Value& object) {
+bool holds_for(const ListOptions::FieldTerm& term, const Value& object) {
   const Value field = object.at(term.pointer);
   const bool same = field.is_string() ? field.str() == term.value
                     : field.empty()   ? term.value.empty() || term.value == "false" || term.value == "0"
@@ -21,8 +21,8 @@ bool holds_for(const Selection::FieldTerm& term, const Value& object) {
 }
 
 // Any field will do, not only those that the API server indexes.
-Result<std::vector<Selection::FieldTerm>> parse_field_selector(std::string_view selector) {
-  std::vector<Selection::FieldTerm> terms;
+Result<std::vector<ListOptions::FieldTerm>> parse_field_selector(std::string_view selector) {
+  std::vector<ListOptions::FieldTerm> terms;
   for (const std::string_view term : split(selector, ',')) {
     if (term.empty()) continue;
     const size_t sign = term.find('=');
@@ -48,21 +48,21 @@ bool is_on(const Query& query, std::string_view name) {
   return to_lower(parameter(query, name)) == "true" || parameter(query, name) == "1";
 }
 
-Result<Selection> Selection::parse(std::string_view ns, std::string_view name, const Query& query,
-                                   std::string_view accept) {
+Result<ListOptions> ListOptions::parse(std::string_view ns, std::string_view name, const Query& query,
+                                       std::string_view accept) {
   const Result<std::vector<FieldTerm>> fields = parse_field_selector(parameter(query, "fieldSelector"));
   RECKON_TRY(fields);
   const std::string_view labels = parameter(query, "labelSelector");
   RECKON_TRY(check_selector(labels));
-  return Selection{std::string(ns),
-                   std::string(name),
-                   std::string(labels),
-                   *fields,
-                   accept.find("as=Table") != std::string_view::npos,
-                   parameter(query, "includeObject") == "Object"};
+  return ListOptions{std::string(ns),
+                     std::string(name),
+                     std::string(labels),
+                     *fields,
+                     accept.find("as=Table") != std::string_view::npos,
+                     parameter(query, "includeObject") == "Object"};
 }
 
-Value Selection::object_in(std::string_view json) const {
+Value ListOptions::object_in(std::string_view json) const {
   if (json.empty()) return {};
   const Value object = parse_json(json).value_or(Value());
   const Value metadata = object["metadata"];

@@ -18,7 +18,7 @@ using Query = std::map<std::string, std::string, std::less<>>;
 std::string_view parameter(const Query& query, std::string_view name);
 bool is_on(const Query& query, std::string_view name);
 
-struct Selection {
+struct ListOptions {
   struct FieldTerm {
     std::string pointer;
     std::string value;
@@ -32,8 +32,8 @@ struct Selection {
   bool as_table = false;
   bool with_whole_objects = false;
 
-  static Result<Selection> parse(std::string_view ns, std::string_view name, const Query& query,
-                                 std::string_view accept);
+  static Result<ListOptions> parse(std::string_view ns, std::string_view name, const Query& query,
+                                   std::string_view accept);
 
   // Absent unless it is selected.
   Value object_in(std::string_view json) const;
