@@ -4,7 +4,6 @@ project(reckon VERSION 0.2.0 LANGUAGES CXX)
 option(RECKON_TESTS "Build the tests and benchmarks" ON)
 include(cmake/toolchain.cmake)
 include(cmake/sanitizers.cmake)
-include(cmake/profile_guided.cmake)
 include(cmake/dependencies.cmake)
 
 # Each folder is one library, and depends only on those before it.

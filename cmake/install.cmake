@@ -53,7 +53,4 @@ string(REGEX MATCHALL "[a-z0-9-]+-dev|capnproto" libraries "${library_lines}")
 list(FILTER libraries EXCLUDE REGEX "gtest|gmock|benchmark|perftools|jemalloc|pugixml|grpc|re2")
 list(APPEND libraries pkg-config)
 list(JOIN libraries ", " CPACK_DEBIAN_DEVELOPMENT_PACKAGE_DEPENDS)
-if(RECKON_PROFILE)
-  set(CPACK_COMPONENTS_ALL runtime)  # The libraries then hold GCC's intermediate code, which no other compiler reads.
-endif()
 include(CPack)

@@ -52,12 +52,7 @@ fi
 install_packages build
 find_servers || say "The live workload cannot run: $no_servers"
 RECKON_BUILD_TYPE=${RECKON_BUILD_TYPE:-Release} build reckon reckon_benchmarks
-if [[ " $* " == *" --quick "* ]]; then
-  "$build_dir/reckon_benchmarks" --benchmark_min_time=0.05 >&2
-else
-  ./dev package
-  bench/tune-peers
-  "$build_dir/reckon_benchmarks" >&2
-  set -- --reckon "$build_dir-package/reckon" --peers build/bench/tuned "$@"
-fi
+briefly=()
+[[ " $* " != *" --quick "* ]] || briefly=(--benchmark_min_time=0.05)
+"$build_dir/reckon_benchmarks" "${briefly[@]}" >&2
 exec bench/compare "$@"

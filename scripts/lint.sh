@@ -4,7 +4,7 @@ source "$(dirname "${BASH_SOURCE[0]}")/common.sh"
 lint_format() { project_files '*.cc' '*.h' | xargs -d '\n' clang-format-19 --dry-run --Werror; }
 
 lint_shell() {
-  { project_files '*.sh' && printf '%s\n' dev .ci/run bench/compare bench/tune-peers; } |
+  { project_files '*.sh' && printf '%s\n' dev .ci/run bench/compare; } |
     xargs -d '\n' shellcheck --external-sources --source-path=SCRIPTDIR
 }
 

@@ -26,7 +26,7 @@ type options struct {
 	quick, keep            bool
 	out, svg, from         string
 	contestants, workloads []string
-	reckon, peers, wrap    string
+	reckon, wrap           string
 	objects, events, runs  int
 	rate                   float64
 	seed                   uint64
@@ -62,7 +62,6 @@ func parseOptions() (*options, error) {
 	listFlag("contestants", "who runs", &o.contestants, report.Contestants)
 	listFlag("workloads", "what runs", &o.workloads, names)
 	flag.StringVar(&o.reckon, "reckon", filepath.Join(o.root, "build/reckon"), "the reckon `BINARY`")
-	flag.StringVar(&o.peers, "peers", o.built, "the `FOLDER` of the peers' binaries")
 	flag.StringVar(&o.wrap, "wrap", "", "a shell `COMMAND` to put before each contestant's, such as 'perf record -g --'")
 	flag.BoolVar(&o.keep, "keep", false, "keep each run's output, data directory and key")
 	flag.IntVar(&o.objects, "objects", 0, "use this many objects in every workload")
@@ -89,9 +88,9 @@ func (o *options) program(contestant string) string {
 	case report.Reckon:
 		return o.reckon
 	case report.KubeRS:
-		return filepath.Join(o.peers, "kube-rs-peer")
+		return filepath.Join(o.built, "cargo/release/kube-rs-peer")
 	}
-	return filepath.Join(o.peers, "controller-runtime-peer")
+	return filepath.Join(o.built, "controller-runtime-peer")
 }
 
 // prepare finds what is missing before the first run rather than after the last.

@@ -6,7 +6,7 @@
 #include <algorithm>
 
 #include "reckon/text.h"
-#include "replay/serve/selection.h"
+#include "replay/serve/list_options.h"
 #include "store/seal.h"
 
 namespace reckon {

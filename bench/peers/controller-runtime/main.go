@@ -6,7 +6,6 @@ import (
 	"fmt"
 	"log/slog"
 	"os"
-	"runtime/pprof"
 
 	"github.com/go-logr/logr"
 	ctrl "sigs.k8s.io/controller-runtime"
@@ -16,17 +15,7 @@ import (
 
 func run() error {
 	workers := flag.Int("workers", 32, "concurrent reconciles")
-	flag.Parse()                                           // controller-runtime adds --kubeconfig.
-	if path := os.Getenv("PEER_CPU_PROFILE"); path != "" { // For bench/tune-peers.
-		profile, err := os.Create(path)
-		if err == nil {
-			err = pprof.StartCPUProfile(profile)
-		}
-		if err != nil {
-			return err
-		}
-		defer pprof.StopCPUProfile()
-	}
+	flag.Parse() // controller-runtime adds --kubeconfig.
 	ctrl.SetLogger(logr.FromSlogHandler(slog.NewTextHandler(os.Stderr, &slog.HandlerOptions{Level: slog.LevelWarn})))
 	config, err := ctrl.GetConfig()
 	if err != nil {
