@@ -76,7 +76,7 @@ rocksdb::Options options_for(Access access, Lookups lookups) {
   options.ttl = 0;  // Or old files would be rewritten, and segments merged.
   options.periodic_compaction_seconds = 0;
   options.write_buffer_size = size_t{2} << 20;
-  options.arena_block_size = size_t{64} << 10;  // Small enough for the allocator to use again.
+  options.arena_block_size = size_t{64} << 10;     // Small enough for the allocator to use again.
   options.level0_file_num_compaction_trigger = 1;  // Only files below level 0 can be dropped whole.
   options.max_bytes_for_level_base = uint64_t{1} << 40;
   options.max_manifest_file_size = uint64_t{1} << 20;
