@@ -1,10 +1,28 @@
 #include "store/index/partial_fold.h"
 
 #include <algorithm>
+#include <variant>
 
 #include "store/snapshot_reader.h"
 
 namespace reckon {
+namespace {
+
+// A start goes on with the API version of the objects that it holds, and this fold may have none of those.
+Value with_versions_in_use(const Value& new_settings, const EngineSettings& before) {
+  EngineSettings settings = EngineSettings::from_value(new_settings);
+  for (EngineSettings::ControllerInfo& controller : settings.controllers) {
+    const EngineSettings::ControllerInfo* earlier = before.find_controller(controller.name);
+    if (earlier == nullptr) continue;
+    for (VersionTable& table : controller.versions) {
+      const auto old = std::ranges::find(earlier->versions, table.types, &VersionTable::types);
+      if (old != earlier->versions.end()) controller.use_version(table, old->in_use);
+    }
+  }
+  return settings.to_value();
+}
+
+}  // namespace
 
 PartialFold::PartialFold(IndexReader& index, std::span<const Key> scopes)
     : index_(index), scopes_(scopes.begin(), scopes.end()) {
@@ -107,6 +125,8 @@ Result<bool> PartialFold::apply(size_t segment, const IndexReader::Found& found,
     }));
     state_.skip_to(record.seq - 1, record.time);
     if (!visit(record, state_)) return false;
+    if (auto* started = std::get_if<Started>(&record.body))
+      started->settings = with_versions_in_use(started->settings, state_.settings());
     state_.apply(record);
   }
   return true;
