@@ -92,10 +92,6 @@ class ControlPlanes {
     }
   }
 
-  void set(const Key& key, std::string_view pointer, const Value& value) {
-    if (const Value object = scenario_.cluster().get(key)) scenario_.given_object(object.with(pointer, value));
-  }
-
   bool issue_certificates() {
     bool issued = false;
     for (const Value& certificate : scenario_.cluster().list({kCertificate, "", ""})) {
@@ -129,15 +125,16 @@ class ControlPlanes {
     const int number = dice_.below(100'000);
     const Image& image = kImages[number % std::size(kImages)];
     if (dice < 35) {
-      set({kControlPlane, ns, "main"}, "/status/containerImages/novaAPIImage", std::to_string(number));
+      set_field(scenario_, {kControlPlane, ns, "main"}, "/status/containerImages/novaAPIImage", std::to_string(number));
     } else if (dice < 60) {
-      set({kTelemetry, ns, "telemetry"}, "/status/hash/input", std::to_string(number));
+      set_field(scenario_, {kTelemetry, ns, "telemetry"}, "/status/hash/input", std::to_string(number));
     } else if (dice < 75) {
-      set({kVersion, ns, "main"}, image.status, new_image(image));
+      set_field(scenario_, {kVersion, ns, "main"}, image.status, new_image(image));
     } else if (dice < 88) {
-      set({kControlPlane, ns, "main"}, "/spec/telemetry/template/ceilometer/apiTimeout", 30 + (number % 600));
+      set_field(scenario_, {kControlPlane, ns, "main"}, "/spec/telemetry/template/ceilometer/apiTimeout",
+                30 + (number % 600));
     } else if (dice < 93) {
-      set({kTelemetry, ns, "telemetry"}, "/spec/ceilometer/centralImage", std::to_string(number));
+      set_field(scenario_, {kTelemetry, ns, "telemetry"}, "/spec/ceilometer/centralImage", std::to_string(number));
     } else if (dice < 97) {
       scenario_.cluster().remove({kRoute, ns, "aodh-public"}, scenario_.now());
     } else {

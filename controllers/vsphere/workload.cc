@@ -85,26 +85,22 @@ class Clusters {
     scenario_.given(fmt::format(kOneCluster, team(cluster), key(kCluster, cluster).name(), identity_field(cluster)));
   }
 
-  void set(const Key& named, std::string_view pointer, const Value& value) {
-    if (const Value object = scenario_.cluster().get(named)) scenario_.given_object(object.with(pointer, value));
-  }
-
   void change_something(int cluster) {
     const int dice = dice_.below(100);
     const int number = dice_.below(100'000);
     if (!scenario_.cluster().get(key(kVSphereCluster, cluster))) {
       create(cluster);
     } else if (dice < 55) {
-      set(key(kCluster, cluster), "/status/observedGeneration", number);
+      set_field(scenario_, key(kCluster, cluster), "/status/observedGeneration", number);
     } else if (dice < 70) {
-      set(secret(cluster), "/data/password", base64_encode(std::to_string(number)));
+      set_field(scenario_, secret(cluster), "/data/password", base64_encode(std::to_string(number)));
     } else if (dice < 85) {
       const std::string server = fmt::format("vcenter-{}.example.com", number % 20);
-      set(key(kVSphereCluster, cluster), "/spec/server", number % 5 == 0 ? kDeadServer : server);
+      set_field(scenario_, key(kVSphereCluster, cluster), "/spec/server", number % 5 == 0 ? kDeadServer : server);
     } else if (dice < 92) {
-      set(key(kCluster, cluster), "/spec/paused", number % 4 == 0);
+      set_field(scenario_, key(kCluster, cluster), "/spec/paused", number % 4 == 0);
     } else if (dice < 99) {
-      set(secret(cluster), "/metadata/ownerReferences", {});
+      set_field(scenario_, secret(cluster), "/metadata/ownerReferences", {});
     } else {
       scenario_.cluster().remove(key(kVSphereCluster, cluster), scenario_.now());
     }

@@ -10,6 +10,10 @@ int Dice::below(int limit) {
   return static_cast<int>((state_ >> 33) % limit);
 }
 
+void set_field(Scenario& scenario, const Key& key, std::string_view pointer, const Value& value) {
+  if (const Value object = scenario.cluster().get(key)) scenario.given_object(object.with(pointer, value));
+}
+
 void play_changes(Scenario& scenario, const WorkloadOptions& options, FunctionRef<void()> change,
                   FunctionRef<void()> react) {
   // Timers and observations cost something for each object and batch, so fixed batches would cost the square.

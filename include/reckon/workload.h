@@ -29,6 +29,9 @@ class Dice {
   uint64_t state_;
 };
 
+// Edits an object as a user would, unless it is gone.
+void set_field(Scenario& scenario, const Key& key, std::string_view pointer, const Value& value);
+
 // For a workload of your own: calls `change` `options.changes` times, in batches that grow with `options.objects`.
 // After each batch it calls `react`, which plays the other controllers, and lets ten seconds pass.
 void play_changes(Scenario& scenario, const WorkloadOptions& options, FunctionRef<void()> change,

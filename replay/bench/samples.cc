@@ -108,21 +108,17 @@ class Samples {
       toggle(sample, field);
       scenario_.advance(kMinute);
       const bool harms = complaints() != before;
-      set(key, field, sample.at(field));
+      set_field(scenario_, key, field, sample.at(field));
       scenario_.advance(kMinute);
       return harms;
     });
     return fields;
   }
 
-  void set(const Key& key, std::string_view pointer, const Value& value) {
-    if (const Value live = scenario_.cluster().get(key)) scenario_.given_object(live.with(pointer, value));
-  }
-
   void toggle(const Value& original, std::string_view field) {
     const Key key = Key::of(original);
     const bool is_original = scenario_.cluster().get(key).at(field) == original.at(field);
-    set(key, field, (is_original ? edited(original, field) : original).at(field));
+    set_field(scenario_, key, field, (is_original ? edited(original, field) : original).at(field));
   }
 
   template <typename T>
@@ -150,7 +146,7 @@ class Samples {
       disturb(pick(children_));
     } else {
       const Key key = dice < 80 && !children_.empty() ? pick(children_) : Key::of(copy);
-      set(key, kNoise, std::to_string(dice_.below(100'000)));
+      set_field(scenario_, key, kNoise, std::to_string(dice_.below(100'000)));
     }
   }
 

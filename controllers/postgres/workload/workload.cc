@@ -80,35 +80,32 @@ class Databases {
     for (int steps = 0; steps < kMostSteps && world_->step(scenario_.settle().now());) ++steps;
   }
 
-  void set(const Key& key, std::string_view pointer, const Value& value) {
-    if (const Value object = scenario_.cluster().get(key)) scenario_.given_object(object.with(pointer, value));
-  }
-
   void change_something(const std::string& ns) {
     const int dice = dice_.below(200);
     const int number = dice_.below(100'000);
     const Key cluster(kCluster, ns, "db");
     const Key pod(kPod, ns, fmt::format("db-{}", 1 + (number % 3)));
     if (dice < 110) {
-      set(pod, "/status/observedGeneration", number);
+      set_field(scenario_, pod, "/status/observedGeneration", number);
     } else if (dice < 150) {
-      set({*kAppliedByInstances[number % 4], ns, "db"}, "/status/applied", number % 5 != 0);
+      set_field(scenario_, {*kAppliedByInstances[number % 4], ns, "db"}, "/status/applied", number % 5 != 0);
     } else if (dice < 165) {
-      set(cluster, "/spec/postgresql/parameters/work_mem", fmt::format("{}MB", 1 + (number % 64)));
+      set_field(scenario_, cluster, "/spec/postgresql/parameters/work_mem", fmt::format("{}MB", 1 + (number % 64)));
     } else if (dice < 177) {
-      set({kPooler, ns, "pool"}, "/spec/instances", 1 + (number % 8));
+      set_field(scenario_, {kPooler, ns, "pool"}, "/spec/instances", 1 + (number % 8));
     } else if (dice < 185) {
-      set({kService, ns, "db-rw"}, "/spec/selector", Value::object({{"app", std::to_string(number)}}));
+      set_field(scenario_, {kService, ns, "db-rw"}, "/spec/selector", Value::object({{"app", std::to_string(number)}}));
     } else if (dice < 192) {
       scenario_.cluster().remove({kBudget, ns, "db"}, scenario_.now());
     } else if (dice < 195) {
       scenario_.cluster().remove(pod, scenario_.now());
     } else if (dice < 197) {
-      set(cluster, "/spec/instances", 3 + (number % 2));
+      set_field(scenario_, cluster, "/spec/instances", 3 + (number % 2));
     } else if (dice < 199) {
-      set({kScheduledBackup, ns, "db"}, "/spec/schedule", fmt::format("0 {} * * * *", number % 60));
+      set_field(scenario_, {kScheduledBackup, ns, "db"}, "/spec/schedule", fmt::format("0 {} * * * *", number % 60));
     } else {
-      set(cluster, "/spec/imageName", fmt::format("registry.example.com/postgresql:17.{}", 2 + (number % 50)));
+      set_field(scenario_, cluster, "/spec/imageName",
+                fmt::format("registry.example.com/postgresql:17.{}", 2 + (number % 50)));
     }
   }
 
