@@ -35,7 +35,6 @@ class ListSplitter {
 
  private:
   size_t scan_envelope(std::string_view data);
-
   bool in_text(char c);
 
   std::string envelope_;

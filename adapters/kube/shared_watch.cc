@@ -90,13 +90,14 @@ void SharedWatch::mentioned(const Value& object, bool exists) {
 }
 
 // The watch may be behind what is known, so only agreement saves the fetch.
-bool SharedWatch::serve_known(const Member& member) {
+bool SharedWatch::serve_known(Member& member) {
   const Key key = member.source.scope();
   const Value known = inputs_.known(key);
   const auto version = versions_.find(key);
-  if (!member.listed ||
-      (version == versions_.end() ? static_cast<bool>(known) : !known || version->second != version_of(known)))
-    return false;
+  const bool agrees =
+      version == versions_.end() ? !known : known && member.checked && version->second == version_of(known);
+  if (!member.listed || !agrees) return false;
+  member.checked = true;
   inputs_.step(input::ListBegan{member.source});
   if (known) inputs_.step(input::Listed{member.source, known});
   inputs_.step(input::ListEnded{member.source});
@@ -113,13 +114,19 @@ void SharedWatch::suspend() {
   }
 }
 
-void SharedWatch::gap(std::string_view reason) {
+// etcd may be restored meanwhile, and then gives the same resourceVersions to other content.
+void SharedWatch::lose_touch() {
   suspend();
+  for (auto& [key, member] : members_) member.checked = false;
+}
+
+void SharedWatch::gap(std::string_view reason) {
+  lose_touch();
   for (const auto& [key, member] : members_) inputs_.step(input::Gap{member.source, reason});
 }
 
 void SharedWatch::failed(const Source& source, std::string_view reason, std::string_view message) {
-  suspend();
+  lose_touch();
   if (reason == kForbidden) {
     log_line(Level::kInfo, "watching objects one by one, since they cannot share a watch",
              {{"source", source.to_string()}, {"detail", message}});
@@ -175,7 +182,7 @@ void SharedWatch::fetched(const Key& key, const HttpResponse& response, const st
     if (response.ok()) inputs_.step(input::Listed{member.source, object});
     inputs_.step(input::ListEnded{member.source});
     member.failures = 0;
-    member.listed = true;
+    member.listed = member.checked = true;
     backoff_.reset();
     timer_.start(0);
   } else if (response.status == http::kForbidden || response.status == http::kNotFound) {

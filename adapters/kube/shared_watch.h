@@ -26,8 +26,9 @@ class SharedWatch final : public WatchSharing, private InputSink {
  private:
   struct Member {
     Source source;
-    bool stale = false;   // It needs a fetch that has not begun.
-    bool listed = false;  // It has been read since it was added, by a fetch or in the list of versions_.
+    bool stale = false;    // It needs a fetch that has not begun.
+    bool listed = false;   // It has been read since it was added, by a fetch or in the list of versions_.
+    bool checked = false;  // Its content has been read since the last break in the watch.
     int failures = 0;
     std::optional<Call> fetch = {};
   };
@@ -40,8 +41,9 @@ class SharedWatch final : public WatchSharing, private InputSink {
 
   void mark_stale(Member& member);
   void suspend();
+  void lose_touch();
   void list_again();
-  bool serve_known(const Member& member);
+  bool serve_known(Member& member);
   void pump();
   void fetch(Member& member, const Resource& resource);
   void fetched(const Key& key, const HttpResponse& response, const std::string& action);

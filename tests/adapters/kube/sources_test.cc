@@ -200,12 +200,28 @@ TEST_F(SourcesTest, ManyNamesShareAMetadataWatchAndFetchOnlyTheirOwn) {
   EXPECT_FALSE(transport.open.contains(watch));
 }
 
+TEST_F(SourcesTest, ASharedWatchTrustsNoVersionFromBeforeAStartOrAGap) {
+  sources.open(Source(Key(kWidget, "a", "known")), {});
+  crowd();
+  for (int list = 0; list < 2; ++list) {
+    reply("v1/widgets?limit=500", {200, list_json(10, widget_json("known", 5))});
+    EXPECT_THAT(news(), Not(Contains("listed known")));
+    reply("/namespaces/a/widgets/known", {200, widget_json("known", 5)});
+    EXPECT_THAT(news(), Contains("listed known"));
+    reply("v1/widgets?watch=1", {410});
+  }
+}
+
 TEST_F(SourcesTest, ASharedWatchFetchesOnlyWhatIsNewOrWasAddedAfterItsList) {
   sources.open(Source(Key(kWidget, "a", "known")), {});
   crowd();
-  reply("v1/widgets?limit=500", {200, list_json(10, widget_json("known", 5))});
-  EXPECT_THAT(news(), Contains("listed known"));
-  EXPECT_THAT(transport.history, Not(Contains(HasSubstr("/widgets/"))));
+  reply("v1/widgets?limit=500", {200, list_json(10, widget_json("known", 4))});
+  reply("/namespaces/a/widgets/known", {200, widget_json("known", 4)});
+  news();
+  transport.stream(await("v1/widgets?watch=1"), event("MODIFIED", widget_json("known", 5)));
+  loop.advance(kSecond);
+  EXPECT_THAT(news(), ElementsAre("began", "listed known", "ended"));
+  EXPECT_THAT(transport.history, Contains(HasSubstr("/widgets/")).Times(1));
 
   // The watch may be behind, and a first read must not be.
   sources.open(Source(Key(kWidget, "a", "late")), {});
