@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "reckon/text.h"
+#include "replay/bench/baseline.h"
 #include "replay/output/terminal.h"
 
 namespace reckon {
@@ -58,15 +59,14 @@ std::string comparison_text(const Value& comparison) {
                             {"ALLOWED", "allowed", "{:.0f}%", 100}},
                            comparison["costs"]) +
                      '\n';
-  size_t judged = 0;
   for (const Value& row : comparison["costs"].items()) {
-    judged += row["change"] && row["verdict"] != "too brief" ? 1 : 0;
     if (row["verdict"] != "slower") continue;
     text += fmt::format("Regression: {} costs {:.0f}% more.\n", row_name(row), row["change"].number() * 100);
   }
-  if (comparison["regressed"].is_true()) return text;
-  if (judged == 0) return text + "Nothing took long enough to judge: measure a larger workload.\n";
-  return text + fmt::format("No regression in {}.\n", counted(judged, "cost"));
+  if (!comparison["regressed"].is_true() && check_reducers_judged(comparison))
+    text += fmt::format("No regression in {}.\n", counted(comparison["judged"].integer(), "cost"));
+  const std::string unjudged = unjudged_text(comparison);
+  return unjudged.empty() ? text : text + fmt::format("Not judged: {}.\n", unjudged);
 }
 
 }  // namespace

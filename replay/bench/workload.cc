@@ -62,7 +62,8 @@ Result<Value> describe_recording(std::span<const Controller> controllers, const 
     const Record* record = *next;
     if (record == nullptr) return Value::object({{"controllers", names_of(controllers)}, {"recording", digest.text()}});
     digest.add(fmt::format("{} {} {}\n", record->seq, record->time, name_of(record->body)));
-    if (const auto* seen = record->as<ObjectSeen>()) digest.add(seen->key.to_string());
+    if (const auto* seen = record->as<ObjectSeen>())
+      digest.add(fmt::format("{} {}", seen->key.to_string(), to_json(seen->object).size()));
   }
 }
 

@@ -39,6 +39,34 @@ def test_samples_choose_their_controller(reckon):
     assert "no controller reconciles any of the samples" in others.stderr
 
 
+def test_samples_that_play_no_part_are_named(reckon):
+    text = (EXAMPLES / "aks-pool.yaml").read_text()
+    (reckon.folder / "typo.yaml").write_text(text.replace("\nkind: Cluster\n", "\nkind: Clutser\n"))
+    remarks = reckon("bench", "-f", "typo.yaml", "--objects=2", "--rounds=1").stderr
+    assert "no controller knows the kind Clutser" in remarks and "wrote nothing" in remarks
+    both = reckon("bench", "-f", EXAMPLES / "aks-pool.yaml", "--controllers=aks-pool,vsphere", exit_code=2)
+    assert "none of the samples is for vsphere" in both.stderr
+
+
+def test_the_order_of_samples_does_not_matter(reckon):
+    documents = (EXAMPLES / "aks-pool.yaml").read_text().split("\n---\n")
+    assert len(documents) > 1
+    (reckon.folder / "reversed.yaml").write_text("\n---\n".join(reversed(documents)))
+    first, second = (
+        reckon.json("bench", "-f", path, "--objects=4", "--rounds=1")
+        for path in (EXAMPLES / "aks-pool.yaml", "reversed.yaml")
+    )
+    assert first["workload"] == second["workload"] and first["reconciles"] == second["reconciles"]
+
+
+def test_a_comparison_that_judges_no_reducer_fails(reckon):
+    baseline = generous(reckon.json(*SMALL))
+    baseline["costs"] = [cost for cost in baseline["costs"] if not cost["name"].startswith("reduce")]
+    (reckon.folder / "old.json").write_text(json.dumps(baseline))
+    result = reckon(*SMALL, "--baseline=old.json", exit_code=2)
+    assert "no reducer could be judged" in result.stderr and "No regression" not in result.stdout
+
+
 def test_a_regression_is_named_and_exits_one(reckon):
     baseline = generous(reckon.json(*SMALL))
     next(cost for cost in baseline["costs"] if cost["name"] == REDUCER)["units"] = 0.001

@@ -43,6 +43,13 @@ Result<Value> read_baseline(const Arguments& arguments, const Value& workload, i
 
 bool has_regressed(const Value& result) { return result.at("/comparison/regressed").is_true(); }
 
+void remark_on_idle_reconcilers(const Value& result) {
+  for (const Value& row : result["reconcilers"].items()) {
+    if (row["writes"].integer() == 0)
+      remark(fmt::format("{} wrote nothing; 'reckon plan -f' shows whether it waits for an object", row["name"].str()));
+  }
+}
+
 Result<Exit> run(const Arguments& arguments) {
   const Result<int64_t> rounds = arguments.integer("rounds", 5, 1, 100);
   RECKON_TRY(rounds);
@@ -56,22 +63,25 @@ Result<Exit> run(const Arguments& arguments) {
   RECKON_TRY(logs);
 
   BusyClock clock(nanoseconds_of<CLOCK_MONOTONIC>, nanoseconds_of<CLOCK_THREAD_CPUTIME_ID>);
-  const auto measure = [&]() -> Result<Value> {
+  const auto measure = [&](const Value& first) -> Result<Value> {
     const Result<Value> measured =
         measure_engine(*logs, workload->controllers, [&] { return clock.now(); }, static_cast<int>(*rounds));
     RECKON_TRY(measured);
     const Value comparison =
-        *baseline ? compare_with_baseline(*baseline, *measured, static_cast<double>(*tolerance) / 100) : Value();
+        *baseline ? compare_with_baseline(*baseline, *measured, static_cast<double>(*tolerance) / 100, first) : Value();
     return measured->with_member("workload", workload->description).with_member("comparison", comparison);
   };
-  Result<Value> result = measure();
+  Result<Value> result = measure({});
   if (result && has_regressed(*result)) {
     remark("a cost seems to have grown, so all is measured again");
-    result = measure();
+    result = measure((*result)["comparison"]);
   }
   RECKON_TRY(result);
   if (!print_structured(arguments, *result)) print(measurement_text(*result));
-  return has_regressed(*result) ? Exit::kFinding : Exit::kSuccess;
+  if (arguments.has("filename")) remark_on_idle_reconcilers(*result);
+  if (has_regressed(*result)) return Exit::kFinding;
+  if (*baseline) RECKON_TRY(check_reducers_judged((*result)["comparison"]));
+  return Exit::kSuccess;
 }
 
 }  // namespace

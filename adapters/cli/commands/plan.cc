@@ -15,33 +15,16 @@
 namespace reckon {
 namespace {
 
-bool is_definition(const Value& object) { return object["kind"] == "CustomResourceDefinition"; }
-
 Result<void> check_types(const std::vector<Manifest>& manifests, std::span<const Controller> controllers) {
   std::vector<Value> definitions;
   for (const Manifest& manifest : manifests) {
-    if (is_definition(manifest.object)) definitions.push_back(manifest.object);
+    if (manifest.is_definition()) definitions.push_back(manifest.object);
   }
   for (const Manifest& manifest : manifests) {
     const Result<void> typed = check_field_types(manifest.object, definitions, controllers);
     if (!typed) return fail(manifest.place(), typed.error());
   }
   return {};
-}
-
-// Empty if some controller reads the object.
-std::string why_unknown(const Value& object, std::span<const Controller> controllers) {
-  std::string hint;
-  for (const Controller& controller : controllers) {
-    for (const Use& use : controller.uses) {
-      if (to_lower(object["kind"].str()) != to_lower(use.kind.kind)) continue;
-      if (object["kind"] == use.kind.kind && use.kind.has_version(object["apiVersion"].str())) return {};
-      if (hint.empty() || group_of(use.kind.api_version) == group_of(object["apiVersion"].str()))
-        hint = fmt::format("; {} reads {} in {}", controller.name, use.kind.kind, use.kind.api_version);
-    }
-  }
-  return fmt::format("no controller knows the kind {} in {}, so it plays no part{}", object["kind"].str(),
-                     object["apiVersion"].str(), hint);
 }
 
 // A controller reads each kind in one version, and only the cluster can convert.
@@ -72,11 +55,8 @@ Result<Exit> run(const Arguments& arguments) {
   const Result<std::vector<Manifest>> manifests = read_manifests(arguments, input.settings);
   RECKON_TRY(manifests);
   RECKON_TRY(check_types(*manifests, arguments.controllers));
-  for (const Manifest& manifest : *manifests) {
-    input.objects.push_back(manifest.object);
-    const std::string why = is_definition(manifest.object) ? "" : why_unknown(manifest.object, *controllers);
-    if (!why.empty()) fmt::print(stderr, "warning: {}: {}\n", printable(manifest.place()), printable(why));
-  }
+  warn_of_unknown_kinds(*manifests, *controllers);
+  for (const Manifest& manifest : *manifests) input.objects.push_back(manifest.object);
   RECKON_TRY(check_versions(input.objects, *controllers));
   input.now = wall_time();
   input.answer = [&](const Key& question) { return answer_now(arguments.functions, question); };

@@ -8,6 +8,7 @@
 #include <system_error>
 
 #include "reckon/files.h"
+#include "reckon/text.h"
 #include "replay/rerun/manifests.h"
 
 namespace reckon {
@@ -29,6 +30,21 @@ std::vector<std::string> files_named(const std::vector<std::string>& paths) {
   return files;
 }
 
+// Empty if some controller reads the object.
+std::string why_unknown(const Value& object, std::span<const Controller> controllers) {
+  std::string hint;
+  for (const Controller& controller : controllers) {
+    for (const Use& use : controller.uses) {
+      if (to_lower(object["kind"].str()) != to_lower(use.kind.kind)) continue;
+      if (object["kind"] == use.kind.kind && use.kind.has_version(object["apiVersion"].str())) return {};
+      if (hint.empty() || group_of(use.kind.api_version) == group_of(object["apiVersion"].str()))
+        hint = fmt::format("; {} reads {} in {}", controller.name, use.kind.kind, use.kind.api_version);
+    }
+  }
+  return fmt::format("no controller knows the kind {} in {}, so it plays no part{}", object["kind"].str(),
+                     object["apiVersion"].str(), hint);
+}
+
 }  // namespace
 
 std::string Manifest::place() const { return fmt::format("{}: {}", file, Key::of(object).to_string()); }
@@ -47,6 +63,13 @@ Result<std::vector<Manifest>> read_manifests(const Arguments& arguments, const E
   }
   if (all.empty()) return fail("the files hold no objects", "in a folder, only *.yaml, *.yml and *.json are read");
   return all;
+}
+
+void warn_of_unknown_kinds(std::span<const Manifest> manifests, std::span<const Controller> controllers) {
+  for (const Manifest& manifest : manifests) {
+    const std::string why = manifest.is_definition() ? "" : why_unknown(manifest.object, controllers);
+    if (!why.empty()) fmt::print(stderr, "warning: {}: {}\n", printable(manifest.place()), printable(why));
+  }
 }
 
 }  // namespace reckon

@@ -1,6 +1,7 @@
 // The manifests that -f names.
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -14,9 +15,12 @@ struct Manifest {
   Value object;
 
   std::string place() const;
+  bool is_definition() const { return object["kind"] == "CustomResourceDefinition"; }
 };
 
 // Operands count as further files, as when a shell has expanded `-f *.yaml`. It fails if there is no object.
 Result<std::vector<Manifest>> read_manifests(const Arguments& arguments, const EngineSettings& known);
+
+void warn_of_unknown_kinds(std::span<const Manifest> manifests, std::span<const Controller> controllers);
 
 }  // namespace reckon

@@ -57,11 +57,19 @@ Result<std::vector<Value>> use_samples(const Arguments& arguments, std::vector<C
   RECKON_TRY(manifests);
   std::vector<Value> samples;
   for (const Manifest& manifest : *manifests) samples.push_back(manifest.object);
+  warn_of_unknown_kinds(*manifests, controllers);
+  // So that the order of files does not make another workload.
+  std::ranges::stable_sort(samples, {}, [](const Value& sample) { return Key::of(sample).to_string(); });
+  std::vector<std::string> idle;
   std::erase_if(controllers, [&](const Controller& controller) {
-    return std::ranges::none_of(samples, [&](const Value& sample) { return reconciles(controller, sample); });
+    if (std::ranges::any_of(samples, [&](const Value& sample) { return reconciles(controller, sample); })) return false;
+    idle.emplace_back(controller.name);
+    return true;
   });
-  if (controllers.empty())
-    return fail("no controller reconciles any of the samples", "check their kind and apiVersion, and --controllers");
+  constexpr const char* kAdvice = "check their kind and apiVersion, and --controllers";
+  if (controllers.empty()) return fail("no controller reconciles any of the samples", kAdvice);
+  if (!idle.empty() && !arguments.chose_all_controllers())
+    return fail("none of the samples is for " + join(idle, ", "), kAdvice);
   for (Controller& controller : controllers) {
     controller.workload = [text = to_json(Value::array(samples))](Scenario& scenario, const WorkloadOptions& options) {
       play_samples(scenario, options, text);
@@ -86,19 +94,21 @@ Result<void> drop_those_without_workload(const Arguments& arguments, std::vector
 
 Result<LogReader> generated_log(const Arguments& arguments, const Controller& controller,
                                 const WorkloadOptions& options) {
+  const char* advice = arguments.has("filename") ? "check the samples" : "check its Controller::workload";
   const auto answer = [&](const Key& question) {
     if (!calls_outside(question_mode(question))) return answer_now(arguments.functions, question);
+    if (arguments.has("filename")) advice = "drop -f: only the controller's own workload can answer calls";
     throw std::invalid_argument(fmt::format("nothing answers {}, a call to an outside system", question.kind()));
   };
   try {
-    return log_in_memory(workload_records(controller, options, answer));
+    const std::vector<Record> records = workload_records(controller, options, answer);
+    if (std::ranges::none_of(records, [](const Record& record) { return record.as<Decision>() != nullptr; }))
+      throw std::invalid_argument("it gave no reducer anything to do");
+    return log_in_memory(records);
   } catch (const std::bad_alloc&) {
     throw;
   } catch (const std::exception& error) {
-    return fail(fmt::format("the workload of {} stopped: {}", controller.name, error.what()),
-                arguments.has("filename")
-                    ? "check the samples, or drop -f: only a Controller::workload can answer calls"
-                    : "check its Controller::workload");
+    return fail(fmt::format("the workload of {} stopped: {}", controller.name, error.what()), advice);
   }
 }
 

@@ -50,8 +50,41 @@ TEST(Baseline, ABriefCostCountsOnlyOnceItIsLong) {
 TEST(Baseline, ACostThatCameOrWentIsNoRegression) {
   EXPECT_EQ(compare_with_baseline(saved(), saved().with("/costs/0/name", "other"), 0), yaml(R"(
 regressed: false
+judged: 0
 costs: [{name: other, count: 7, verdict: new}, {name: log, countBefore: 7, verdict: gone}]
 )"));
+}
+
+TEST(Baseline, NoiseThatCouldHideADoublingIsNoPass) {
+  EXPECT_EQ(verdict("{units: 190, spread: 0.8}"), "too noisy");
+  EXPECT_EQ(verdict("{units: 300, seconds: 0.3, spread: 0.8}"), "slower");
+}
+
+TEST(Baseline, TheSameCostMustBeSlowerInBothMeasurements) {
+  const Value slow = saved().with("/costs/0/units", 300);
+  const auto again = [&](const Value& first) {
+    return compare_with_baseline(saved(), slow, 0.25, compare_with_baseline(saved(), first, 0.25));
+  };
+  EXPECT_EQ(again(slow)["regressed"], true);
+  EXPECT_EQ(again(saved())["regressed"], false);
+  EXPECT_EQ(unjudged_text(again(saved())), "1 too noisy");
+}
+
+TEST(Baseline, AComparisonMustJudgeAReducer) {
+  const auto check = [](const Value& before, const Value& now) {
+    const Result<void> checked = check_reducers_judged(compare_with_baseline(before, now, 0.25));
+    return checked ? "" : checked.error().text();
+  };
+  const Value reducer = saved().with("/costs/0/name", "reduce a/A");
+  const Value brief = reducer.with("/costs/0/seconds", 0.0001);
+  EXPECT_EQ(check(reducer, reducer), "");
+  EXPECT_THAT(check(saved(), saved()), ::testing::HasSubstr("no reducer ran"));
+  EXPECT_THAT(check(brief, brief), ::testing::HasSubstr("1 too brief"));
+  EXPECT_THAT(check(saved(), reducer), ::testing::HasSubstr("1 gone, 1 new"));
+}
+
+TEST(Baseline, RemarksAboveItAreSkipped) {
+  EXPECT_EQ(parse_baseline("reckon: one: two\n" + to_json(saved()), saved()["workload"]).value(), saved());
 }
 
 TEST(Baseline, AnUnfitOneIsRefusedWithTheCause) {
@@ -60,9 +93,12 @@ TEST(Baseline, AnUnfitOneIsRefusedWithTheCause) {
       {"", "empty"},
       {to_json(saved()).substr(0, 40), "neither JSON nor YAML"},
       {"kind: Pod", "not a result of bench"},
-      {"Engine only", "not a result of bench"},
+      {"Some text", "not a result of bench"},
       {"stages: []", "older release"},
-      {patched("costs: [{name: log, count: 7, seconds: 1, units: many, spread: 0}]"), "lacks a name or a figure"},
+      {patched("costs: [{name: log, count: 7, seconds: 1, units: many, spread: 0}]"),
+       "needs a number from 0 up in units"},
+      {patched("workload: {seed: null}"), "lacks seed, so it is cut short"},
+      {"Engine only: one thread", "holds the tables"},
       {patched("rounds: 1"), "too few rounds"},
       {patched("workload: {objects: 20}"), "--objects 20, and this run has 10"},
       {patched("workload: {changes: 0}"), "--changes 0, and this run has 100"},
