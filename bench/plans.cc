@@ -3,7 +3,7 @@
 #include <vector>
 
 #include "bench/allocations.h"
-#include "bench/moment.h"
+#include "bench/first_patch.h"
 #include "controllers/aks_pool/aks_pool.h"
 #include "controllers/postgres/postgres.h"
 #include "controllers/release_image/controller.h"
@@ -14,7 +14,7 @@ namespace reckon {
 namespace {
 
 void reduce(benchmark::State& state, const Controller& controller, std::string_view patched_kind) {
-  const Moment moment(controller, patched_kind);
+  const FirstPatch moment(controller, patched_kind);
   const CountAllocations count(state);
   for ([[maybe_unused]] auto _ : state) {
     ReadTracker tracker = moment.tracker();
@@ -28,7 +28,7 @@ BENCHMARK_CAPTURE(reduce, vsphere, vsphere::controller(), "Secret");
 BENCHMARK_CAPTURE(reduce, postgres, postgres_controller(), "Service");
 
 void diff_plan(benchmark::State& state, const Controller& controller, std::string_view patched_kind) {
-  const Moment moment(controller, patched_kind);
+  const FirstPatch moment(controller, patched_kind);
   ReadTracker tracker = moment.tracker();
   const Plan plan = moment.reduce(tracker);
   std::vector<Change> changes = plan.reports;

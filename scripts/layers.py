@@ -111,6 +111,27 @@ def name_faults(root: Path) -> Iterator[str]:
             yield f"{file} mentions {word}: only main may know a controller"
 
 
+def types_in(text: str) -> Iterator[str]:
+    """Those that a file defines outside an unnamed namespace."""
+    namespaces: list[str] = []
+    for line in text.splitlines():
+        if opened := re.fullmatch(r"namespace ?([\w:]*) \{", line):
+            namespaces.append(opened[1])
+        elif line.startswith("}  // namespace"):
+            del namespaces[-1:]
+        elif (defined := re.match(r"(?:class|struct) (\w+)(?: final)? [:{]", line)) and all(namespaces):
+            yield "::".join([*namespaces, defined[1]])
+
+
+def twin_faults(root: Path) -> Iterator[str]:
+    """The linker would take the inline functions of one type for the other's, and say nothing."""
+    first: dict[str, Path] = {}
+    for file in sources(root, *SOURCE_FOLDERS, "bench", "tests"):
+        for name in types_in((root / file).read_text(errors="replace")):
+            if first.setdefault(name, file) != file:
+                yield f"{file} defines {name}, as {first[name]} does: a type needs a name of its own"
+
+
 def uses_of(file: Path, who: str, forbidden: dict[str, re.Pattern[str]]) -> Iterator[str]:
     command = ["nm", "--undefined-only", "--demangle", "--print-file-name", file.name]
     for line in subprocess.check_output(command, cwd=file.parent, text=True).splitlines():
@@ -138,6 +159,7 @@ def main() -> int:
     faults = [
         *include_faults(arguments.root),
         *name_faults(arguments.root),
+        *twin_faults(arguments.root),
         *symbol_faults(arguments.root, arguments.build),
     ]
     for fault in faults:

@@ -65,7 +65,8 @@ collect_reports() {
   reports=$(realpath -m "$build_dir/reports")
   rm -rf "$reports" && mkdir -p "$reports"
   export ASAN_OPTIONS=log_path=$reports/address UBSAN_OPTIONS=$UBSAN_OPTIONS:log_path=$reports/undefined
-  export LSAN_OPTIONS=suppressions=$PWD/tests/lsan.supp:print_suppressions=0
+  # A large value's node points to its payload from an unaligned place.
+  export LSAN_OPTIONS=use_unaligned=1:suppressions=$PWD/tests/lsan.supp:print_suppressions=0
   export TSAN_OPTIONS=log_path=$reports/thread
 }
 

@@ -31,7 +31,7 @@ class ScratchBlocks : public Blocks {
   }
 
   Result<void> put(const BlockKey& key, std::string_view bytes) override {
-    const Result<Scratch::Extent> extent = scratch_.append(bytes);
+    const Result<ScratchFile::Extent> extent = scratch_.append(bytes);
     RECKON_TRY(extent);
     extents_[key] = *extent;
     return {};
@@ -42,13 +42,13 @@ class ScratchBlocks : public Blocks {
   Result<void> trim(uint64_t /*first_kept*/) override { return {}; }
 
  private:
-  Scratch scratch_;
-  std::map<BlockKey, Scratch::Extent> extents_;
+  ScratchFile scratch_;
+  std::map<BlockKey, ScratchFile::Extent> extents_;
 };
 
 }  // namespace
 
-Result<Scratch::Extent> Scratch::append(std::string_view bytes) {
+Result<ScratchFile::Extent> ScratchFile::append(std::string_view bytes) {
   if (!file_ && size_ + bytes.size() > kMostBytesInMemory) {
     std::string path = temporary_folder() + "/reckon-XXXXXX";
     file_ = Descriptor(mkostemp(path.data(), O_CLOEXEC));
@@ -64,7 +64,7 @@ Result<Scratch::Extent> Scratch::append(std::string_view bytes) {
   return Extent{size_ - bytes.size(), bytes.size()};
 }
 
-Result<std::string> Scratch::read(const Extent& extent) const {
+Result<std::string> ScratchFile::read(const Extent& extent) const {
   if (extent.offset < memory_.size()) return memory_.substr(extent.offset, extent.size);
   std::string bytes(extent.size, '\0');
   if (pread(file_.get(), bytes.data(), bytes.size(), extent.offset - memory_.size()) != std::ssize(bytes))

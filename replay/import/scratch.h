@@ -11,7 +11,7 @@ namespace reckon {
 
 // Bytes that are kept in memory while they are few, and then in a file without a name under $TMPDIR, which no crash
 // can leave behind. Seal whatever may be secret first.
-class Scratch {
+class ScratchFile {
  public:
   struct Extent {
     uint64_t offset = 0;
@@ -27,7 +27,7 @@ class Scratch {
   uint64_t size_ = 0;
 };
 
-// An empty log in a Scratch, under a throwaway key.
+// An empty log in a ScratchFile, under a throwaway key.
 LogStorage scratch_log();
 
 }  // namespace reckon

@@ -29,9 +29,9 @@ constexpr std::string_view kAlpha = "machineconfiguration.openshift.io/v1alpha1"
 constexpr std::string_view kV1 = "machineconfiguration.openshift.io/v1";
 constexpr const char* kPatchMaster = "patch MachineConfig 02-master-internalreleaseimage";
 
-class ReleaseImage : public Story {
+class ReleaseImage : public ControllerStory {
  protected:
-  ReleaseImage() : Story(release_image::controller()) {
+  ReleaseImage() : ControllerStory(release_image::controller()) {
     cluster.given(R"(
 apiVersion: machineconfiguration.openshift.io/v1alpha1
 kind: InternalReleaseImage

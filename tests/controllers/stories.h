@@ -11,9 +11,11 @@
 
 namespace reckon {
 
-class Story : public ::testing::Test {
+class ControllerStory : public ::testing::Test {
  protected:
-  explicit Story(const Controller& controller) : cluster({controller}) { check_paths(cluster, controller.name); }
+  explicit ControllerStory(const Controller& controller) : cluster({controller}) {
+    check_paths(cluster, controller.name);
+  }
   void TearDown() override { EXPECT_THAT(cluster.divergences(), ::testing::IsEmpty()); }
 
   // `data` is YAML, in clear.

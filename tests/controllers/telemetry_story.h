@@ -8,13 +8,13 @@
 namespace reckon {
 
 // A control plane without TLS, and its version.
-class TelemetryStory : public Story {
+class TelemetryStory : public ControllerStory {
  protected:
   static constexpr std::string_view kPlane = "OpenStackControlPlane/main";
   static constexpr std::string_view kVersion = "OpenStackVersion/main";
   static constexpr std::string_view kChild = "Telemetry/telemetry";
 
-  TelemetryStory() : Story(telemetry::controller()) {
+  TelemetryStory() : ControllerStory(telemetry::controller()) {
     cluster.given(R"(
 apiVersion: core.openstack.org/v1beta1
 kind: OpenStackControlPlane

@@ -70,3 +70,11 @@ def test_a_controller_is_pure_but_for_its_outside_calls(tmp_path, file, status):
     (tmp_path / "objects").rename(tmp_path / "build/controllers")
     done = check(tmp_path, f"controllers/{file}", source)
     assert done.returncode == status and ("without randomness" in done.stdout) == bool(status), done
+
+
+@pytest.mark.parametrize(("namespace", "status"), [("reckon ", 1), ("reckon::other ", 0), ("", 0)])
+def test_two_types_may_not_share_a_name(tmp_path, namespace, status):
+    (tmp_path / "store").mkdir()
+    (tmp_path / "store/a.h").write_text("namespace reckon {\nstruct Pear {};\n}  // namespace reckon\n")
+    done = check(tmp_path, "bench/a.h", f"namespace {namespace}{{\nclass Pear {{}};\n}}  // namespace\n")
+    assert done.returncode == status and ("defines reckon::Pear" in done.stdout) == bool(status), done

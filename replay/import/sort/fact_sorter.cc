@@ -60,7 +60,7 @@ Result<void> FactSorter::spill() {
     compressor_.restart();
     compressor_.append(encoder.finish_block(), packed);
     encoder.restart();
-    const Result<Scratch::Extent> extent = scratch_.append(seal_.close(packed, {}));
+    const Result<ScratchFile::Extent> extent = scratch_.append(seal_.close(packed, {}));
     RECKON_TRY(extent);
     run.blocks.push_back(*extent);
     return {};

@@ -19,7 +19,8 @@ struct SortMemory {
   Footprint footprint = {};
 };
 
-// Sorts more facts than fit in memory. What overflows goes to a Scratch, compressed and sealed under a throwaway key.
+// Sorts more facts than fit in memory. What overflows goes to a ScratchFile, compressed and sealed under a throwaway
+// key.
 class FactSorter {
  public:
   using AppendKey = void (*)(const Fact& fact, std::string& key);
@@ -36,7 +37,7 @@ class FactSorter {
 
  private:
   struct Run {
-    std::vector<Scratch::Extent> blocks;
+    std::vector<ScratchFile::Extent> blocks;
     size_t next_block = 0;
     std::string block;
     FactDecoder decoder;
@@ -57,7 +58,7 @@ class FactSorter {
   std::string keys_;
   std::vector<uint32_t> key_ends_;
   std::deque<Run> runs_;
-  Scratch scratch_;
+  ScratchFile scratch_;
   Seal seal_{random_bytes(Seal::kKeyBytes)};
   Compressor compressor_;
   Decompressor decompressor_;

@@ -11,9 +11,9 @@
 namespace reckon {
 
 // The moment in a controller's workload at which it first patches an object of some kind.
-class Moment {
+class FirstPatch {
  public:
-  Moment(const Controller& controller, std::string_view patched_kind) : controller_(controller) {
+  FirstPatch(const Controller& controller, std::string_view patched_kind) : controller_(controller) {
     const auto is_wanted = [&](const Write& write) {
       return write.verb == Verb::kPatch && write.key.kind() == patched_kind;
     };
