@@ -21,6 +21,12 @@ Value version_of(const Value& object) {
   return Value::array({metadata["uid"], metadata["resourceVersion"]});
 }
 
+// managedFields date each change of content, so they tell apart what a restored etcd gave one resourceVersion.
+bool has_same_history(const Value& object, const Value& known) {
+  const Value& metadata = object.member("metadata");
+  return !metadata.member("managedFields").empty() && metadata == known.member("metadata");
+}
+
 }  // namespace
 
 SharedWatch::SharedWatch(ApiServer& server, const Key& scope, InputSink& inputs, GiveUp give_up)
@@ -86,7 +92,10 @@ void SharedWatch::mentioned(const Value& object, bool exists) {
   } else {
     versions_.erase(key);
   }
-  if (const auto found = members_.find(key); found != members_.end() && in_step_) mark_stale(found->second);
+  const auto found = members_.find(key);
+  if (found == members_.end()) return;
+  if (in_step_) return mark_stale(found->second);
+  if (has_same_history(object, inputs_.known(key))) found->second.checked = true;
 }
 
 // The watch may be behind what is known, so only agreement saves the fetch.

@@ -28,7 +28,7 @@ class SharedWatch final : public WatchSharing, private InputSink {
     Source source;
     bool stale = false;    // It needs a fetch that has not begun.
     bool listed = false;   // It has been read since it was added, by a fetch or in the list of versions_.
-    bool checked = false;  // Its content has been read since the last break in the watch.
+    bool checked = false;  // What is known of it was confirmed after the last break in the watch.
     int failures = 0;
     std::optional<Call> fetch = {};
   };

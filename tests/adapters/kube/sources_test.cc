@@ -34,7 +34,8 @@ class SourcesTest : public ManualServerTest, public InputSink {
     }
   }
 
-  Value known(const Key& key) const override { return key.name() == "known" ? yaml(widget_json("known", 5)) : Value(); }
+  Value known(const Key& key) const override { return key.name() == "known" ? known_widget : Value(); }
+  Value known_widget = yaml(widget_json("known", 5));
 
   void hear(const std::string& what, const Value& object) {
     heard.push_back(what + " " + std::string(object.at("/metadata/name").str()));
@@ -210,6 +211,21 @@ TEST_F(SourcesTest, ASharedWatchTrustsNoVersionFromBeforeAStartOrAGap) {
     EXPECT_THAT(news(), Contains("listed known"));
     reply("v1/widgets?watch=1", {410});
   }
+}
+
+TEST_F(SourcesTest, EqualManagedFieldsSaveTheFetchAfterAStartOrAGap) {
+  known_widget = known_widget.with("/metadata/managedFields", yaml("[{manager: a, time: '2026-01-01T00:00:00Z'}]"));
+  sources.open(Source(Key(kWidget, "a", "known")), {});
+  crowd();
+  reply("v1/widgets?limit=500", {200, list_json(10, to_json(known_widget))});
+  EXPECT_THAT(news(), Contains("listed known"));
+  EXPECT_THAT(transport.history, Not(Contains(HasSubstr("/widgets/"))));
+
+  reply("v1/widgets?watch=1", {410});
+  const Value forked = known_widget.with("/metadata/managedFields/0/time", "2026-01-01T00:05:00Z");
+  reply("v1/widgets?limit=500", {200, list_json(10, to_json(forked))});
+  EXPECT_THAT(news(), Not(Contains("listed known")));
+  await("/namespaces/a/widgets/known");
 }
 
 TEST_F(SourcesTest, ASharedWatchFetchesOnlyWhatIsNewOrWasAddedAfterItsList) {
